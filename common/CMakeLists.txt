@@ -1,0 +1,6 @@
+assay_layer(assay_common STATIC common openblas.cpp parallel.cpp)
+target_link_libraries(assay_common PUBLIC assay_api PRIVATE assay_openblas OpenMP::OpenMP_CXX)
+
+# For the tools, which share the exit statuses and the format version but must not need OpenBLAS.
+add_library(assay_common_headers INTERFACE)
+target_include_directories(assay_common_headers INTERFACE "${PROJECT_BINARY_DIR}/layers/assay_common")

@@ -1,0 +1,36 @@
+#include "common/openblas.hpp"
+
+#include <cblas.h>
+
+#include <sstream>
+
+#include "common/parallel.hpp"
+#include "kernels/api/registry.hpp"
+
+namespace assay {
+
+void confine_openblas_to_caller() {
+  thread_count();  // before the next line lowers OpenMP's own count
+  openblas_set_num_threads(1);
+  declare_library("openblas", openblas_version);
+}
+
+std::string openblas_version() {
+  std::istringstream config(openblas_get_config());  // "OpenBLAS 0.3.21 NO_LAPACKE DYNAMIC_ARCH ..."
+  std::string name;
+  std::string version;
+  config >> name >> version;
+  return version;
+}
+
+std::string openblas_core() { return openblas_get_corename(); }
+
+bool openblas_misses_avx() {
+#ifdef __x86_64__
+  return openblas_core() == "Prescott" && __builtin_cpu_supports("avx");
+#else
+  return false;
+#endif
+}
+
+}  // namespace assay

@@ -1,0 +1,51 @@
+// Loops over all cores. The outermost loop with more than one item takes the cores and loops inside it run
+// serially, so the same code serves a batch of many matrices and a single large one.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "kernels/api/types.hpp"
+
+namespace assay {
+
+int thread_count();
+
+namespace detail {
+bool may_fork();
+void fork(Index count, const std::function<void(Index)>& body);
+}  // namespace detail
+
+/// Calls `body(i)` for each i in [0, count), in any order. An exception reaches the caller.
+template <class Body>
+void parallel_for(Index count, const Body& body) {
+  if (count > 1 && detail::may_fork()) {
+    detail::fork(count, std::cref(body));
+  } else {
+    for (Index i = 0; i < count; ++i) body(i);
+  }
+}
+
+/// Calls `body(begin, end)` on pieces of [0, count) that are `piece` long, but for the last.
+template <class Body>
+void parallel_pieces(Index count, Index piece, const Body& body) {
+  parallel_for(ceil_div(count, piece), [&](Index i) { body(i * piece, std::min(count, (i + 1) * piece)); });
+}
+
+/// How many items of this many elements make a piece that is worth handing to another core.
+constexpr Index items_per_piece(Index elements_per_item) {
+  constexpr Index elements_per_piece = 16384;
+  return std::max<Index>(1, elements_per_piece / std::max<Index>(1, elements_per_item));
+}
+
+/// Calls `body(col, row_begin, row_end)` until a rows x cols matrix is covered, whatever its proportions.
+template <class Body>
+void parallel_columns(Index rows, Index cols, const Body& body) {
+  parallel_pieces(rows * cols, items_per_piece(1), [&](Index begin, Index end) {
+    for (Index col = begin / rows; col * rows < end; ++col) {
+      body(col, std::max<Index>(0, begin - col * rows), std::min(rows, end - col * rows));
+    }
+  });
+}
+
+}  // namespace assay

@@ -1,0 +1,44 @@
+#include "kernels/api/registry.hpp"
+
+#include <deque>
+
+namespace assay {
+namespace {
+
+// Function-local, because registrations run during static initialisation. A deque keeps addresses stable.
+std::deque<Implementation>& implementations() {
+  static std::deque<Implementation> all;
+  return all;
+}
+
+std::map<std::string, std::string (*)()>& libraries() {
+  static std::map<std::string, std::string (*)()> all;
+  return all;
+}
+
+}  // namespace
+
+void add_implementation(Implementation implementation) {
+  implementations().push_back(std::move(implementation));
+}
+
+std::vector<const Implementation*> implementations_of(std::type_index arguments) {
+  std::vector<const Implementation*> found;
+  for (const Implementation& implementation : implementations()) {
+    if (implementation.arguments == arguments) found.push_back(&implementation);
+  }
+  return found;
+}
+
+bool declare_library(const char* name, std::string (*version)()) noexcept {
+  libraries()[name] = version;
+  return true;
+}
+
+std::map<std::string, std::string> library_versions() {
+  std::map<std::string, std::string> versions;
+  for (const auto& [name, version] : libraries()) versions[name] = version();
+  return versions;
+}
+
+}  // namespace assay

@@ -1,0 +1,108 @@
+// How an implementation makes itself known. `vendor`, `native` and `host` use nothing else:
+//
+//   const bool registered = assay::implement<assay::PotrfArgs>(
+//       "mine", assay::Memory::device, assay::real_precisions, [](const auto& args, assay::Context& context)
+//       {
+//         return [args, stream = context.stream()] { launch_my_potrf(args, stream); };
+//       });
+//
+// Link the file as an object: a static library drops objects that nothing refers to.
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <typeindex>
+#include <utility>
+#include <vector>
+
+#include "kernels/api/types.hpp"
+
+namespace assay {
+
+enum class Memory : std::uint8_t { host, device };
+
+/// Does the routine's work, or queues it on the context's stream. It is called many times, and timed.
+using Launch = std::function<void()>;
+
+/// Thrown by `prepare` for arguments that the implementation does not take. The case is then skipped.
+class Unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// What `prepare` may ask of the runner. Memory lives as long as the launch, in the implementation's space.
+class Context {
+ public:
+  Context() = default;
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context() = default;
+
+  /// The stream on which the launch is timed; null in host memory.
+  [[nodiscard]] virtual Stream stream() const = 0;
+
+  /// Scratch memory. It has guard bands, and is poisoned before every launch.
+  template <class T>
+  T* workspace(Index count) {
+    return static_cast<T*>(allocate_workspace(static_cast<std::size_t>(count) * sizeof(T)));
+  }
+
+  /// A copy of `values` that keeps its content, such as a table or an array of pointers.
+  template <class T>
+  const T* constant(const std::vector<T>& values) {
+    return static_cast<const T*>(upload_constant(std::as_bytes(std::span(values))));
+  }
+
+  /// Says which calls do the work. It becomes the property `route`.
+  virtual void set_route(std::string route) = 0;
+
+  /// Declares that the launch may write to the unreferenced triangle of a matrix that it overwrites.
+  virtual void allow_other_triangle() = 0;
+
+ private:
+  virtual void* allocate_workspace(std::size_t bytes) = 0;
+  virtual const void* upload_constant(std::span<const std::byte> bytes) = 0;
+};
+
+/// One routine in one precision.
+struct Implementation {
+  std::string name;  ///< letters and digits
+  Memory memory;
+  std::type_index arguments;  ///< the argument struct, such as PotrfArgs<double>
+  std::function<Launch(const std::any&, Context&)> prepare;
+};
+
+template <class Args, class Prepare>
+Implementation make_implementation(std::string name, Memory memory, Prepare prepare) {
+  return {std::move(name), memory, typeid(Args), [prepare](const std::any& args, Context& context) -> Launch {
+            return prepare(std::any_cast<const Args&>(args), context);
+          }};
+}
+
+void add_implementation(Implementation implementation);
+
+/// The implementations that take this argument struct, in registration order.
+std::vector<const Implementation*> implementations_of(std::type_index arguments);
+
+/// Registers `prepare(const Args<T>&, Context&)`, which is not timed and returns the launch, for each T.
+/// The result lets a namespace-scope constant make the call.
+template <template <class> class Args, class... T, class Prepare>
+bool implement(const char* name, Memory memory, Precisions<T...> /*precisions*/, Prepare prepare) noexcept {
+  (add_implementation(make_implementation<Args<T>>(name, memory, prepare)), ...);
+  return true;
+}
+
+/// Registers a library that implementations rest on. Its version is recorded in each result file as
+/// `<name>_version`, and known issues are matched against it.
+bool declare_library(const char* name, std::string (*version)()) noexcept;
+
+/// Name to version.
+std::map<std::string, std::string> library_versions();
+
+}  // namespace assay

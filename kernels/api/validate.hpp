@@ -1,0 +1,68 @@
+// Checks that a routine's arguments fit together. Each throws std::invalid_argument, naming the operand.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include "kernels/api/routines.hpp"
+
+namespace assay {
+namespace detail {
+
+inline void require(bool condition, const char* operand, const char* problem) {
+  if (!condition) throw std::invalid_argument(std::string(operand) + " " + problem);
+}
+
+template <class T>
+void require_array(const T* data, Index count, const char* operand) {
+  require(count >= 0, operand, "has a negative size");
+  require(count == 0 || data != nullptr, operand, "is null");
+  require(reinterpret_cast<std::uintptr_t>(data) % sizeof(T) == 0, operand,
+          "is not aligned to its element's size");
+}
+
+template <class T>
+void require_shape(const Batch<T>& batch, Index rows, Index cols, Index count, const char* operand) {
+  require(batch.rows >= 0 && batch.cols >= 0 && batch.count >= 0, operand, "has a negative size");
+  require(batch.rows == rows && batch.cols == cols, operand, "does not have the size that the routine needs");
+  require(batch.count == count, operand, "does not have as many matrices as the other operands");
+  require(batch.ld >= std::max<Index>(1, rows), operand, "has a leading dimension below its row count");
+  if (batch.strided()) require_array(batch.base, batch.empty() ? 0 : 1, operand);
+}
+
+template <class T>
+void require_shape(const Matrix<T>& matrix, Index rows, Index cols, const char* operand) {
+  require_shape(Batch<T>{matrix.rows, matrix.cols, matrix.ld, 1, matrix.data}, rows, cols, 1, operand);
+}
+
+template <class T>
+void require_square(const Batch<T>& a) {
+  require_shape(a, a.rows, a.rows, a.count, "A");
+}
+
+}  // namespace detail
+
+template <class T>
+void validate(const AddArgs<T>& args) {
+  detail::require_shape(args.a, args.c.rows, args.c.cols, "A");
+  detail::require_shape(args.b, args.c.rows, args.c.cols, "B");
+  detail::require_shape(args.c, args.c.rows, args.c.cols, "C");
+}
+
+template <class T>
+void validate(const PowArgs<T>& args) {
+  detail::require(args.steps >= 0, "steps", "is negative");
+  detail::require_array(args.a, args.count, "a");
+  detail::require_array(args.b, args.count, "b");
+  detail::require_array(args.c, args.count, "c");
+}
+
+template <class T>
+void validate(const PotrfArgs<T>& args) {
+  detail::require_square(args.a);
+  detail::require_array(args.info, args.a.count, "info");
+}
+
+}  // namespace assay
