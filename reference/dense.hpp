@@ -1,0 +1,38 @@
+// Full matrices in double precision: the arithmetic under every judge. Internal to reference/.
+#pragma once
+
+#include <Eigen/Core>
+
+#include <string_view>
+
+#include "common/finding.hpp"
+#include "common/scalar.hpp"
+#include "reference/stored.hpp"
+
+namespace assay::reference {
+
+template <class W>
+using Dense = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic>;
+
+/// The route for results in precision T. Double arithmetic shares no code with a single-precision result.
+template <class T>
+Route route_for(const Judgement& judgement) {
+  return is_single<T> ? Route::fastest : judgement.route;
+}
+
+/// The matrix that `stored` stands for.
+template <class T>
+Dense<Wide<T>> expand(const Stored<T>& stored, Route route);
+
+/// A B, on all cores. The independent route is Eigen's alone; the fastest takes OpenBLAS for large matrices.
+template <class W>
+Dense<W> multiply(const Dense<W>& a, const Dense<W>& b, Route route);
+
+template <class W>
+Dense<double> magnitudes(const Dense<W>& a);
+
+/// Adds the check "finite" for the region of a result. Returns whether it passed.
+template <class T>
+bool check_finite(std::string_view operand, Matrix<const T> result, Region region, Judgement& judgement);
+
+}  // namespace assay::reference

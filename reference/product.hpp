@@ -1,0 +1,29 @@
+// The judge of everything that is a matrix product.
+#pragma once
+
+#include <cstdint>
+
+#include "common/finding.hpp"
+#include "reference/stored.hpp"
+
+namespace assay::reference {
+
+/// With terms of either sign, partial sums stay small and so do their rounding errors.
+enum class Terms : std::uint8_t { zero_mean, any };
+
+/// alpha A B + beta C. As in BLAS, a zero factor means that its operands are not read.
+template <class T>
+struct Product {
+  T alpha{1};
+  Stored<T> a;
+  Stored<T> b;
+  T beta{0};
+  Matrix<const T> c{};
+  Terms terms = Terms::zero_mean;
+};
+
+/// Judges `region` of `got`. Adds the checks "finite", "element" and, on enough zero-mean elements, "norm".
+template <class T>
+void check_product(const Product<T>& product, Matrix<const T> got, Region region, Judgement& judgement);
+
+}  // namespace assay::reference

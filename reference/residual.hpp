@@ -1,0 +1,22 @@
+// The judges of factorisations. Each multiplies the result back, and adds the checks "finite" and "residual"
+// (LAPACK's ratio). On well-conditioned input it adds "element", which one wrong element cannot hide from.
+#pragma once
+
+#include <cstdint>
+
+#include "common/finding.hpp"
+#include "reference/stored.hpp"
+
+namespace assay::reference {
+
+enum class Conditioning : std::uint8_t { well, ill };
+
+/// ||L L^H - A|| / (n ||A|| u), and "diagonal": the factor's diagonal is real and positive.
+template <class T>
+void check_cholesky(Uplo uplo, Matrix<const T> a, Matrix<const T> factor, Conditioning conditioning,
+                    Judgement& judgement);
+
+/// Adds the check "info", or "bad_pivot" for a matrix that should have been rejected.
+void check_info(int got, int wanted, Judgement& judgement);
+
+}  // namespace assay::reference
