@@ -1,0 +1,80 @@
+#include "kernels/cuda/libraries.hpp"
+
+#include <cufftXt.h>
+
+#include <array>
+#include <memory>
+
+namespace assay::cuda {
+namespace {
+
+template <auto get_property>
+std::string version() {
+  std::string text;
+  for (const libraryPropertyType part : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
+    int number = 0;
+    ASSAY_CHECK(get_property(part, &number));
+    text.append(text.empty() ? "" : ".").append(std::to_string(number));
+  }
+  return text;
+}
+
+const bool cublas_declared = declare_library("cublas", version<cublasGetProperty>);
+const bool cusolver_declared = declare_library("cusolver", version<cusolverGetProperty>);
+const bool cufft_declared = declare_library("cufft", version<cufftGetProperty>);
+
+}  // namespace
+
+void check(cublasStatus_t status, const CallSite& site) {
+  if (status != CUBLAS_STATUS_SUCCESS) fail(cublasGetStatusName(status), site);
+}
+
+void check(cusolverStatus_t status, const CallSite& site) {
+  if (status != CUSOLVER_STATUS_SUCCESS) fail("cusolverStatus_t " + std::to_string(status), site);
+}
+
+void check(cufftResult status, const CallSite& site) {
+  if (status != CUFFT_SUCCESS) fail("cufftResult " + std::to_string(status), site);
+}
+
+cublasHandle_t cublas(Stream stream) {
+  static const auto handle = [] {
+    cublasHandle_t made = nullptr;
+    ASSAY_CHECK(cublasCreate(&made));
+    return std::unique_ptr<cublasContext, decltype(&cublasDestroy)>(made, cublasDestroy);
+  }();
+  ASSAY_CHECK(cublasSetStream(handle.get(), stream));
+  return handle.get();
+}
+
+cusolverDnHandle_t cusolver(Stream stream) {
+  static const auto handle = [] {
+    cusolverDnHandle_t made = nullptr;
+    ASSAY_CHECK(cusolverDnCreate(&made));
+    return std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)>(made, cusolverDnDestroy);
+  }();
+  ASSAY_CHECK(cusolverDnSetStream(handle.get(), stream));
+  return handle.get();
+}
+
+FftPlan::FftPlan() { ASSAY_CHECK(cufftCreate(&handle_)); }
+
+// It delegates, so that the destructor runs if planning throws.
+FftPlan::FftPlan(Index rows, Index cols, cufftType type, Context& context) : FftPlan() {
+  std::array<long long, 2> sizes{cols, rows};  // cuFFT is row-major
+  std::size_t bytes = 0;
+  ASSAY_CHECK(cufftSetAutoAllocation(handle_, 0));
+  ASSAY_CHECK(cufftMakePlanMany64(handle_, 2, sizes.data(), nullptr, 1, 0, nullptr, 1, 0, type, 1, &bytes));
+  ASSAY_CHECK(cufftSetWorkArea(handle_, context.workspace<std::byte>(static_cast<Index>(bytes))));
+  ASSAY_CHECK(cufftSetStream(handle_, context.stream()));
+}
+
+FftPlan::~FftPlan() { cufftDestroy(handle_); }
+
+void FftPlan::run(const void* in, void* out, Direction direction) const {
+  // Only complex-to-real transforms write to their input.
+  ASSAY_CHECK(cufftXtExec(handle_, const_cast<void*>(in), out,
+                          direction == Direction::forward ? CUFFT_FORWARD : CUFFT_INVERSE));
+}
+
+}  // namespace assay::cuda

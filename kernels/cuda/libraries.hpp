@@ -1,0 +1,58 @@
+// Owners and error checks for cuBLAS, cuSOLVER and cuFFT, shared by `vendor` and `native`.
+#pragma once
+
+#include <cublas_v2.h>
+#include <cufft.h>
+#include <cusolverDn.h>
+
+#include "kernels/api/registry.hpp"
+#include "kernels/cuda/error.hpp"
+
+namespace assay::cuda {
+
+void check(cublasStatus_t status, const CallSite& site);
+void check(cusolverStatus_t status, const CallSite& site);
+void check(cufftResult status, const CallSite& site);
+
+/// The process's handle, in its default math mode, now set to `stream`. Making one takes too long to do per
+/// case.
+cublasHandle_t cublas(Stream stream);
+cusolverDnHandle_t cusolver(Stream stream);
+
+/// The libraries' name for T.
+template <class T>
+using Element = decltype(by_precision<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+
+template <class T>
+auto* cast(T* pointer) {
+  using Plain = Element<std::remove_const_t<T>>;
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Plain, Plain>*>(pointer);
+}
+
+/// A scalar that the libraries may read through a pointer: their complex types are more strictly aligned.
+template <class T>
+Element<T> scalar(T value) {
+  if constexpr (is_complex<T>) {
+    return {value.real(), value.imag()};
+  } else {
+    return value;
+  }
+}
+
+/// A plan for one contiguous column-major 2-D transform, on the context's stream and in its workspace.
+class FftPlan {
+ public:
+  FftPlan(Index rows, Index cols, cufftType type, Context& context);
+  FftPlan(const FftPlan&) = delete;
+  FftPlan& operator=(const FftPlan&) = delete;
+  ~FftPlan();
+
+  /// A real transform is always forward, and writes the first rows / 2 + 1 rows.
+  void run(const void* in, void* out, Direction direction) const;
+
+ private:
+  FftPlan();
+  cufftHandle handle_{};
+};
+
+}  // namespace assay::cuda

@@ -1,0 +1,81 @@
+// Matrices with a signed stride in each direction. Transposing one swaps its strides and reversing one
+// negates them, which reduces every side, triangle and transpose of a routine to a single kernel.
+#pragma once
+
+#include <utility>
+
+#include "kernels/api/batch.hpp"
+#include "kernels/native/device/scalar.cuh"
+#include "kernels/native/launch.cuh"
+
+namespace assay::native {
+
+template <class E>
+struct View {
+  E* data;
+  Index row_stride;
+  Index col_stride;
+  int rows;
+  int cols;
+
+  __device__ E& operator()(int row, int col) const { return data[row * row_stride + col * col_stride]; }
+
+  /// What lies below and right of (row, col).
+  [[nodiscard]] __device__ View from(int row, int col) const {
+    return {&(*this)(row, col), row_stride, col_stride, rows - row, cols - col};
+  }
+
+  [[nodiscard]] __device__ View transposed() const { return {data, col_stride, row_stride, cols, rows}; }
+
+  [[nodiscard]] __device__ bool column_major() const { return row_stride == 1 || row_stride == -1; }
+};
+
+/// A batch of views. The host reshapes it, and the kernel indexes it.
+template <class E>
+struct Views {
+  E* base = nullptr;
+  E* const* pointers = nullptr;
+  Index stride = 0;
+  Index count = 0;
+  Index origin = 0;  ///< of element (0, 0), from the matrix's address
+  Index row_stride = 1;
+  Index col_stride = 0;
+  int rows = 0;
+  int cols = 0;
+
+  __device__ View<E> operator[](Index i) const {
+    return {(pointers != nullptr ? pointers[i] : base + i * stride) + origin, row_stride, col_stride, rows,
+            cols};
+  }
+
+  [[nodiscard]] Views transposed_if(bool wanted) const {
+    Views result = *this;
+    if (wanted) {
+      std::swap(result.row_stride, result.col_stride);
+      std::swap(result.rows, result.cols);
+    }
+    return result;
+  }
+};
+
+/// Whether a kernel writes through the view is the kernel's business: constness is dropped here.
+template <class T, class E = Element<std::remove_const_t<T>>>
+Views<E> views_of(const Batch<T>& batch) {
+  using Mutable = std::remove_const_t<T>;
+  return {.base = reinterpret_cast<E*>(const_cast<Mutable*>(batch.base)),
+          .pointers = reinterpret_cast<E* const*>(const_cast<Mutable* const*>(batch.pointers)),
+          .stride = batch.stride,
+          .count = batch.count,
+          .col_stride = batch.ld,
+          .rows = narrow(batch.rows),
+          .cols = narrow(batch.cols)};
+}
+
+/// The stored triangle as a lower one. For the Cholesky routines no conjugate is needed: the transpose of
+/// A = U^H U is U^T (U^T)^H.
+template <class T>
+auto lower_views(const Batch<T>& batch, Uplo uplo) {
+  return views_of(batch).transposed_if(uplo == Uplo::upper);
+}
+
+}  // namespace assay::native

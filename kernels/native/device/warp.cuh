@@ -1,0 +1,47 @@
+// Where a thread is, and the instructions that differ between architectures.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "kernels/api/types.hpp"
+
+namespace assay::native {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = 0xffffffffU;
+
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % warp_size); }
+__device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_size); }
+__device__ inline int warps_in_block() { return static_cast<int>(blockDim.x / warp_size); }
+__device__ inline Index thread_in_grid() { return static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x; }
+
+/// The block's dynamic shared memory, as an array of T that starts `offset` bytes in.
+template <class T>
+__device__ T* shared_array(std::size_t offset = 0) {
+  extern __shared__ __align__(16) unsigned char dynamic_shared[];
+  return reinterpret_cast<T*>(dynamic_shared + offset);
+}
+
+/// Starts `*shared = wanted ? *global : 0`. From Ampere on the copy bypasses the registers, so a lane can
+/// have a whole tile in flight. `global` need not be valid where it is not wanted.
+template <class E>
+__device__ void start_copy(E* shared, const E* global, bool wanted) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(
+                   static_cast<unsigned>(__cvta_generic_to_shared(shared))),
+               "l"(global), "n"(sizeof(E)), "r"(wanted ? static_cast<unsigned>(sizeof(E)) : 0U)
+               : "memory");
+#else
+  *shared = wanted ? *global : E{};
+#endif
+}
+
+/// Waits until the whole warp can see the copies that its lanes started.
+__device__ inline void finish_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  __syncwarp();
+}
+
+}  // namespace assay::native
