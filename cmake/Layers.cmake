@@ -1,0 +1,36 @@
+# Each folder is a target, and sees the headers of only the targets that it links.
+
+if(CMAKE_CXX_FLAGS MATCHES "-ffast-math|-Ofast|-ffinite-math-only")
+  message(FATAL_ERROR "assay cannot be built with fast math: the judges would not see a NaN.")
+endif()
+
+function(assay_compile_options target)
+  set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor -Woverloaded-virtual)
+  set(cxx ${warnings} -Wpedantic -Wold-style-cast -Wformat=2 -Wimplicit-fallthrough)
+  # No contraction into FMA, so that a seed gives the same inputs on every processor.
+  list(APPEND cxx -ffp-contract=off)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND cxx -Wno-restrict)  # GCC 12 reports overlaps inside std::string that cannot happen
+  endif()
+  list(JOIN warnings "," host_warnings)
+  set(cuda "-Xcompiler=${host_warnings}")
+  if(ASSAY_WERROR)
+    list(APPEND cxx -Werror)
+    list(APPEND cuda --Werror=all-warnings -Xcompiler=-Werror)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()
+
+# assay_layer(<target> <STATIC|OBJECT> <folder> <sources in it>...)
+# Headers are included by their path from the project's root. The target's include directory holds a link to its
+# own folder and nothing else, so an include that goes against the layering does not compile.
+function(assay_layer target type folder)
+  list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/${folder}/" OUTPUT_VARIABLE sources)
+  add_library(${target} ${type} ${sources})
+  set(root "${PROJECT_BINARY_DIR}/layers/${target}")
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${root}/${parent}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
+  target_include_directories(${target} PUBLIC "${root}")
+  assay_compile_options(${target})
+endfunction()

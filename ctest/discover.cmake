@@ -1,0 +1,108 @@
+# Read by CTest each time it runs: finds this machine's devices, and adds a test per device and routine.
+# Needs ASSAY_ROOT and ASSAY_PROGRAMS, the folder that holds assay and assay-launch.
+#
+# Nothing here stops CTest. A problem is handed to the `begin` test, and fails the verdict and the JUnit report.
+cmake_policy(VERSION 3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/settings.cmake")
+
+set(assay_problems "")
+macro(assay_problem text)
+  string(REPLACE ";" "," assay_text "${text}")
+  list(APPEND assay_problems "${assay_text}")
+endmacro()
+
+# Sets `out` to the first field of each line that `assay <arguments>` prints. If it fails, that is a problem.
+function(assay_ask out)
+  execute_process(COMMAND "${ASSAY_PROGRAMS}/assay" ${ARGN} TIMEOUT 300
+                  OUTPUT_VARIABLE output ERROR_VARIABLE error RESULT_VARIABLE status
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_STRIP_TRAILING_WHITESPACE)
+  if(NOT status EQUAL 0)
+    if(error STREQUAL "")
+      set(error "${ASSAY_PROGRAMS}/assay: ${status}")
+    endif()
+    string(REPLACE ";" "," error "${error}")
+    set(assay_problems ${assay_problems} "${error}" PARENT_SCOPE)
+    set(output "")
+  endif()
+  string(REGEX REPLACE "\t[^\n]*" "" output "${output}")
+  string(REPLACE "\n" ";" output "${output}")
+  set(${out} "${output}" PARENT_SCOPE)
+endfunction()
+
+# The options that every test gets, and the routines of the tier.
+set(assay_options "")
+foreach(name IN ITEMS TIER SEED)
+  if(NOT "$ENV{ASSAY_${name}}" STREQUAL "")
+    string(TOLOWER "--${name}" option)
+    list(APPEND assay_options "${option}" "$ENV{ASSAY_${name}}")
+  endif()
+endforeach()
+assay_ask(assay_routines --list-routines ${assay_options})
+
+# The devices.
+string(REGEX MATCHALL "[^,; ]+" assay_wanted "$ENV{ASSAY_DEV}")
+set(assay_devices "")
+if(assay_wanted STREQUAL "")
+  assay_ask(assay_devices --list-devices)
+endif()
+foreach(wanted IN LISTS assay_wanted)
+  assay_ask(found --list-devices --dev "${wanted}")
+  list(APPEND assay_devices ${found})
+endforeach()
+list(REMOVE_DUPLICATES assay_devices)
+set(assay_gpus "${assay_devices}")
+list(REMOVE_ITEM assay_gpus cpu)
+list(LENGTH assay_gpus assay_gpu_count)
+
+set(assay_required "$ENV{ASSAY_REQUIRE_GPUS}")
+if(NOT assay_required MATCHES "^[0-9]*$")
+  assay_problem("ASSAY_REQUIRE_GPUS must be a number")
+elseif(assay_required GREATER assay_gpu_count)
+  assay_problem("ASSAY_REQUIRE_GPUS is ${assay_required}, but the run has ${assay_gpu_count}")
+endif()
+if(NOT "$ENV{ASSAY_SPREAD}" MATCHES "^[01]?$")
+  assay_problem("ASSAY_SPREAD must be 0 or 1")
+endif()
+
+# Idle OpenMP threads spin, and would take the cores from the other devices' judges.
+set(assay_environment "")
+list(LENGTH assay_devices assay_device_count)
+if(assay_device_count GREATER 1 AND NOT DEFINED ENV{OMP_WAIT_POLICY})
+  set(assay_environment OMP_WAIT_POLICY=passive)
+endif()
+
+set(assay_launch "${ASSAY_PROGRAMS}/assay-launch")
+list(REMOVE_DUPLICATES assay_problems)
+add_test(begin "${assay_launch}" begin "${assay_results}" ${assay_problems})
+set_tests_properties(begin PROPERTIES FIXTURES_SETUP assay_results)
+
+set(assay_turn 0)
+foreach(routine IN LISTS assay_routines)
+  set(takers "${assay_devices}")
+  if("$ENV{ASSAY_SPREAD}" STREQUAL "1" AND assay_gpu_count GREATER 0)
+    list(GET assay_gpus ${assay_turn} gpu)
+    list(FILTER takers INCLUDE REGEX "^(cpu|${gpu})$")
+    math(EXPR assay_turn "(${assay_turn} + 1) % ${assay_gpu_count}")
+  endif()
+  foreach(device IN LISTS takers)
+    string(REGEX MATCH "^[a-z]+" kind "${device}")
+    string(REGEX REPLACE "^gpu" "" index "${device}")
+    add_test("${device}.${routine}" "${assay_launch}" run "${assay_results}" "${device}" "${routine}" --
+             "${ASSAY_PROGRAMS}/assay" --dev "${index}" --routine "${routine}" ${assay_options})
+    set_tests_properties("${device}.${routine}" PROPERTIES
+      LABELS "${kind};${device};${routine}" RESOURCE_LOCK "${device}" FIXTURES_REQUIRED assay_results
+      SKIP_RETURN_CODE 77 ENVIRONMENT "${assay_environment}")
+  endforeach()
+endforeach()
+
+add_test(verdict "${assay_launch}" finish "${assay_results}")
+set_tests_properties(verdict PROPERTIES FIXTURES_CLEANUP assay_results)
+
+if(NOT assay_problems STREQUAL "")
+  # The tests that a label would have selected may be missing. Whatever is selected, the problem must show.
+  set(labels gpu gpu0 cpu ${assay_devices} ${assay_routines})
+  set_tests_properties(begin verdict PROPERTIES LABELS "${labels}")
+  foreach(problem IN LISTS assay_problems)
+    message("${problem}")
+  endforeach()
+endif()

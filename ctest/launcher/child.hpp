@@ -1,0 +1,21 @@
+// Running a program and reading what it prints.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay::launcher {
+
+struct Ending {
+  std::optional<int> status;  ///< none if a signal ended it
+  std::string description;    ///< such as "exited with status 1"
+};
+
+/// Runs the command to its end. `on_output` gets its standard output and error as they come, and an empty
+/// piece after each second of silence.
+Ending run_child(std::vector<std::string> command, const std::function<void(std::string_view)>& on_output);
+
+}  // namespace assay::launcher

@@ -1,0 +1,172 @@
+#include "ctest/report/junit.hpp"
+
+#include <fmt/format.h>
+#include <pugixml.hpp>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <set>
+#include <stdexcept>
+
+#include "common/format_version.hpp"
+
+namespace assay::report {
+namespace {
+
+[[noreturn]] void refuse(const std::filesystem::path& file, const std::string& cause) {
+  throw std::runtime_error(file.string() + ": " + cause);
+}
+
+void read_properties(const pugi::xml_node& owner, Properties& properties) {
+  for (const pugi::xml_node& property : owner.child("properties").children("property")) {
+    properties.add(property.attribute("name").value(), property.attribute("value").value());
+  }
+}
+
+/// GoogleTest writes the run's properties as attributes of the root, among its own.
+void read_root_attributes(const pugi::xml_node& root, Properties& properties) {
+  static const std::set<std::string_view> own{"name",    "tests", "failures",  "errors",     "disabled",
+                                              "skipped", "time",  "timestamp", "random_seed"};
+  for (const pugi::xml_attribute& attribute : root.attributes()) {
+    if (!own.contains(attribute.name())) properties.add(attribute.name(), attribute.value());
+  }
+}
+
+CaseResult read_case(const pugi::xml_node& node) {
+  const std::string classname = node.attribute("classname").value();
+  CaseResult result{classname.substr(classname.rfind('.') + 1), node.attribute("name").value(),
+                    Status::passed};
+  result.seconds = node.attribute("time").as_double();
+  read_properties(node, result.properties);
+  if (!node.child("skipped").empty() || std::string_view(node.attribute("status").value()) == "notrun") {
+    result.status = Status::skipped;
+    result.message =
+        result.properties.text("skip_reason").value_or(node.child("skipped").attribute("message").value());
+  }
+  for (const char* kind : {"failure", "error"}) {
+    for (const pugi::xml_node& failure : node.children(kind)) {
+      std::string_view text =
+          failure.text().empty() ? failure.attribute("message").value() : failure.text().get();
+      constexpr std::string_view no_location = "unknown file\n";
+      if (text.starts_with(no_location)) text.remove_prefix(no_location.size());
+      result.message =
+          result.status == Status::failed ? fmt::format("{}\n{}", result.message, text) : std::string(text);
+      result.status = Status::failed;
+    }
+  }
+  return result;
+}
+
+/// XML 1.0 has no way to write most control characters, and a crashing program prints anything.
+std::string printable(std::string text) {
+  for (char& letter : text) {
+    if (letter != '\n' && letter != '\t' && static_cast<unsigned char>(letter) < ' ') letter = '?';
+  }
+  return text;
+}
+
+void set(pugi::xml_node node, const char* name, const std::string& value) {
+  node.append_attribute(name).set_value(printable(value).c_str());
+}
+
+void write_properties(pugi::xml_node owner, const Properties& properties) {
+  if (properties.entries().empty()) return;
+  pugi::xml_node list = owner.append_child("properties");
+  for (const auto& [name, value] : properties.entries()) {
+    const pugi::xml_node property = list.append_child("property");
+    set(property, "name", name);
+    set(property, "value", value);
+  }
+}
+
+void write_totals(pugi::xml_node node, const DeviceResults& results) {
+  double seconds = 0;
+  for (const CaseResult& result : results.cases) seconds += result.seconds;
+  set(node, "name", results.device);
+  set(node, "tests", std::to_string(results.cases.size()));
+  set(node, "failures", std::to_string(results.count(Status::failed)));
+  set(node, "errors", "0");
+  set(node, "skipped", std::to_string(results.count(Status::skipped)));
+  set(node, "time", fmt::format("{:.3f}", seconds));
+}
+
+void write_case(pugi::xml_node node, const std::string& device, const CaseResult& result) {
+  set(node, "classname", device + "." + result.suite);
+  set(node, "name", result.name);
+  set(node, "time", fmt::format("{:.3f}", result.seconds));
+  write_properties(node, result.properties);
+  if (result.status == Status::passed) return;
+  const pugi::xml_node reason = node.append_child(result.status == Status::failed ? "failure" : "skipped");
+  set(reason, "message", result.message.substr(0, result.message.find('\n')));
+  if (result.status == Status::failed) reason.text().set(printable(result.message).c_str());
+}
+
+}  // namespace
+
+DeviceResults read_results(const std::filesystem::path& file) {
+  pugi::xml_document document;
+  if (const pugi::xml_parse_result parsed = document.load_file(file.c_str()); !parsed)
+    refuse(file, parsed.description());
+  const pugi::xml_node root = document.child("testsuites");
+  DeviceResults results;
+  read_root_attributes(root, results.properties);
+  read_properties(root, results.properties);
+  for (const pugi::xml_node& suite : root.children("testsuite")) {
+    read_properties(suite, results.properties);
+    for (const pugi::xml_node& node : suite.children("testcase")) results.cases.push_back(read_case(node));
+  }
+
+  const std::optional<double> version = results.properties.number("format_version");
+  results.device = results.properties.text("device").value_or("");
+  // The device names a file, so it must be no more than a word.
+  if (!version || results.device.empty() ||
+      results.device.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") != std::string::npos) {
+    refuse(file, "not a result file of assay");
+  }
+  if (*version > format_version)
+    refuse(file, fmt::format("format {} is newer than this assay's {}", *version, format_version));
+  return results;
+}
+
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, std::string_view extension) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == extension) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& paths) {
+  std::vector<DeviceResults> parts;
+  for (const std::filesystem::path& path : paths) {
+    const auto files = std::filesystem::is_directory(path) ? files_in(path, ".xml") : std::vector{path};
+    if (files.empty()) refuse(path, "holds no result files");
+    for (const std::filesystem::path& file : files) parts.push_back(read_results(file));
+  }
+  return merge(std::move(parts));
+}
+
+void write_results(const DeviceResults& results, const std::filesystem::path& file) {
+  pugi::xml_document document;
+  pugi::xml_node root = document.append_child("testsuites");
+  pugi::xml_node suite = root.append_child("testsuite");
+  write_totals(root, results);
+  write_totals(suite, results);
+  Properties properties = results.properties;
+  properties.add("format_version", std::to_string(format_version));
+  properties.add("device", results.device);
+  write_properties(suite, properties);
+  for (const CaseResult& result : results.cases)
+    write_case(suite.append_child("testcase"), results.device, result);
+
+  const std::filesystem::path draft = file.string() + ".tmp";
+  std::ofstream stream(draft, std::ios::binary);
+  document.save(stream, " ");
+  stream.close();
+  if (!stream) refuse(file, fmt::format("cannot be written: {}", std::strerror(errno)));
+  std::filesystem::rename(draft, file);
+}
+
+}  // namespace assay::report

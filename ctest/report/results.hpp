@@ -1,0 +1,55 @@
+// The results of one device, as the reports see them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace assay::report {
+
+/// Names and values, in the order they were recorded.
+class Properties {
+ public:
+  using Entry = std::pair<std::string, std::string>;
+
+  /// The first value of a name stands.
+  void add(std::string name, std::string value);
+  [[nodiscard]] std::optional<std::string> text(std::string_view name) const;
+  [[nodiscard]] std::optional<double> number(std::string_view name) const;
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+enum class Status : std::uint8_t { passed, failed, skipped };
+
+struct CaseResult {
+  std::string suite;  ///< such as "Potrf"
+  std::string name;   ///< such as "Matches/native_d_L_n32_b100"
+  Status status = Status::failed;
+  std::string message{};  ///< why it failed or was skipped
+  double seconds = 0;
+  Properties properties{};
+};
+
+struct DeviceResults {
+  std::string device;  ///< "gpu0" or "cpu"; or "run", for failures that belong to no device
+  Properties properties{};
+  std::vector<CaseResult> cases{};
+
+  [[nodiscard]] std::int64_t count(Status status) const {
+    return std::ranges::count(cases, status, &CaseResult::status);
+  }
+  [[nodiscard]] bool is_gpu() const { return device.starts_with("gpu"); }
+};
+
+/// One entry per device, in the order gpu0, gpu1, ..., gpu10. Parts of one device are joined, unless they
+/// come from different hosts or cards.
+std::vector<DeviceResults> merge(std::vector<DeviceResults> parts);
+
+}  // namespace assay::report

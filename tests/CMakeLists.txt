@@ -1,0 +1,12 @@
+assay_layer(assay_routines OBJECT tests
+  add.cpp fft2.cpp gemm.cpp matmul.cpp potrf.cpp pow.cpp
+  known_issues.cpp support/batched.cpp)
+target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference)
+
+add_executable(assay ../fixtures/suite/main.cpp)
+assay_compile_options(assay)
+target_link_libraries(assay PRIVATE assay_routines ${ASSAY_IMPLEMENTATIONS})
+
+if(ASSAY_SELF_TESTS)
+  add_subdirectory(self)
+endif()

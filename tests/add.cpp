@@ -1,0 +1,52 @@
+// C = A + B.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "reference/elementwise.hpp"
+#include "tests/support/edges.hpp"
+
+namespace assay {
+namespace {
+
+/// Below the smallest normal number: a kernel that flushes to zero fails.
+constexpr Inputs subnormal{"subnormal"};
+
+struct Definition {
+  template <class T>
+  using Args = AddArgs<T>;
+  static constexpr auto precisions = real_precisions;
+  static constexpr Signature signature{.dimensions = "mn"};
+
+  static Shapes shapes(Tier tier) {
+    if (tier != Tier::quick) return {{.m = 4096, .n = 4096, .only = Precision::s, .headline = true}};
+    Shapes shapes{{0, 0}, {0, 5}, {5, 0}, {1, 1}, {1, 70001}, {257, 129}};
+    for (const Index m : {2, 3, 4, 5, 511, 512, 513, 1023, 1024, 1025}) shapes.push_back({m, 1});
+    for (const Inputs inputs : {subnormal, edge::tiny, edge::huge})
+      shapes.push_back({.m = 37, .n = 21, .inputs = inputs});
+    for (const Layout layout : {Layout::padded, Layout::offset}) {
+      for (const Index m : {37, 64}) shapes.push_back({.m = m, .n = 21, .layout = layout});
+    }
+    return shapes;
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const Extent extent{shape.m, shape.n};
+    const double scale = shape.inputs == subnormal ? std::numeric_limits<T>::min() : edge::scale<T>(shape);
+    const auto a = problem.input("A", extent, zero_mean_entries<T>(problem.random("A"), scale));
+    const auto b = problem.input("B", extent, zero_mean_entries<T>(problem.random("B"), scale));
+    const auto c = problem.output<T>("C", extent);
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{placed.matrix(a), placed.matrix(b), placed.matrix(c)};
+    };
+    problem.judge = [=](const Result& result, Judgement& judgement) {
+      reference::check_sum(result.before(a), result.before(b), result.after(c), judgement);
+    };
+    problem.flops_per_matrix = static_cast<double>(shape.m * shape.n);
+  }
+};
+
+ASSAY_ROUTINE(Add, Definition);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,61 @@
+// The 2-D DFT, forward and inverse.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "reference/spectrum.hpp"
+#include "tests/support/edges.hpp"
+#include "tests/support/flops.hpp"
+#include "tests/support/memo.hpp"
+
+namespace assay {
+namespace {
+
+struct Definition {
+  template <class T>
+  using Args = Fft2Args<T>;
+  static constexpr auto precisions = all_precisions;
+  static constexpr Signature signature{.dimensions = "mn", .direction = true};
+
+  static Shapes shapes(Tier tier) {
+    if (tier != Tier::quick) return {{.m = 10000, .n = 10000, .only = Precision::d, .headline = true}};
+    // Powers of two, small factors, odd sizes, and primes on both sides of 127, where cuFFT turns to
+    // Bluestein.
+    Shapes forward{{0, 0}, {0, 5},   {1, 1},    {1, 12},  {12, 1},  {2, 2},
+                   {3, 5}, {64, 32}, {100, 60}, {45, 77}, {127, 6}, {131, 131}};
+    forward.push_back({.m = 16, .n = 24, .layout = Layout::offset});
+    for (const Inputs inputs : {edge::tiny, edge::huge})
+      forward.push_back({.m = 30, .n = 17, .inputs = inputs});
+    Shapes shapes;
+    for (Shape shape : forward) {
+      for (const Variant& variant : all_variants(signature)) {
+        shape.variant = variant;
+        shapes.push_back(shape);
+      }
+    }
+    return shapes;
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const Direction direction = shape.variant.direction;
+    const Extent extent{shape.m, shape.n};
+    // Zero-mean, or one huge bin would set the scale for all the others.
+    const auto in =
+        problem.input("the input", extent, zero_mean_entries<T>(problem.random("in"), edge::scale<T>(shape)));
+    const auto out = problem.output<ComplexOf<T>>("the spectrum", extent);
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{direction, shape.m, shape.n, placed.data(in), placed.data(out)};
+    };
+    problem.judge = [=, memo = Memo<reference::Spectrum>()](const Result& result, Judgement& judgement) {
+      const auto& wanted =
+          memo.get([&] { return reference::dft2(result.before(in), direction, judgement.route); });
+      reference::check_spectrum(wanted, result.after(out), judgement);
+    };
+    problem.flops_per_matrix = flops::fft<T>(shape.m * shape.n);
+  }
+};
+
+ASSAY_ROUTINE(Fft2, Definition);
+
+}  // namespace
+}  // namespace assay

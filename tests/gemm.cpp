@@ -1,0 +1,55 @@
+// Batched C = alpha op(A) op(B) + beta C.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "reference/product.hpp"
+#include "tests/support/batched.hpp"
+#include "tests/support/edges.hpp"
+#include "tests/support/flops.hpp"
+
+namespace assay {
+namespace {
+
+struct Definition {
+  template <class T>
+  using Args = GemmArgs<T>;
+  static constexpr auto precisions = all_precisions;
+  static constexpr Signature signature{.dimensions = "mnk", .batched = true, .ops = 2};
+
+  static Shapes shapes(Tier tier) {
+    constexpr Op t = Op::transpose;
+    return batched_shapes(tier, {.signature = signature,
+                                 .sweep = {{}, {.op = t}, {.op_b = t}, {.op = t, .op_b = t}},
+                                 .edges = {edge::alpha_zero, edge::beta_zero, edge::tiny, edge::huge}});
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const Op op_a = shape.variant.op;
+    const Op op_b = shape.variant.op_b;
+    const T alpha = edge::alpha<T>(shape);
+    const T beta = edge::beta<T>(shape);
+    const double scale = edge::scale<T>(shape);
+    const auto a =
+        problem.input("A", stored_extent(op_a, shape.m, shape.k),
+                      edge::entries_unless<T>(edge::alpha_zero, shape, problem.random("A"), scale));
+    const auto b = problem.input("B", stored_extent(op_b, shape.k, shape.n),
+                                 edge::entries_unless<T>(edge::alpha_zero, shape, problem.random("B")));
+    const auto c = problem.in_out(
+        "C", {shape.m, shape.n}, edge::entries_unless<T>(edge::beta_zero, shape, problem.random("C"), scale));
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{op_a, op_b, alpha, placed.batch(a), placed.batch(b), beta, placed.batch(c)};
+    };
+    problem.judge = [=](const Result& result, Judgement& judgement) {
+      reference::check_product<T>({alpha, reference::general(result.before(a), op_a),
+                                   reference::general(result.before(b), op_b), beta, result.before(c)},
+                                  result.after(c), {}, judgement);
+    };
+    problem.flops_per_matrix = flops::gemm(shape.m, shape.n, shape.k).in<T>();
+  }
+};
+
+ASSAY_ROUTINE(Gemm, Definition);
+
+}  // namespace
+}  // namespace assay

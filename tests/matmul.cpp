@@ -1,0 +1,62 @@
+// One large C = A B.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "reference/product.hpp"
+#include "tests/support/edges.hpp"
+#include "tests/support/flops.hpp"
+
+namespace assay {
+namespace {
+
+/// On [0, 1), where errors grow with the sum. The default is normal, where they do not and TF32 stands out.
+constexpr Inputs uniform{"uniform"};
+
+struct Definition {
+  template <class T>
+  using Args = MatmulArgs<T>;
+  static constexpr auto precisions = real_precisions;
+  static constexpr Signature signature{.dimensions = "mnk"};
+
+  static Shapes shapes(Tier tier) {
+    if (tier != Tier::quick) {
+      return {{.m = 4096, .n = 4096, .k = 4096, .inputs = uniform, .only = Precision::s, .headline = true},
+              {.m = 16384, .n = 16384, .k = 16384, .only = Precision::s, .headline = true}};
+    }
+    Shapes shapes{{0, 5, 3}, {5, 0, 3}, {5, 3, 0}, {1, 300, 77}, {300, 1, 77}, {77, 300, 1}, {24, 16, 4099}};
+    for (const Index n : {0, 1, 2, 31, 63, 64, 65, 127, 128, 129, 257, 512}) shapes.push_back({n, n, n});
+    for (const Inputs inputs : {uniform, edge::tiny, edge::huge})
+      shapes.push_back({.m = 130, .n = 67, .k = 259, .inputs = inputs});
+    for (const Layout layout : {Layout::padded, Layout::offset})
+      shapes.push_back({.m = 128, .n = 64, .k = 96, .layout = layout});
+    return shapes;
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const auto entries = [&](const char* name, double scale) {
+      if (shape.inputs == uniform) return uniform_entries<T>(problem.random(name), 0, 1);
+      return scale == 1 ? normal_entries<T>(problem.random(name))
+                        : zero_mean_entries<T>(problem.random(name), scale);
+    };
+    const auto a = problem.input("A", {shape.m, shape.k}, entries("A", edge::scale<T>(shape)));
+    const auto b = problem.input("B", {shape.k, shape.n}, entries("B", 1));
+    const auto c = problem.output<T>("C", {shape.m, shape.n});
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{placed.matrix(a), placed.matrix(b), placed.matrix(c)};
+    };
+    problem.judge = [=](const Result& result, Judgement& judgement) {
+      reference::check_product<T>(
+          {.a = reference::general(result.before(a)),
+           .b = reference::general(result.before(b)),
+           .terms = shape.inputs == uniform ? reference::Terms::any : reference::Terms::zero_mean},
+          result.after(c), {}, judgement);
+    };
+    problem.flops_per_matrix = flops::gemm(shape.m, shape.n, shape.k).in<T>();
+  }
+};
+
+ASSAY_ROUTINE(Matmul, Definition);
+
+}  // namespace
+}  // namespace assay

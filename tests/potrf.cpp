@@ -1,0 +1,52 @@
+// Batched Cholesky factorisation.
+//
+// To add a routine, copy this file. It needs an argument struct in kernels/api/routines.hpp, a line in
+// tests/CMakeLists.txt, and at least one implementation; it then has its CTest tests, labels and reports.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "tests/support/batched.hpp"
+#include "tests/support/edges.hpp"
+#include "tests/support/flops.hpp"
+
+namespace assay {
+namespace {
+
+struct Definition {
+  template <class T>
+  using Args = PotrfArgs<T>;
+  static constexpr auto precisions = all_precisions;
+  static constexpr Signature signature{.dimensions = "n", .batched = true, .uplo = true};
+
+  // Not very_ill: at that condition, rounding may leave a pivot that is not positive.
+  static Shapes shapes(Tier tier) {
+    return batched_shapes(tier, {.signature = signature,
+                                 .edges = {edge::ill, edge::tiny, edge::huge, edge::zero_pivot,
+                                           edge::negative_pivot, edge::nan_pivot}});
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const Index n = shape.n;
+    const Uplo uplo = shape.variant.uplo;
+    const auto fill = positive_definite<T>(problem.random("A"), edge::planting<T>(shape, n));
+    const auto a = problem.in_out("A", {n, n, {uplo}}, edge::with_bad_pivots(shape, fill));
+    const auto info = problem.per_matrix<int>("info");
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{uplo, placed.batch(a), placed.data(info)};
+    };
+    problem.judge = [=](const Result& result, Judgement& judgement) {
+      const int bad_pivot = edge::bad_pivot(shape, n, result.index());
+      reference::check_info(result.after(info)(0, 0), bad_pivot, judgement);
+      if (bad_pivot != 0) return;
+      reference::check_cholesky(uplo, result.before(a), result.after(a), edge::conditioning(shape),
+                                judgement);
+    };
+    problem.flops_per_matrix = flops::potrf(n).in<T>();
+  }
+};
+
+ASSAY_ROUTINE(Potrf, Definition);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,70 @@
+// c = a^b on n elements, then k steps that alternate c = c^(1/b) and c = c^b.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "reference/elementwise.hpp"
+#include "tests/support/memo.hpp"
+
+namespace assay {
+namespace {
+
+/// A pair of steps cancels, so a kernel could skip it. Here a second exponent stands in for 1/b, and each
+/// pair moves the result by a part in a thousand or more. The product of the two is below 1, so errors do not
+/// grow.
+constexpr Inputs two_exponents{"twoexp"};
+
+constexpr Index default_steps = 50;
+
+struct Definition {
+  template <class T>
+  using Args = PowArgs<T>;
+  static constexpr auto precisions = real_precisions;
+  static constexpr Signature signature{.dimensions = "nk", .default_k = default_steps};
+
+  static Shapes shapes(Tier tier) {
+    constexpr Index headline_elements = Index{105} * 105 * 105 * 105;
+    if (tier != Tier::quick) {
+      return {{.n = headline_elements, .k = default_steps, .only = Precision::d, .headline = true},
+              {.n = 1000003, .k = default_steps, .inputs = two_exponents}};
+    }
+    Shapes shapes{{.n = 1000, .k = default_steps, .layout = Layout::offset}};
+    for (const Inputs inputs : {Inputs{}, two_exponents}) {
+      for (const Index n : {0, 1, 255, 256, 257, 4099})
+        shapes.push_back({.n = n, .k = default_steps, .inputs = inputs});
+      for (const Index steps : {0, 1, 2, 7}) shapes.push_back({.n = 1000, .k = steps, .inputs = inputs});
+    }
+    return shapes;
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const bool two = shape.inputs == two_exponents;
+    const Extent extent{shape.n, 1};
+    const auto between = [&](const char* stream, double low, double high) {
+      return uniform_entries<T>(problem.random(stream), low, high);
+    };
+    // By default a = b. With two exponents, b e lies between 0.974 and 0.990.
+    const auto a = problem.input("a", extent, two ? between("a", 0.1, 0.6) : between("a", 0, 1));
+    const auto b = problem.input("b", extent, two ? between("b", 0.7, 0.707) : between("a", 0, 1));
+    const auto second = problem.input("second", {two ? shape.n : 0, 1}, between("second", 1.392, 1.4));
+    const auto c = problem.output<T>("c", extent);
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{
+          shape.n,       shape.k, placed.data(a), placed.data(b), two ? placed.data(second) : nullptr,
+          placed.data(c)};
+    };
+    problem.judge = [=, memo = Memo<std::vector<T>>()](const Result& result, Judgement& judgement) {
+      const Args<T> args{shape.n, shape.k, result.before(a).data, result.before(b).data,
+                         two ? result.before(second).data : nullptr};
+      const auto& wanted = memo.get([&] { return reference::pow_loop(args, judgement.route); });
+      reference::check_pow_loop(args, wanted, result.after(c).data, judgement);
+    };
+    problem.flops_per_matrix =
+        static_cast<double>(shape.n) * static_cast<double>(shape.k + 1);  // a pow counts as one
+  }
+};
+
+ASSAY_ROUTINE(Pow, Definition);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,209 @@
+// The references and judges, on values known in closed form.
+#include <gmock/gmock.h>
+
+#include <numbers>
+
+#include "reference/elementwise.hpp"
+#include "reference/product.hpp"
+#include "reference/residual.hpp"
+#include "reference/spectrum.hpp"
+
+namespace assay::reference {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+using Z = std::complex<double>;
+constexpr double nan = NAN;
+constexpr double u = 0x1p-53;
+
+/// Column by column.
+template <class T>
+Matrix<const T> view(const std::vector<T>& values, Index rows) {
+  return {values.data(), rows, std::ssize(values) / rows, rows};
+}
+
+template <class Judge>
+Judgement judged(const Judge& judge, Route route = Route::independent) {
+  Judgement judgement{route, {}};
+  judge(judgement);
+  return judgement;
+}
+
+std::vector<std::string_view> failed(const Judgement& judgement) {
+  std::vector<std::string_view> checks;
+  for (const Finding& finding : judgement.findings) {
+    if (!finding.passed()) checks.push_back(finding.check);
+  }
+  return checks;
+}
+
+Finding finding(const Judgement& judgement, std::string_view check) {
+  return judgement.findings.at(std::ranges::find(judgement.findings, check, &Finding::check) -
+                               judgement.findings.begin());
+}
+
+TEST(Reference, RatiosAtTheirEdges) {
+  EXPECT_EQ(error_ratio(0.0, 0.0), 0);
+  EXPECT_EQ(error_ratio(1.0, 4.0), 0.25);
+  EXPECT_EQ(error_ratio(1e-300, 0.0), infinite_ratio);
+  EXPECT_EQ(error_ratio(nan, 1.0), infinite_ratio);
+  EXPECT_EQ(error_ratio(1.0, infinite_ratio), infinite_ratio);
+  EXPECT_FALSE((Finding{"any", nan, 30}.passed()));
+}
+
+TEST(Reference, ProductOfSmallIntegers) {
+  // 2 [1 2; 3 4] [5 6; 7 8]^T - [1 1; 1 1] = [33 45; 77 105]
+  const std::vector<double> a{1, 3, 2, 4};
+  const std::vector<double> b{5, 7, 6, 8};
+  const std::vector<double> c{1, 1, 1, 1};
+  const auto judge = [&](const std::vector<double>& got) {
+    return judged([&](Judgement& j) {
+      check_product<double>({2, general(view(a, 2)), general(view(b, 2), Op::transpose), -1, view(c, 2)},
+                            view(got, 2), {}, j);
+    });
+  };
+  EXPECT_EQ(finding(judge({33, 77, 45, 105}), "element").ratio, 0);
+  const Finding wrong = finding(judge({33, 77, 45.5, 105}), "element");
+  EXPECT_DOUBLE_EQ(wrong.ratio, 0.5 / (47 * u));
+  EXPECT_EQ(wrong.limit, 8);
+  EXPECT_EQ(std::tuple(wrong.row, wrong.col, wrong.got, wrong.wanted), std::tuple(0, 1, Z(45.5), Z(45)));
+  EXPECT_THAT(failed(judge({33, nan, 45, 105})), ElementsAre("finite"));
+}
+
+TEST(Reference, ProductConjugatesOnlyWhenAsked) {
+  const std::vector<Z> a{{1, 2}};
+  const auto judge = [&](Op op, Z got) {
+    return failed(judged([&](Judgement& j) {
+      check_product<Z>({.a = general(view(a, 1), op), .b = general(view(a, 1))}, view(std::vector{got}, 1),
+                       {}, j);
+    }));
+  };
+  EXPECT_THAT(judge(Op::adjoint, 5), IsEmpty());
+  EXPECT_THAT(judge(Op::transpose, {-3, 4}), IsEmpty());
+  EXPECT_THAT(judge(Op::adjoint, {-3, 4}), ElementsAre("element"));
+}
+
+TEST(Reference, LargeProductsAreExactOnBothRoutes) {
+  // With a(i, l) = i + l and b(l, j) = j, c(i, j) = j (k i + k (k - 1) / 2). It spans several tiles and
+  // slabs.
+  constexpr Index m = 520;
+  constexpr Index n = 4100;
+  constexpr Index k = 3;
+  std::vector<double> a;
+  std::vector<double> b;
+  std::vector<double> c;
+  for (Index at = 0; at < m * k; ++at) a.push_back(static_cast<double>(Index{at % m + at / m}));
+  for (Index at = 0; at < k * n; ++at) b.push_back(static_cast<double>(Index{at / k}));
+  for (Index at = 0; at < m * n; ++at) c.push_back(static_cast<double>(Index{at / m * (k * (at % m) + 3)}));
+  for (const Route route : {Route::fastest, Route::independent}) {
+    const auto judge = [&](Judgement& j) {
+      check_product<double>({.a = general(view(a, m)), .b = general(view(b, k))}, view(c, m), {}, j);
+    };
+    EXPECT_EQ(finding(judged(judge, route), "norm").ratio, 0);
+    c.back() += 1;
+    EXPECT_EQ(finding(judged(judge, route), "element").col, n - 1);
+    c.back() -= 1;
+  }
+}
+
+TEST(Reference, CholeskyOfATextbookMatrix) {
+  const std::vector<double> a{4, 12, -16, nan, 37, -43, nan, nan, 98};
+  const auto judge = [&](const std::vector<double>& l) {
+    return judged(
+        [&](Judgement& j) { check_cholesky(Uplo::lower, view(a, 3), view(l, 3), Conditioning::well, j); });
+  };
+  EXPECT_EQ(finding(judge({2, 6, -8, nan, 1, 5, nan, nan, 3}), "residual").ratio, 0);
+  EXPECT_DOUBLE_EQ(finding(judge({2, 6, -8, nan, 1, 5, nan, nan, 4}), "residual").ratio, 7 / (3 * 157 * u));
+  EXPECT_THAT(failed(judge({2, 6, -8, nan, 1, 5, nan, nan, -3})), ElementsAre("diagonal"));
+}
+
+TEST(Reference, ComplexCholeskyIsHermitian) {
+  // U = [2 1+i; 0 3] gives U^H U = [4 2+2i; 2-2i 11].
+  const std::vector<Z> a{4, nan, {2, 2}, 11};
+  const auto judge = [&](const std::vector<Z>& factor) {
+    return failed(judged([&](Judgement& j) {
+      check_cholesky(Uplo::upper, view(a, 2), view(factor, 2), Conditioning::ill, j);
+    }));
+  };
+  EXPECT_THAT(judge({2, nan, {1, 1}, 3}), IsEmpty());
+  EXPECT_THAT(judge({2, nan, {1, -1}, 3}), ElementsAre("residual"));
+}
+
+TEST(Reference, SumIsExact) {
+  const auto judge = [](float got) {
+    return failed(judged([&](Judgement& j) {
+      check_sum(view(std::vector{1.0F}, 1), view(std::vector{0.5F}, 1), view(std::vector{got}, 1), j);
+    }));
+  };
+  EXPECT_THAT(judge(1.5F), IsEmpty());
+  EXPECT_THAT(judge(std::nextafter(1.5F, 2.0F)), ElementsAre("exact"));
+  EXPECT_THAT(judge(NAN), ElementsAre("exact"));
+}
+
+TEST(Reference, PowLoopOnPowersOfTwo) {
+  const double a = 16;
+  const double b = 0.5;
+  const double second = 4;
+  for (const Route route : {Route::fastest, Route::independent}) {
+    EXPECT_THAT(pow_loop<double>({1, 50, &a, &b}, route), ElementsAre(4));
+    EXPECT_THAT(pow_loop<double>({1, 7, &a, &b}, route), ElementsAre(16));
+    EXPECT_THAT(pow_loop<double>({1, 3, &a, &b, &second}, route), ElementsAre(65536));
+  }
+  const auto ulps = [&](Index steps, double got) {
+    return finding(judged([&](Judgement& j) { check_pow_loop<double>({1, steps, &a, &b}, {1}, &got, j); }),
+                   "ulps")
+        .ratio;
+  };
+  EXPECT_NEAR(ulps(2, 1 + 20 * u), 10, 1e-9);
+  EXPECT_NEAR(ulps(1, 1 + 20 * u), 5, 1e-9);
+  EXPECT_EQ(ulps(2, nan), infinite_ratio);
+  EXPECT_EQ(ulps(2, -1), infinite_ratio);
+}
+
+std::complex<long double> direct_dft(Matrix<const Z> x, Index p, Index q, Direction direction) {
+  const long double turn = (direction == Direction::forward ? -2 : 2) * std::numbers::pi_v<long double>;
+  std::complex<long double> sum = 0;
+  for (Index j = 0; j < x.cols; ++j) {
+    for (Index i = 0; i < x.rows; ++i) {
+      const long double phase = static_cast<long double>(i * p % x.rows) / static_cast<long double>(x.rows) +
+                                static_cast<long double>(j * q % x.cols) / static_cast<long double>(x.cols);
+      sum += std::complex<long double>(x(i, j)) * std::polar(1.0L, turn * phase);
+    }
+  }
+  return direction == Direction::forward ? sum : sum / static_cast<long double>(x.rows * x.cols);
+}
+
+TEST(Reference, FftAgreesWithADirectLongDoubleDft) {
+  for (const auto& [rows, cols] : {std::pair<Index, Index>{1, 1}, {1, 7}, {16, 15}, {131, 4}}) {
+    std::vector<Z> x;
+    for (Index i = 1; i <= rows * cols; ++i) x.emplace_back(std::sin(i * i), std::cos(3 * i * i));
+    for (const Direction direction : {Direction::forward, Direction::inverse}) {
+      Spectrum exact;
+      for (Index i = 0; i < rows * cols; ++i)
+        exact.emplace_back(direct_dft(view(x, rows), i % rows, i / rows, direction));
+      for (const Route route : {Route::fastest, Route::independent}) {
+        const Spectrum spectrum = dft2(view(x, rows), direction, route);
+        EXPECT_LT(
+            finding(judged([&](Judgement& j) { check_spectrum(exact, view(spectrum, rows), j); }), "norm")
+                .ratio,
+            1);
+      }
+    }
+  }
+}
+
+TEST(Reference, SpectrumRatios) {
+  const Spectrum wanted(16, 2);
+  const auto judge = [&](Z first) {
+    Spectrum got = wanted;
+    got[0] = first;
+    return judged([&](Judgement& j) { check_spectrum(wanted, view(got, 4), j); });
+  };
+  EXPECT_DOUBLE_EQ(finding(judge(3), "bin").ratio, 1 / (4 * 2 * u));
+  EXPECT_DOUBLE_EQ(finding(judge(3), "norm").ratio, 1 / (16 * 4 * 2 * u));
+  EXPECT_THAT(failed(judge(nan)), ElementsAre("bin", "norm"));
+}
+
+}  // namespace
+}  // namespace assay::reference

@@ -1,0 +1,110 @@
+// Result files, the verdict and the speed table.
+#include <gmock/gmock.h>
+
+#include "ctest/report/junit.hpp"
+#include "ctest/report/speed.hpp"
+#include "ctest/report/summary.hpp"
+#include "tests/self/shell.hpp"
+
+namespace assay::report {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+CaseResult timed(const std::string& implementation, const std::string& problem, int batch, double time) {
+  CaseResult result{"Potrf", "Matches/" + implementation + "_" + problem, Status::passed};
+  result.properties.add("routine", "potrf");
+  result.properties.add("implementation", implementation);
+  result.properties.add("batch", std::to_string(batch));
+  result.properties.add("time_us", std::to_string(time));
+  return result;
+}
+
+TEST(Report, ResultsSurviveAFile) {
+  const self::Scratch scratch;
+  DeviceResults written{"gpu3",
+                        {},
+                        {timed("native", "d_n8", 100, 1.75),
+                         {"Add", "x", Status::failed, "a <b> & \"c\"\nsecond\x01"},
+                         {"Add", "y", Status::skipped, "why"}}};
+  written.properties.add("gpu_name", "A & B");
+  write_results(written, scratch / "gpu3.xml");
+  EXPECT_THAT(scratch.read("gpu3.xml"), AllOf(HasSubstr(R"(tests="3" failures="1" errors="0" skipped="1")"),
+                                              HasSubstr(R"(classname="gpu3.Potrf")")));
+
+  const DeviceResults read = read_results(scratch / "gpu3.xml");
+  EXPECT_EQ(read.device, "gpu3");
+  EXPECT_EQ(read.properties.text("gpu_name"), "A & B");
+  ASSERT_EQ(read.cases.size(), 3U);
+  EXPECT_EQ(read.cases[0].suite, "Potrf");
+  EXPECT_EQ(read.cases[0].properties.number("time_us"), 1.75);
+  EXPECT_EQ(read.cases[1].message, "a <b> & \"c\"\nsecond?");
+  EXPECT_EQ(std::pair(read.cases[2].status, read.cases[2].message),
+            std::pair(Status::skipped, std::string("why")));
+}
+
+TEST(Report, ABadFileIsNamed) {
+  const self::Scratch scratch;
+  for (const char* text :
+       {"", "<testsuites format_version='1' device='cpu'><testsuite>", "<testsuites/>",
+        "<testsuites format_version='1' device='../x'/>", "<testsuites format_version='2' device='cpu'/>"}) {
+    scratch.write("bad.xml", text);
+    EXPECT_THAT([&] { read_results(scratch / "bad.xml"); },
+                ThrowsMessage<std::runtime_error>(HasSubstr("bad.xml: ")))
+        << text;
+  }
+}
+
+TEST(Report, MergingKeepsDifferentCardsApart) {
+  std::vector<DeviceResults> parts{{"gpu10"}, {"gpu2"}, {"gpu2"}, {"gpu2"}};
+  for (DeviceResults& part : parts) part.cases.push_back({"Add", "x", Status::passed});
+  parts[1].properties.add("gpu_uuid", "one");
+  parts[3].properties.add("gpu_uuid", "another");
+  const std::vector<DeviceResults> merged = merge(parts);
+  ASSERT_EQ(merged.size(), 3U);
+  EXPECT_EQ(merged[0].cases.size(), 2U);
+  EXPECT_EQ(merged[2].device, "gpu10");
+}
+
+TEST(Report, OnlyAJudgedRunWithoutFailuresPasses) {
+  const CaseResult passed{"Add", "x", Status::passed};
+  const CaseResult skipped{"Add", "y", Status::skipped, "why"};
+  EXPECT_FALSE(summarise({}).passed);
+  EXPECT_FALSE(summarise({{"gpu0", {}, {skipped}}}).passed);
+  EXPECT_FALSE(summarise({{"gpu0", {}, {passed}}, {"gpu1", {}, {{"Add", "x", Status::failed}}}}).passed);
+  const Summary summary = summarise({{"gpu0", {}, {passed, skipped, skipped}}});
+  EXPECT_TRUE(summary.passed);
+  EXPECT_THAT(summary.text, HasSubstr("2 skipped: why"));
+}
+
+TEST(Report, SpeedIsAGeometricMeanPerKindOfBatch) {
+  const DeviceResults device{
+      "gpu0",
+      {},
+      {timed("vendor", "a", 100, 8), timed("native", "a", 100, 1), timed("vendor", "b", 100, 1),
+       timed("native", "b", 100, 2), timed("native", "alone", 100, 1), timed("vendor", "c", 512, 3),
+       timed("native", "c", 512, 1)}};
+  const std::vector<SpeedGroup> groups = compare_speed(device, "native", "vendor");
+  ASSERT_EQ(groups.size(), 2U);
+  EXPECT_EQ(groups[0].cases, 2);
+  EXPECT_DOUBLE_EQ(groups[0].geometric_mean, 2);
+  EXPECT_EQ(std::pair(groups[0].lowest, groups[0].lowest_case), std::pair(0.5, std::string("b")));
+  EXPECT_DOUBLE_EQ(groups[1].geometric_mean, 3);
+}
+
+TEST(Report, TheToolMergesAndSummarisesWhatAssayWrites) {
+  const self::Scratch scratch;
+  const self::Ran ran = scratch.run(R"(for routine in add pow; do
+      "$BUILD/assay" --dev cpu --routine $routine -N 4 --gtest_output=xml:$routine.xml >/dev/null || exit; done
+      "$BUILD/assay-report" merge add.xml pow.xml -o merged && "$BUILD/assay-report" summary merged)");
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_THAT(ran.output, HasSubstr("4 passed, 0 failed, 0 skipped"));
+  EXPECT_EQ(scratch.run(R"("$BUILD/assay-report" speed merged)").status, 1);
+  EXPECT_EQ(scratch.run(R"("$BUILD/assay-report" summary missing)").status, 1);
+  EXPECT_EQ(scratch.run(R"("$BUILD/assay-report" summary)").status, 2);
+}
+
+}  // namespace
+}  // namespace assay::report

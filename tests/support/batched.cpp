@@ -1,0 +1,97 @@
+#include "tests/support/batched.hpp"
+
+#include <array>
+
+namespace assay {
+namespace {
+
+using Sizes = std::vector<Index>;
+
+/// Not a multiple of the matrices in a warp or a block. With a bad matrix at the first, middle and last
+/// place, each still has a good neighbour.
+constexpr Index quick_batch = 7;
+
+class QuickTier {
+ public:
+  explicit QuickTier(const Family& family) : family_(&family), variants_(all_variants(family.signature)) {}
+
+  Shapes build() && {
+    // 0, 1, and either side of each tile and switch-over size.
+    for (const Index n : {0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 127, 128, 129})
+      add({n});
+    add({257}, 2);
+    for (const Sizes& sizes :
+         {Sizes{5, 0, 3}, {0, 5, 3}, {5, 3, 0}, {1, 40, 70}, {40, 1, 9}, {6, 70, 2}, {70, 6, 33}}) {
+      if (family_->signature.dimensions.size() > 1) add(sizes);
+    }
+    // A batch of 2,500 fills a card, for which kernels choose other launch shapes.
+    for (const Index batch : {0, 1, 2500}) add({5}, batch);
+    for (const Index batch : {0, 1}) add({37}, batch);
+    add({35}, 2500);
+
+    // One size for each kind of kernel: part of a warp, a warp, and blocked.
+    const std::array<Sizes, 3> awkward{Sizes{7, 5, 6}, {19, 30, 22}, {45, 38, 51}};
+    for (const Sizes& sizes : awkward) {
+      for (const Variant& variant : variants_)
+        shapes_.push_back(sized(family_->signature, sizes, quick_batch, variant));
+      for (const Inputs& inputs : family_->edges) add(sizes).inputs = inputs;
+      for (const Layout layout : {Layout::padded, Layout::pointers, Layout::scattered})
+        add(sizes).layout = layout;
+    }
+    // Sizes that invite vector loads, at addresses that forbid them.
+    for (const Index n : {8, 32, 64}) {
+      for (const Layout layout : {Layout::offset, Layout::scattered}) add({n}).layout = layout;
+    }
+    return std::move(shapes_);
+  }
+
+ private:
+  /// Successive shapes take different variants, so that each variant meets many sizes at no extra cost.
+  Shape& add(const Sizes& sizes, Index batch = quick_batch) {
+    constexpr std::size_t step = 7;  // shares no factor with any count of variants
+    const Variant& variant = variants_[added_++ * step % variants_.size()];
+    return shapes_.emplace_back(sized(family_->signature, sizes, batch, variant));
+  }
+
+  const Family* family_;
+  std::vector<Variant> variants_;
+  std::size_t added_ = 0;
+  Shapes shapes_;
+};
+
+/// KBLAS's sweep: 2:70+1 and 32:256:32.
+Shapes sweep(const Family& family) {
+  Shapes shapes;
+  for (Index n = 2; n <= 256; ++n) {
+    if (n > 70 && n % 32 != 0) continue;
+    for (const Variant& variant : family.sweep)
+      shapes.push_back(sized(family.signature, {n}, default_batch, variant));
+  }
+  return shapes;
+}
+
+/// A batch of 100 measures latency, and one of 2^25 elements fills a card.
+Shapes perf(const Family& family) {
+  constexpr Index full_card = Index{1} << 25;
+  Shapes shapes;
+  for (const bool full : {false, true}) {
+    for (const Index n : {8, 16, 32, 33, 64, 70, 128, 256}) {
+      shapes.push_back(
+          sized(family.signature, {n}, full ? full_card / (n * n) : default_batch, family.sweep.front()));
+    }
+  }
+  return shapes;
+}
+
+}  // namespace
+
+Shapes batched_shapes(Tier tier, const Family& family) {
+  switch (tier) {
+    case Tier::quick: return QuickTier(family).build();
+    case Tier::full: return sweep(family);
+    case Tier::perf: return perf(family);
+  }
+  return {};
+}
+
+}  // namespace assay
