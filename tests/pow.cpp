@@ -12,6 +12,9 @@ namespace {
 /// grow.
 constexpr Inputs two_exponents{"twoexp"};
 
+/// Results from 1e-36 to 1e36, where an error in the logarithm is multiplied most.
+constexpr Inputs wide{"wide"};
+
 constexpr Index default_steps = 50;
 
 struct Definition {
@@ -26,7 +29,7 @@ struct Definition {
       return {{.n = headline_elements, .k = default_steps, .only = Precision::d, .headline = true},
               {.n = 1000003, .k = default_steps, .inputs = two_exponents}};
     }
-    Shapes shapes{{.n = 1000, .k = default_steps, .layout = Layout::offset}};
+    Shapes shapes{{.n = 1000, .k = default_steps, .layout = Layout::offset}, {.n = 100000, .inputs = wide}};
     for (const Inputs inputs : {Inputs{}, two_exponents}) {
       for (const Index n : {0, 1, 255, 256, 257, 4099})
         shapes.push_back({.n = n, .k = default_steps, .inputs = inputs});
@@ -42,9 +45,11 @@ struct Definition {
     const auto between = [&](const char* stream, double low, double high) {
       return uniform_entries<T>(problem.random(stream), low, high);
     };
-    // By default a = b. With two exponents, b e lies between 0.974 and 0.990.
-    const auto a = problem.input("a", extent, two ? between("a", 0.1, 0.6) : between("a", 0, 1));
-    const auto b = problem.input("b", extent, two ? between("b", 0.7, 0.707) : between("a", 0, 1));
+    std::pair fills(between("a", 0, 1), between("a", 0, 1));              // a = b
+    if (two) fills = {between("a", 0.1, 0.6), between("b", 0.7, 0.707)};  // b e is from 0.974 to 0.990
+    if (shape.inputs == wide) fills = {between("a", 0.44, 2.28), between("b", -100, 100)};
+    const auto a = problem.input("a", extent, fills.first);
+    const auto b = problem.input("b", extent, fills.second);
     const auto second = problem.input("second", {two ? shape.n : 0, 1}, between("second", 1.392, 1.4));
     const auto c = problem.output<T>("c", extent);
 

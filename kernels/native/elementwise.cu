@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include "kernels/api/validate.hpp"
+#include "kernels/native/device/power.cuh"
 #include "kernels/native/device/scalar.cuh"
 #include "kernels/native/device/warp.cuh"
 #include "kernels/native/launch.cuh"
@@ -45,9 +46,9 @@ __global__ void pow_kernel(PowArgs<T> args) {
   if (i >= args.count) return;
   const T second = args.exponent(0, i);
   const T first = args.b[i];
-  T c = pow(args.a[i], first);
-  for (Index pair = 0; pair < args.steps / 2; ++pair) c = pow(pow(c, second), first);
-  args.c[i] = args.steps % 2 == 1 ? pow(c, second) : c;
+  T c = power(args.a[i], first);
+  for (Index pair = 0; pair < args.steps / 2; ++pair) c = power(power(c, second), first);
+  args.c[i] = args.steps % 2 == 1 ? power(c, second) : c;
 }
 
 /// A thread reads one bin of the half spectrum, and writes it and its mirror image X(-i, -j) = conj X(i, j).
