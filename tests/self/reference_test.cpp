@@ -90,12 +90,12 @@ TEST(Reference, LargeProductsAreExactOnBothRoutes) {
   constexpr Index m = 520;
   constexpr Index n = 4100;
   constexpr Index k = 3;
-  std::vector<double> a;
-  std::vector<double> b;
-  std::vector<double> c;
-  for (Index at = 0; at < m * k; ++at) a.push_back(static_cast<double>(Index{at % m + at / m}));
-  for (Index at = 0; at < k * n; ++at) b.push_back(static_cast<double>(Index{at / k}));
-  for (Index at = 0; at < m * n; ++at) c.push_back(static_cast<double>(Index{at / m * (k * (at % m) + 3)}));
+  std::vector<double> a(m * k);
+  std::vector<double> b(k * n);
+  std::vector<double> c(m * n);
+  for (Index at = 0; at < m * k; ++at) a[at] = static_cast<double>(Index{at % m + at / m});
+  for (Index at = 0; at < k * n; ++at) b[at] = static_cast<double>(Index{at / k});
+  for (Index at = 0; at < m * n; ++at) c[at] = static_cast<double>(Index{at / m * (k * (at % m) + 3)});
   for (const Route route : {Route::fastest, Route::independent}) {
     const auto judge = [&](Judgement& j) {
       check_product<double>({.a = general(view(a, m)), .b = general(view(b, k))}, view(c, m), {}, j);
@@ -177,7 +177,8 @@ std::complex<long double> direct_dft(Matrix<const Z> x, Index p, Index q, Direct
 TEST(Reference, FftAgreesWithADirectLongDoubleDft) {
   for (const auto& [rows, cols] : {std::pair<Index, Index>{1, 1}, {1, 7}, {16, 15}, {131, 4}}) {
     std::vector<Z> x;
-    for (Index i = 1; i <= rows * cols; ++i) x.emplace_back(std::sin(i * i), std::cos(3 * i * i));
+    for (Index i = 1; i <= rows * cols; ++i)
+      x.push_back(std::polar(1.0 + static_cast<double>(i % 3), static_cast<double>(i * i)));
     for (const Direction direction : {Direction::forward, Direction::inverse}) {
       Spectrum exact;
       for (Index i = 0; i < rows * cols; ++i)

@@ -44,6 +44,7 @@ Outcome run_spoiled(const char* name, const Shape& shape, Spoil spoil) {
 std::vector<std::string> failed(const Outcome& outcome) {
   EXPECT_EQ(outcome.timing.has_value(), outcome.verdict.passed());
   std::vector<std::string> checks;
+  checks.reserve(outcome.verdict.failures.size());
   for (const Failure& failure : outcome.verdict.failures) checks.push_back(failure.check);
   return checks;
 }
