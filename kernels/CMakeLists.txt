@@ -12,10 +12,10 @@ endif()
 assay_layer(assay_cuda STATIC kernels/cuda batched.cpp libraries.cpp)
 target_link_libraries(assay_cuda PUBLIC assay_api CUDA::cudart_static PRIVATE CUDA::cublas CUDA::cusolver CUDA::cufft)
 
-assay_layer(assay_vendor OBJECT kernels/vendor arrays.cpp cholesky.cpp products.cpp transforms.cu)
+assay_layer(assay_vendor OBJECT kernels/vendor arrays.cpp cholesky.cpp moves.cu products.cpp transforms.cu)
 target_link_libraries(assay_vendor PRIVATE assay_cuda)
 
-assay_layer(assay_kernels STATIC kernels/native elementwise.cu potrf.cu)
+assay_layer(assay_kernels STATIC kernels/native blas.cu blocked.cu cholesky.cu elementwise.cu products.cu small.cu)
 target_link_libraries(assay_kernels PUBLIC assay_api PRIVATE assay_cuda)
 
 add_library(assay_native OBJECT native/implementations.cpp)

@@ -20,6 +20,14 @@ Route route_for(const Judgement& judgement) {
   return is_single<T> ? Route::fastest : judgement.route;
 }
 
+/// The most that a sum of k products may be off, in units of u times the sum of their magnitudes. Its
+/// roundings add up like a random walk, and a complex sum has twice as many. docs/judging.md derives the
+/// factor.
+template <class T>
+double sum_limit(Index k) {
+  return (is_complex<T> ? 6 : 4) * std::sqrt(static_cast<double>(k + 2));
+}
+
 /// The matrix that `stored` stands for.
 template <class T>
 Dense<Wide<T>> expand(const Stored<T>& stored, Route route);

@@ -15,13 +15,12 @@ constexpr Index slab_columns = 4096;
 /// With fewer elements, one that cancels to nearly zero could decide the norm.
 constexpr Index elements_to_average = 64;
 
-// The k + 2 rounding errors of an element add up like a random walk (Higham and Mary's probabilistic bound).
-// docs/judging.md derives the constants.
+/// The partial sums of zero-mean terms grow only like sqrt(k), so their error over |A| |B| does not grow at
+/// all.
 template <class T>
 double element_limit(Index k, Terms terms) {
   constexpr double zero_mean_cap = 32;
-  const double limit = (is_complex<T> ? 6 : 4) * std::sqrt(static_cast<double>(k + 2));
-  return terms == Terms::zero_mean ? std::min(limit, zero_mean_cap) : limit;
+  return terms == Terms::zero_mean ? std::min(sum_limit<T>(k), zero_mean_cap) : sum_limit<T>(k);
 }
 
 double norm_limit(Index k) { return 2 * std::sqrt(static_cast<double>(k + 2)); }
@@ -84,7 +83,7 @@ void check_product(const Product<T>& product, Matrix<const T> got, Region region
     element.hint = norm.hint = "an error of this size suggests TF32 arithmetic; is NVIDIA_TF32_OVERRIDE set?";
   }
   judgement.add(element);
-  if (product.terms == Terms::zero_mean && elements >= elements_to_average) judgement.add(norm);
+  if (product.terms != Terms::any && elements >= elements_to_average) judgement.add(norm);
 }
 
 #define ASSAY_INSTANTIATE(T) \

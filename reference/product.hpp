@@ -9,7 +9,11 @@
 namespace assay::reference {
 
 /// With terms of either sign, partial sums stay small and so do their rounding errors.
-enum class Terms : std::uint8_t { zero_mean, any };
+enum class Terms : std::uint8_t {
+  zero_mean,
+  gram,  ///< of zero mean but on the diagonal, which sums squares
+  any,
+};
 
 /// alpha A B + beta C. As in BLAS, a zero factor means that its operands are not read.
 template <class T>

@@ -17,31 +17,57 @@ long double one_norm(const Dense<double>& sizes) {
   return sizes.size() == 0 ? 0 : sizes.colwise().sum().maxCoeff<Eigen::PropagateNaN>();
 }
 
+/// left * right, where the factor on side `square` has a large diagonal. That is multiplied apart and added
+/// last: inside the sum, it would make every later term round at its scale, and a double-precision reference
+/// would be as far off as the result that it judges.
+template <class W>
+Dense<W> careful_product(Dense<W> left, Dense<W> right, Side square, Route route) {
+  Dense<W>& split = square == Side::left ? left : right;
+  const Eigen::Matrix<W, Eigen::Dynamic, 1> diagonal = split.diagonal();
+  split.diagonal().setZero();
+  Dense<W> product = multiply(left, right, route);
+  if (square == Side::left) {
+    product += diagonal.asDiagonal() * right;
+  } else {
+    product += left * diagonal.asDiagonal();
+  }
+  return product;
+}
+
 /// How far `left * right` is from `target`.
 template <class T>
 class Residual {
  public:
   using W = Wide<T>;
 
-  Residual(std::string_view name, const Dense<W>& left, const Dense<W>& right, Dense<W> target, Route route)
+  Residual(std::string_view name, Dense<W> left, Dense<W> right, Dense<W> target, Route route,
+           Side square = Side::left)
       : name_(name),
         left_size_(magnitudes(left)),
         right_size_(magnitudes(right)),
-        product_(multiply(left, right, route)),
+        product_(careful_product(std::move(left), std::move(right), square, route)),
         target_(std::move(target)),
         error_(magnitudes<W>(product_ - target_)) {}
 
   [[nodiscard]] const Dense<double>& error() const { return error_; }
+
+  [[nodiscard]] const Dense<double>& left_size() const { return left_size_; }
+  [[nodiscard]] const Dense<double>& right_size() const { return right_size_; }
 
   /// What underflow can add to one element, in units of u.
   [[nodiscard]] double underflow() const {
     return static_cast<double>(left_size_.cols() + 2) * underflow_error<T> / unit_roundoff<T>;
   }
 
-  /// The check "residual", for `error` of a size that `scale` times u explains.
-  [[nodiscard]] Finding norm_check(long double error, long double scale) const {
-    const long double floor = static_cast<long double>(error_.rows()) * underflow();
-    Finding finding{"residual", error_ratio(error, scale + floor) / unit_roundoff<T>, lapack_limit};
+  /// For a norm of the error that `scale` times u explains.
+  [[nodiscard]] double norm_ratio(long double error, long double scale) const {
+    const auto order = static_cast<long double>(left_size_.cols());
+    return error_ratio(error, scale + order * underflow()) / unit_roundoff<T>;
+  }
+
+  /// The check "residual". A failure names the largest element of the error.
+  [[nodiscard]] Finding norm_check(double ratio) const {
+    Finding finding{"residual", ratio, lapack_limit};
     if (!finding.passed()) {
       finding.operand = name_;
       error_.template maxCoeff<Eigen::PropagateNaN>(&finding.row, &finding.col);
@@ -56,7 +82,7 @@ class Residual {
   [[nodiscard]] Finding element_check() const {
     const Dense<double> bound = multiply(left_size_, right_size_, Route::fastest);
     const double floor = (bound / static_cast<double>(bound.size())).sum() + underflow();
-    const double limit = std::max(lapack_limit, 4 * std::sqrt(static_cast<double>(left_size_.cols() + 2)));
+    const double limit = std::max(lapack_limit, sum_limit<T>(left_size_.cols()));
     Finding finding{"element", 0, limit, name_};
     for (Index col = 0; col < bound.cols(); ++col) {
       for (Index row = 0; row < bound.rows(); ++row) {
@@ -103,7 +129,46 @@ void check_cholesky(Uplo uplo, Matrix<const T> a, Matrix<const T> factor, Condit
   auto target = expand(hermitian(a, uplo), route);
   const long double scale = static_cast<long double>(a.rows) * one_norm(magnitudes(target));
   const Residual<T> residual("L L^H", lower, lower.adjoint(), std::move(target), route);
-  judgement.add(residual.norm_check(one_norm(residual.error()), scale));
+  judgement.add(residual.norm_check(residual.norm_ratio(one_norm(residual.error()), scale)));
+  if (conditioning == Conditioning::well) judgement.add(residual.element_check());
+}
+
+template <class T>
+void check_solution(Side side, const Stored<T>& a, T alpha, Matrix<const T> b, Matrix<const T> x,
+                    Conditioning conditioning, Judgement& judgement) {
+  if (!check_finite("X", x, {}, judgement)) return;
+  const Route route = route_for<T>(judgement);
+  const bool left = side == Side::left;
+  const auto matrix = expand(a, route);
+  const auto solution = expand(general(x), route);
+  const Residual<T> residual(left ? "A X" : "X A", left ? matrix : solution, left ? solution : matrix,
+                             static_cast<Wide<T>>(alpha) * expand(general(b), route), route, side);
+
+  // A right-hand side is a column from the left and a row from the right, which turns the norms too.
+  const auto sums = [left](const Dense<double>& sizes) -> Dense<double> {
+    if (left) return sizes.colwise().sum();
+    return sizes.rowwise().sum().transpose();
+  };
+  const long double matrix_norm = one_norm(sums(left ? residual.left_size() : residual.right_size()));
+  const Dense<double> solution_norms = sums(left ? residual.right_size() : residual.left_size());
+  const Dense<double> errors = sums(residual.error());
+  Index worst = 0;
+  const auto ratio = [&](Index i) { return residual.norm_ratio(errors(i), matrix_norm * solution_norms(i)); };
+  for (Index i = 1; i < errors.size(); ++i) worst = ratio(i) > ratio(worst) ? i : worst;
+  judgement.add(residual.norm_check(errors.size() == 0 ? 0 : ratio(worst)));
+  if (conditioning == Conditioning::well) judgement.add(residual.element_check());
+}
+
+template <class T>
+void check_inverse(const Stored<T>& a, const Stored<T>& x, Conditioning conditioning, Judgement& judgement) {
+  if (!check_finite("the inverse", x.view, x.region, judgement)) return;
+  const Route route = route_for<T>(judgement);
+  const Index n = a.view.rows;
+  const Residual<T> residual("A X", expand(a, route), expand(x, route), Dense<Wide<T>>::Identity(n, n),
+                             route);
+  const long double scale =
+      static_cast<long double>(n) * one_norm(residual.left_size()) * one_norm(residual.right_size());
+  judgement.add(residual.norm_check(residual.norm_ratio(one_norm(residual.error()), scale)));
   if (conditioning == Conditioning::well) judgement.add(residual.element_check());
 }
 
@@ -112,8 +177,11 @@ void check_info(int got, int wanted, Judgement& judgement) {
       {wanted == 0 ? "info" : "bad_pivot", got == wanted ? 0 : infinite_ratio, 0, "info", 0, 0, got, wanted});
 }
 
-#define ASSAY_INSTANTIATE(T) \
-  template void check_cholesky(Uplo, Matrix<const T>, Matrix<const T>, Conditioning, Judgement&);
+#define ASSAY_INSTANTIATE(T)                                                                              \
+  template void check_cholesky(Uplo, Matrix<const T>, Matrix<const T>, Conditioning, Judgement&);         \
+  template void check_solution(Side, const Stored<T>&, T, Matrix<const T>, Matrix<const T>, Conditioning, \
+                               Judgement&);                                                               \
+  template void check_inverse(const Stored<T>&, const Stored<T>&, Conditioning, Judgement&);
 ASSAY_FOR_ALL_PRECISIONS(ASSAY_INSTANTIATE)
 
 }  // namespace assay::reference

@@ -1,5 +1,6 @@
-// The judges of factorisations. Each multiplies the result back, and adds the checks "finite" and "residual"
-// (LAPACK's ratio). On well-conditioned input it adds "element", which one wrong element cannot hide from.
+// The judges of factorisations, solves and inverses. Each multiplies the result back, and adds the checks
+// "finite" and "residual" (LAPACK's ratio). On well-conditioned input it adds "element", which one wrong
+// element cannot hide from.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +16,15 @@ enum class Conditioning : std::uint8_t { well, ill };
 template <class T>
 void check_cholesky(Uplo uplo, Matrix<const T> a, Matrix<const T> factor, Conditioning conditioning,
                     Judgement& judgement);
+
+/// ||alpha B - A X|| / (||A|| ||X|| u) for each right-hand side; X A for the right side.
+template <class T>
+void check_solution(Side side, const Stored<T>& a, T alpha, Matrix<const T> b, Matrix<const T> x,
+                    Conditioning conditioning, Judgement& judgement);
+
+/// ||I - A X|| / (n ||A|| ||X|| u).
+template <class T>
+void check_inverse(const Stored<T>& a, const Stored<T>& x, Conditioning conditioning, Judgement& judgement);
 
 /// Adds the check "info", or "bad_pivot" for a matrix that should have been rejected.
 void check_info(int got, int wanted, Judgement& judgement);

@@ -1,5 +1,7 @@
 assay_layer(assay_routines OBJECT tests
-  add.cpp fft2.cpp gemm.cpp matmul.cpp potrf.cpp pow.cpp
+  add.cpp fft2.cpp matmul.cpp pow.cpp
+  gemm.cpp syrk.cpp trmm.cpp trsm.cpp
+  lauum.cpp posv.cpp poti.cpp potrf.cpp potri.cpp potrs.cpp trtri.cpp
   known_issues.cpp support/batched.cpp)
 target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference)
 

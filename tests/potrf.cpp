@@ -17,11 +17,8 @@ struct Definition {
   static constexpr auto precisions = all_precisions;
   static constexpr Signature signature{.dimensions = "n", .batched = true, .uplo = true};
 
-  // Not very_ill: at that condition, rounding may leave a pivot that is not positive.
   static Shapes shapes(Tier tier) {
-    return batched_shapes(tier, {.signature = signature,
-                                 .edges = {edge::ill, edge::tiny, edge::huge, edge::zero_pivot,
-                                           edge::negative_pivot, edge::nan_pivot}});
+    return batched_shapes(tier, {.signature = signature, .edges = edge::of_positive_definite()});
   }
 
   template <class T>
@@ -36,9 +33,7 @@ struct Definition {
       return Args<T>{uplo, placed.batch(a), placed.data(info)};
     };
     problem.judge = [=](const Result& result, Judgement& judgement) {
-      const int bad_pivot = edge::bad_pivot(shape, n, result.index());
-      reference::check_info(result.after(info)(0, 0), bad_pivot, judgement);
-      if (bad_pivot != 0) return;
+      if (!edge::judge_info(shape, n, result, info, judgement)) return;
       reference::check_cholesky(uplo, result.before(a), result.after(a), edge::conditioning(shape),
                                 judgement);
     };

@@ -5,6 +5,8 @@
 // written.
 #pragma once
 
+#include <array>
+
 #include "kernels/api/batch.hpp"
 #include "kernels/api/types.hpp"
 
@@ -67,6 +69,38 @@ struct GemmArgs {
   Batch<T> c;
 };
 
+/// A triangle of C = alpha op(A) op(A)^T + beta C. It is symmetric also for complex types, so op is not
+/// adjoint. With beta 0, C is not read; with alpha 0, A is not.
+template <class T>
+struct SyrkArgs {
+  Uplo uplo = Uplo::lower;
+  Op op = Op::none;
+  T alpha{1};
+  Batch<const T> a;
+  T beta{0};
+  Batch<T> c;
+};
+
+/// The arguments that trmm and trsm share. With alpha 0, B becomes 0 and nothing is read.
+template <class T>
+struct TriangularArgs {
+  Side side = Side::left;
+  Uplo uplo = Uplo::lower;
+  Op op = Op::none;
+  Diag diag = Diag::non_unit;
+  T alpha{1};
+  Batch<const T> a;
+  Batch<T> b;
+};
+
+/// B = alpha op(A) B (left) or alpha B op(A) (right), for a triangular A.
+template <class T>
+struct TrmmArgs : TriangularArgs<T> {};
+
+/// Solves op(A) X = alpha B (left) or X op(A) = alpha B (right), for a triangular A. X overwrites B.
+template <class T>
+struct TrsmArgs : TriangularArgs<T> {};
+
 /// A = L L^H (lower) or U^H U (upper), in place. `info[i]` is 0, or the 1-based index of the first pivot that
 /// is not positive (a NaN is not); that matrix's triangle is then unspecified.
 template <class T>
@@ -74,6 +108,69 @@ struct PotrfArgs {
   Uplo uplo = Uplo::lower;
   Batch<T> a;
   int* info = nullptr;
+};
+
+/// A triangle of L^H L (lower) or U U^H (upper), in place. The diagonal is real.
+template <class T>
+struct LauumArgs {
+  Uplo uplo = Uplo::lower;
+  Batch<T> a;
+};
+
+/// The inverse of a triangle, in place. `info[i]` is 0, or the 1-based index of the first zero on the
+/// diagonal; that matrix's triangle is then unspecified.
+template <class T>
+struct TrtriArgs {
+  Uplo uplo = Uplo::lower;
+  Diag diag = Diag::non_unit;
+  Batch<T> a;
+  int* info = nullptr;
+};
+
+/// From potrf's factor of A to the same triangle of the inverse of A, in place. `info` is as trtri's.
+template <class T>
+struct PotriArgs {
+  Uplo uplo = Uplo::lower;
+  Batch<T> a;
+  int* info = nullptr;
+};
+
+/// From a triangle of A to that of its inverse, in place: potrf, then potri. `info` is as potrf's.
+template <class T>
+struct PotiArgs {
+  Uplo uplo = Uplo::lower;
+  Batch<T> a;
+  int* info = nullptr;
+};
+
+/// Solves A X = B (left) or X A = B (right), where `a` holds potrf's factor of A. X overwrites B.
+template <class T>
+struct PotrsArgs {
+  Side side = Side::left;
+  Uplo uplo = Uplo::lower;
+  Batch<const T> a;
+  Batch<T> b;
+
+  /// The two triangular solves that make it up, in order.
+  [[nodiscard]] std::array<TrsmArgs<T>, 2> solves() const {
+    const auto solve = [&](Op op) { return TrsmArgs<T>{{side, uplo, op, Diag::non_unit, T{1}, a, b}}; };
+    if ((side == Side::left) == (uplo == Uplo::lower)) return {solve(Op::none), solve(Op::adjoint)};
+    return {solve(Op::adjoint), solve(Op::none)};
+  }
+};
+
+/// potrf, then potrs: the factor overwrites A, and X overwrites B. `info` is as potrf's; where it is not 0,
+/// that matrix's B is unspecified too.
+template <class T>
+struct PosvArgs {
+  Side side = Side::left;
+  Uplo uplo = Uplo::lower;
+  Batch<T> a;
+  Batch<T> b;
+  int* info = nullptr;
+
+  [[nodiscard]] PotrfArgs<T> potrf() const { return {uplo, a, info}; }
+  [[nodiscard]] PotrsArgs<T> potrs() const { return {side, uplo, a, b}; }
 };
 
 }  // namespace assay

@@ -32,6 +32,12 @@ void require_shape(const Batch<T>& batch, Index rows, Index cols, Index count, c
   if (batch.strided()) require_array(batch.base, batch.empty() ? 0 : 1, operand);
 }
 
+/// op(batch) is rows x cols.
+template <class T>
+void require_shape(const Batch<T>& batch, Op op, Index rows, Index cols, Index count, const char* operand) {
+  require_shape(batch, op == Op::none ? rows : cols, op == Op::none ? cols : rows, count, operand);
+}
+
 template <class T>
 void require_shape(const Matrix<T>& matrix, Index rows, Index cols, const char* operand) {
   require_shape(Batch<T>{matrix.rows, matrix.cols, matrix.ld, 1, matrix.data}, rows, cols, 1, operand);
@@ -40,6 +46,12 @@ void require_shape(const Matrix<T>& matrix, Index rows, Index cols, const char* 
 template <class T>
 void require_square(const Batch<T>& a) {
   require_shape(a, a.rows, a.rows, a.count, "A");
+}
+
+template <class T>
+void require_square(const Batch<T>& a, const int* info) {
+  require_square(a);
+  require_array(info, a.count, "info");
 }
 
 }  // namespace detail
@@ -61,8 +73,63 @@ void validate(const PowArgs<T>& args) {
 
 template <class T>
 void validate(const PotrfArgs<T>& args) {
+  detail::require_square(args.a, args.info);
+}
+
+template <class T>
+void validate(const GemmArgs<T>& args) {
+  const Batch<T>& c = args.c;
+  const Index k = cols_of(args.op_a, args.a);
+  detail::require_shape(c, c.rows, c.cols, c.count, "C");
+  detail::require_shape(args.a, args.op_a, c.rows, k, c.count, "A");
+  detail::require_shape(args.b, args.op_b, k, c.cols, c.count, "B");
+}
+
+template <class T>
+void validate(const SyrkArgs<T>& args) {
+  const Batch<T>& c = args.c;
+  detail::require(args.op != Op::adjoint || !is_complex<T>, "op", "is adjoint, and syrk is symmetric");
+  detail::require_shape(c, c.rows, c.rows, c.count, "C");
+  detail::require_shape(args.a, args.op, c.rows, cols_of(args.op, args.a), c.count, "A");
+}
+
+template <class T>
+void validate(const TriangularArgs<T>& args) {
+  const Batch<T>& b = args.b;
+  const Index order = args.side == Side::left ? b.rows : b.cols;
+  detail::require_shape(b, b.rows, b.cols, b.count, "B");
+  detail::require_shape(args.a, order, order, b.count, "A");
+}
+
+template <class T>
+void validate(const LauumArgs<T>& args) {
   detail::require_square(args.a);
-  detail::require_array(args.info, args.a.count, "info");
+}
+
+template <class T>
+void validate(const TrtriArgs<T>& args) {
+  detail::require_square(args.a, args.info);
+}
+
+template <class T>
+void validate(const PotriArgs<T>& args) {
+  detail::require_square(args.a, args.info);
+}
+
+template <class T>
+void validate(const PotiArgs<T>& args) {
+  detail::require_square(args.a, args.info);
+}
+
+template <class T>
+void validate(const PotrsArgs<T>& args) {
+  validate(args.solves().front());
+}
+
+template <class T>
+void validate(const PosvArgs<T>& args) {
+  validate(args.potrf());
+  validate(args.potrs());
 }
 
 }  // namespace assay

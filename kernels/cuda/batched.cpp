@@ -63,14 +63,25 @@ Launch prepare_gemm(const GemmArgs<T>& args, Context& context) {
 }
 
 template <class T>
+Launch prepare_trsm(const TrsmArgs<T>& args, Context& context) {
+  if (args.b.empty()) return [] {};
+  auto* const handle = cublas(context.stream());
+  const auto* const a = pointer_array(args.a, context);
+  const auto* const b = pointer_array(args.b, context);
+  return [=, alpha = scalar(args.alpha)] {
+    const auto trsm_batched =
+        by_precision<T>(cublasStrsmBatched, cublasDtrsmBatched, cublasCtrsmBatched, cublasZtrsmBatched);
+    ASSAY_CHECK(trsm_batched(handle, args.side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
+                             to_cublas(args.uplo), to_cublas(args.op),
+                             args.diag == Diag::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,
+                             to_int(args.b.rows), to_int(args.b.cols), &alpha, a, to_int(args.a.ld), b,
+                             to_int(args.b.ld), to_int(args.b.count)));
+  };
+}
+
+template <class T>
 Launch prepare_potrf(const PotrfArgs<T>& args, Context& context) {
-  if (args.a.empty()) {
-    // cuSOLVER has nothing to say of an empty matrix, where LAPACK reports success.
-    return [args, stream = context.stream()] {
-      ASSAY_CHECK(
-          cudaMemsetAsync(args.info, 0, static_cast<std::size_t>(args.a.count) * sizeof(int), stream));
-    };
-  }
+  if (args.a.empty()) return prepare_success(args.info, args.a.count, context);
   auto* const handle = cusolver(context.stream());
   auto** const a = const_cast<Element<T>**>(pointer_array(args.a, context));
   return [=, n = to_int(args.a.rows), ld = to_int(args.a.ld), count = to_int(args.a.count)] {
@@ -80,8 +91,15 @@ Launch prepare_potrf(const PotrfArgs<T>& args, Context& context) {
   };
 }
 
+Launch prepare_success(int* info, Index count, Context& context) {
+  return [=, stream = context.stream()] {
+    ASSAY_CHECK(cudaMemsetAsync(info, 0, static_cast<std::size_t>(count) * sizeof(int), stream));
+  };
+}
+
 #define ASSAY_INSTANTIATE(T)                                  \
   template Launch prepare_gemm(const GemmArgs<T>&, Context&); \
+  template Launch prepare_trsm(const TrsmArgs<T>&, Context&); \
   template Launch prepare_potrf(const PotrfArgs<T>&, Context&);
 ASSAY_FOR_ALL_PRECISIONS(ASSAY_INSTANTIATE)
 

@@ -9,8 +9,14 @@ namespace assay::cuda {
 template <class T>
 Launch prepare_gemm(const GemmArgs<T>& args, Context& context);
 
+template <class T>
+Launch prepare_trsm(const TrsmArgs<T>& args, Context& context);
+
 /// It may write to the other triangle.
 template <class T>
 Launch prepare_potrf(const PotrfArgs<T>& args, Context& context);
+
+/// Sets each `info` to 0. The libraries have nothing to say of an empty matrix, where LAPACK reports success.
+Launch prepare_success(int* info, Index count, Context& context);
 
 }  // namespace assay::cuda

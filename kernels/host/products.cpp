@@ -1,4 +1,4 @@
-// `host` matrix products, on OpenBLAS.
+// `host` BLAS routines, on OpenBLAS.
 #include "kernels/api/routines.hpp"
 #include "kernels/host/blas.hpp"
 
@@ -21,12 +21,12 @@ const bool matmul_registered =
     implement<MatmulArgs>("host", Memory::host, real_precisions,
                           [](const auto& args, Context&) { return [args] { matmul(args); }; });
 
-const bool gemm_registered =
-    implement<GemmArgs>("host", Memory::host, all_precisions, [](const auto& args, Context&) {
-      return for_each_matrix(args.c, [args](Index i) {
-        gemm(args.op_a, args.op_b, args.alpha, args.a[i], args.b[i], args.beta, args.c[i]);
-      });
-    });
+const bool gemm_registered = implement_batched<GemmArgs>([](const auto& args, Index i) {
+  gemm(args.op_a, args.op_b, args.alpha, args.a[i], args.b[i], args.beta, args.c[i]);
+});
+const bool syrk_registered = implement_batched<SyrkArgs>([](const auto& args, Index i) { syrk(args, i); });
+const bool trmm_registered = implement_batched<TrmmArgs>([](const auto& args, Index i) { trmm(args, i); });
+const bool trsm_registered = implement_batched<TrsmArgs>([](const auto& args, Index i) { trsm(args, i); });
 
 }  // namespace
 }  // namespace assay::host

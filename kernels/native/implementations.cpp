@@ -1,9 +1,12 @@
 // Registers the kernels of native.hpp as the implementation `native`.
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 
+#include "kernels/cuda/batched.hpp"
 #include "kernels/cuda/libraries.hpp"
 #include "kernels/native/native.hpp"
+#include "kernels/native/tuning.hpp"
 
 namespace assay::native {
 namespace {
@@ -38,6 +41,28 @@ Launch prepare_fft2(const Fft2Args<R>& args, Context& context) {
   };
 }
 
+template <class T>
+bool hands_to_cublas(const GemmArgs<T>& args) {
+  const Index order = std::min(args.c.rows, args.c.cols);
+  const bool aligned =
+      args.c.rows % tuning::cublas_alignment == 0 && args.c.cols % tuning::cublas_alignment == 0;
+  return order >= (aligned ? tuning::cublas_order_if_aligned : tuning::cublas_order);
+}
+
+template <class T>
+Launch prepare_gemm(const GemmArgs<T>& args, Context& context) {
+  if (hands_to_cublas(args)) {
+    context.set_route("cublas batched gemm");
+    return cuda::prepare_gemm(args, context);
+  }
+  context.set_route("own kernel");
+  return [args, stream = context.stream()] { gemm(args, stream); };
+}
+
+const bool gemm_registered =
+    implement<GemmArgs>("native", Memory::device, all_precisions,
+                        [](const auto& args, Context& context) { return prepare_gemm(args, context); });
+
 const bool fft2_registered =
     implement<Fft2Args>("native", Memory::device, real_precisions,
                         [](const auto& args, Context& context) { return prepare_fft2(args, context); });
@@ -47,6 +72,19 @@ const bool pow_registered =
     implement_kernel<PowArgs>(real_precisions, [](auto... call) { pow_loop(call...); });
 const bool potrf_registered =
     implement_kernel<PotrfArgs>(all_precisions, [](auto... call) { potrf(call...); });
+const bool syrk_registered = implement_kernel<SyrkArgs>(all_precisions, [](auto... call) { syrk(call...); });
+const bool trmm_registered = implement_kernel<TrmmArgs>(all_precisions, [](auto... call) { trmm(call...); });
+const bool trsm_registered = implement_kernel<TrsmArgs>(all_precisions, [](auto... call) { trsm(call...); });
+const bool lauum_registered =
+    implement_kernel<LauumArgs>(all_precisions, [](auto... call) { lauum(call...); });
+const bool trtri_registered =
+    implement_kernel<TrtriArgs>(all_precisions, [](auto... call) { trtri(call...); });
+const bool potri_registered =
+    implement_kernel<PotriArgs>(all_precisions, [](auto... call) { potri(call...); });
+const bool poti_registered = implement_kernel<PotiArgs>(all_precisions, [](auto... call) { poti(call...); });
+const bool potrs_registered =
+    implement_kernel<PotrsArgs>(all_precisions, [](auto... call) { potrs(call...); });
+const bool posv_registered = implement_kernel<PosvArgs>(all_precisions, [](auto... call) { posv(call...); });
 
 }  // namespace
 }  // namespace assay::native

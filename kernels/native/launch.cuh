@@ -9,14 +9,15 @@
 
 #include "kernels/api/types.hpp"
 #include "kernels/cuda/error.hpp"
+#include "kernels/native/tuning.hpp"
 
 namespace assay::native {
 
-/// A matrix dimension or a block count. Offsets and batch counts stay 64-bit.
+/// A dimension, a leading dimension or a count of tiles. Offsets and batch counts stay 64-bit.
 inline int narrow(Index value) {
   constexpr Index headroom = 1024;  // loops step past the end by up to a few tiles
   if (value > std::numeric_limits<int>::max() - headroom) {
-    throw std::invalid_argument("a dimension or block count of " + std::to_string(value) + " is above 2^31");
+    throw std::invalid_argument("a dimension or tile count of " + std::to_string(value) + " is above 2^31");
   }
   return static_cast<int>(value);
 }
@@ -39,12 +40,12 @@ void launch(void (*kernel)(Parameters...), const Grid& grid, Stream stream, cons
   ASSAY_CHECK(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
-inline int multiprocessors() {
+inline Index warps_to_fill_card() {
   int device = 0;
   int count = 0;
   ASSAY_CHECK(cudaGetDevice(&device));
   ASSAY_CHECK(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device));
-  return count;
+  return Index{count} * tuning::knob("FILL", tuning::warps_to_fill_multiprocessor);
 }
 
 }  // namespace assay::native

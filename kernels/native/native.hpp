@@ -16,7 +16,39 @@ void pow_loop(const PowArgs<T>& args, Stream stream);
 template <class R>
 void mirror_spectrum(const Fft2Args<R>& args, const std::complex<R>* half, Stream stream);
 
+// The batched routines, in all four precisions and at any size.
+
+template <class T>
+void gemm(const GemmArgs<T>& args, Stream stream);
+
+template <class T>
+void syrk(const SyrkArgs<T>& args, Stream stream);
+
+template <class T>
+void trmm(const TrmmArgs<T>& args, Stream stream);
+
+template <class T>
+void trsm(const TrsmArgs<T>& args, Stream stream);
+
 template <class T>
 void potrf(const PotrfArgs<T>& args, Stream stream);
+
+template <class T>
+void lauum(const LauumArgs<T>& args, Stream stream);
+
+template <class T>
+void trtri(const TrtriArgs<T>& args, Stream stream);
+
+template <class T>
+void potri(const PotriArgs<T>& args, Stream stream);
+
+template <class T>
+void poti(const PotiArgs<T>& args, Stream stream);
+
+template <class T>
+void potrs(const PotrsArgs<T>& args, Stream stream);
+
+template <class T>
+void posv(const PosvArgs<T>& args, Stream stream);
 
 }  // namespace assay::native

@@ -1,7 +1,10 @@
-// Every tuning constant of the native kernels. Measured on an NVIDIA H100 80GB HBM3.
+// Every tuning constant of the native kernels. Measured on an NVIDIA H200, which has the H100's processor.
 #pragma once
 
 #include <cstddef>
+#include <cstdlib>
+
+#include "kernels/api/types.hpp"
 
 namespace assay::native::tuning {
 
@@ -22,6 +25,41 @@ inline constexpr int panel_width = 16;
 /// Warps share a matrix only while the batch gives a multiprocessor fewer warps than this.
 inline constexpr int warps_to_fill_multiprocessor = 16;
 inline constexpr int most_warps_per_matrix = 8;
+
+/// Warps per block of the blocked solve and of the products, which share operands through L1.
+inline constexpr int solve_warps = 4;
+inline constexpr int product_warps = 4;
+
+inline int knob(const char* name, int fallback) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : fallback;
+}
+
+/// A warp's tile of a product, and how many columns of the operands it loads at a time.
+template <int Rows, int Cols, int Depth>
+struct TileShape {
+  static constexpr int rows = Rows;
+  static constexpr int depth = Depth;
+};
+
+using SmallestTile = TileShape<8, 8, 8>;
+template <class E>
+using MediumTile = TileShape<16, 16, (sizeof(E) > 8 ? 8 : 16)>;
+/// For a batch that does not fill the card, where each trip to memory counts and registers do not.
+template <class E>
+using DeepTile = TileShape<16, 16, 2 * MediumTile<E>::depth>;
+template <class E>
+using LargeTile = std::conditional_t<is_complex<E>, TileShape<32, 16, 8>, TileShape<32, 32, 16>>;
+
+/// Large tiles serve results of this order or more, of which they may cover this much more than medium ones.
+inline constexpr int least_order_for_large_tiles = 64;
+inline constexpr double most_large_tile_padding = 1.25;
+
+/// cuBLAS's gemm stages its operands in shared memory, and is at the card's limit from the first order on
+/// where the size is a multiple of its tiles, and from the second on at any size.
+inline constexpr int cublas_order_if_aligned = 64;
+inline constexpr int cublas_alignment = 32;
+inline constexpr int cublas_order = 96;
 
 /// What a block may use on every card without asking.
 inline constexpr std::size_t shared_bytes_per_block = std::size_t{48} * 1024;

@@ -66,6 +66,23 @@ TEST(Inputs, PlantedMatricesHaveTheirCondition) {
   }
 }
 
+TEST(Inputs, TrianglesHaveTheirCondition) {
+  using Z = std::complex<double>;
+  const auto condition = [](const Eigen::MatrixXcd& triangle) {
+    const Eigen::VectorXd squares =
+        Eigen::SelfAdjointEigenSolver<Eigen::MatrixXcd>(triangle * triangle.adjoint(), Eigen::EigenvaluesOnly)
+            .eigenvalues();
+    return std::sqrt(squares.maxCoeff() / squares.minCoeff());
+  };
+  const Eigen::MatrixXcd any = made(triangular<Z>(Random(1), {20, 100, 400}, Diag::non_unit), 50, 20, 20);
+  EXPECT_NEAR(condition(any.triangularView<Eigen::Lower>()), 400, 1e-3);
+  EXPECT_NEAR(condition(any.triangularView<Eigen::Upper>()), 400, 1e-3);
+  EXPECT_GT(any.diagonal().imag().cwiseAbs().minCoeff(), 0);
+  const Eigen::MatrixXcd factor = made(cholesky_factor<Z>(Random(1), {20, 100, 400}), 50, 20, 20);
+  EXPECT_NEAR(condition(factor.triangularView<Eigen::Lower>()), 20, 1e-6);
+  EXPECT_GT(factor.diagonal().real().minCoeff(), 0);
+}
+
 TEST(Inputs, WellConditionedMatricesAreNotDiagonallyDominant) {
   const Eigen::MatrixXd a = made(positive_definite<double>(Random(1), {128, 1}), 0, 128, 128);
   EXPECT_GT((a.cwiseAbs().rowwise().sum() - 2 * a.diagonal()).minCoeff(), 0);

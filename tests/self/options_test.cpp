@@ -65,8 +65,15 @@ TEST(Options, VariantsReplaceTheTiersAndKeepItsSizes) {
 }
 
 TEST(Options, TheFullTierHoldsTheKblasSweep) {
-  EXPECT_EQ(names("gemm", {"--tier", "full"}).size(), 4 * 75U);
-  EXPECT_EQ(names("potrf", {"--tier", "full"}).size(), 75U);
+  const auto variants = [](const char* routine) {
+    return static_cast<double>(names(routine, {"--tier", "full"}).size()) / 75;
+  };
+  for (const char* routine : {"gemm", "trsm"}) EXPECT_EQ(variants(routine), 4) << routine;
+  for (const char* routine : {"trmm", "syrk"}) EXPECT_EQ(variants(routine), 2) << routine;
+  for (const char* routine : {"potrf", "lauum", "trtri", "potri", "poti", "potrs", "posv"})
+    EXPECT_EQ(variants(routine), 1) << routine;
+  EXPECT_THAT(names("trsm", {"--tier", "full"}), Contains("RLTN_m256_n256_b100"));
+  EXPECT_THAT(names("posv", {"--tier", "full"}), Contains("RL_m2_n2_b100"));
 }
 
 TEST(Options, TheQuickTierHoldsEveryVariant) {

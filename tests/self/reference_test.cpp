@@ -130,6 +130,42 @@ TEST(Reference, ComplexCholeskyIsHermitian) {
   EXPECT_THAT(judge({2, nan, {1, -1}, 3}), ElementsAre("residual"));
 }
 
+TEST(Reference, SolutionsAreJudgedPerRightHandSide) {
+  // With L = [2 0; 1 4], L x = (2, 9) and x^T L = (4, 8) for x = (1, 2). The second vector is a million times
+  // that.
+  const std::vector<double> l{2, 1, nan, 4};
+  const auto judge = [&](Side side, const std::vector<double>& b, const std::vector<double>& x) {
+    return finding(judged([&](Judgement& j) {
+                     check_solution(side, triangular(view(l, 2), Uplo::lower), 2.0, view(b, 2), view(x, 2),
+                                    Conditioning::ill, j);
+                   }),
+                   "residual")
+        .ratio;
+  };
+  EXPECT_EQ(judge(Side::left, {1, 4.5, 1e6, 4.5e6}, {1, 2, 1e6, 2e6}), 0);
+  EXPECT_DOUBLE_EQ(judge(Side::left, {1, 4.5, 1e6, 4.5e6}, {1, 3, 1e6, 2e6}), 4 / (4 * 4 * u));
+  EXPECT_EQ(judge(Side::right, {2, 2e6, 4, 4e6}, {1, 1e6, 2, 2e6}), 0);
+  EXPECT_DOUBLE_EQ(judge(Side::right, {2, 2e6, 4, 4e6}, {1, 1e6, 3, 2e6}), 5 / (5 * 4 * u));
+}
+
+TEST(Reference, InversesOfSmallMatrices) {
+  const auto judge = [](const Stored<double>& a, const Stored<double>& x) {
+    return finding(judged([&](Judgement& j) { check_inverse(a, x, Conditioning::well, j); }), "residual")
+        .ratio;
+  };
+  const std::vector<double> unit{nan, 3, nan, nan};
+  const std::vector<double> unit_inverse{nan, -3, nan, nan};
+  const auto as_unit = [](const std::vector<double>& x) {
+    return triangular(view(x, 2), Uplo::lower, Diag::unit);
+  };
+  EXPECT_EQ(judge(as_unit(unit), as_unit(unit_inverse)), 0);
+  EXPECT_DOUBLE_EQ(judge(as_unit(unit), as_unit(unit)), 6 / (2 * 4 * 4 * u));
+  // U = [1 1; 0 1] stands for [1 1; 1 2], whose inverse is [2 -1; -1 1].
+  const std::vector<double> factor{1, nan, 1, 1};
+  const std::vector<double> inverse{2, nan, -1, 1};
+  EXPECT_EQ(judge(factored(view(factor, 2), Uplo::upper), hermitian(view(inverse, 2), Uplo::upper)), 0);
+}
+
 TEST(Reference, SumIsExact) {
   const auto judge = [](float got) {
     return failed(judged([&](Judgement& j) {

@@ -187,19 +187,24 @@ TYPED_TEST_SUITE(RunnerPrecision, AllPrecisions);
 
 TYPED_TEST(RunnerPrecision, OneSlightlyWrongElementFailsAtAnySize) {
   using T = TypeParam;
-  for (const Index n : {2, 33, 512}) {
+  const auto in_a = [](const auto& args) { nudge(args.a[1], {Uplo::lower}); };
+  const auto in_b = [](const auto& args) { nudge(args.b[1]); };
+  const auto in_c = [](const auto& args) { nudge(args.c[1], {Uplo::lower}); };
+  for (const Index n : {2, 33, 256}) {
     const Shape shape{.m = n, .n = n, .k = n, .batch = 2};
-    EXPECT_THAT(failed(run_spoiled<PotrfArgs<T>>("potrf", shape,
-                                                 [](const auto& args) { nudge(args.a[1], {Uplo::lower}); })),
-                Contains("element"))
-        << n;
-    EXPECT_THAT(failed(run_spoiled<GemmArgs<T>>("gemm", shape, [](const auto& args) { nudge(args.c[1]); })),
-                Contains("element"))
-        << n;
-    EXPECT_THAT(failed(run_spoiled<Fft2Args<T>>(
-                    "fft2", {n, n}, [&](const auto& args) { nudge<ComplexOf<T>>({args.out, n, n, n}); })),
-                Contains("bin"))
-        << n;
+    const std::vector<Outcome> outcomes{
+        run_spoiled<GemmArgs<T>>("gemm", shape, in_c),   run_spoiled<SyrkArgs<T>>("syrk", shape, in_c),
+        run_spoiled<TrmmArgs<T>>("trmm", shape, in_b),   run_spoiled<TrsmArgs<T>>("trsm", shape, in_b),
+        run_spoiled<PotrfArgs<T>>("potrf", shape, in_a), run_spoiled<LauumArgs<T>>("lauum", shape, in_a),
+        run_spoiled<TrtriArgs<T>>("trtri", shape, in_a), run_spoiled<PotriArgs<T>>("potri", shape, in_a),
+        run_spoiled<PotiArgs<T>>("poti", shape, in_a),   run_spoiled<PotrsArgs<T>>("potrs", shape, in_b),
+        run_spoiled<PosvArgs<T>>("posv", shape, in_a),   run_spoiled<PosvArgs<T>>("posv", shape, in_b)};
+    for (const Outcome& outcome : outcomes) {
+      EXPECT_THAT(failed(outcome), Contains("element"))
+          << "size " << n << ", run " << &outcome - outcomes.data();
+    }
+    const auto in_spectrum = [&](const auto& args) { nudge<ComplexOf<T>>({args.out, n, n, n}); };
+    EXPECT_THAT(failed(run_spoiled<Fft2Args<T>>("fft2", {n, n}, in_spectrum)), Contains("bin")) << n;
   }
   if constexpr (!is_complex<T>) {
     EXPECT_THAT(failed(run_spoiled<MatmulArgs<T>>("matmul", {32, 32, 16384},

@@ -11,6 +11,9 @@ using Sizes = std::vector<Index>;
 /// place, each still has a good neighbour.
 constexpr Index quick_batch = 7;
 
+/// Enough warps to fill a large card, for which kernels choose other tiles and grids.
+constexpr Index full_batch = 2501;
+
 class QuickTier {
  public:
   explicit QuickTier(const Family& family) : family_(&family), variants_(all_variants(family.signature)) {}
@@ -24,17 +27,31 @@ class QuickTier {
          {Sizes{5, 0, 3}, {0, 5, 3}, {5, 3, 0}, {1, 40, 70}, {40, 1, 9}, {6, 70, 2}, {70, 6, 33}}) {
       if (family_->signature.dimensions.size() > 1) add(sizes);
     }
-    // A batch of 2,500 fills a card, for which kernels choose other launch shapes.
-    for (const Index batch : {0, 1, 2500}) add({5}, batch);
-    for (const Index batch : {0, 1}) add({37}, batch);
-    add({35}, 2500);
+
+    for (const Index batch : {0, 1}) {
+      for (const Index n : {5, 37}) add({n}, batch);
+    }
+    for (const Index n : {5, 13, 21, 35}) add({n}, full_batch);
+    add({91}, 130);
+
+    for (const Variant& variant : variants_)
+      shapes_.push_back(sized(family_->signature, {3, 2, 4}, full_batch, variant));
 
     // One size for each kind of kernel: part of a warp, a warp, and blocked.
     const std::array<Sizes, 3> awkward{Sizes{7, 5, 6}, {19, 30, 22}, {45, 38, 51}};
     for (const Sizes& sizes : awkward) {
       for (const Variant& variant : variants_)
         shapes_.push_back(sized(family_->signature, sizes, quick_batch, variant));
-      for (const Inputs& inputs : family_->edges) add(sizes).inputs = inputs;
+      for (const Inputs& inputs : family_->edges) {
+        // A unit diagonal has no pivots and no scale. Each triangle takes its own path to a pivot.
+        Shape shape = next(sizes, quick_batch);
+        shape.inputs = inputs;
+        shape.variant.diag = Diag::non_unit;
+        for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+          shape.variant.uplo = uplo;
+          shapes_.push_back(shape);
+        }
+      }
       for (const Layout layout : {Layout::padded, Layout::pointers, Layout::scattered})
         add(sizes).layout = layout;
     }
@@ -47,10 +64,14 @@ class QuickTier {
 
  private:
   /// Successive shapes take different variants, so that each variant meets many sizes at no extra cost.
-  Shape& add(const Sizes& sizes, Index batch = quick_batch) {
+  Shape next(const Sizes& sizes, Index batch) {
     constexpr std::size_t step = 7;  // shares no factor with any count of variants
     const Variant& variant = variants_[added_++ * step % variants_.size()];
-    return shapes_.emplace_back(sized(family_->signature, sizes, batch, variant));
+    return sized(family_->signature, sizes, batch, variant);
+  }
+
+  Shape& add(const Sizes& sizes, Index batch = quick_batch) {
+    return shapes_.emplace_back(next(sizes, batch));
   }
 
   const Family* family_;

@@ -7,6 +7,7 @@
 #include "common/scalar.hpp"
 #include "fixtures/cases/shape.hpp"
 #include "fixtures/inputs/planted.hpp"
+#include "fixtures/run/problem.hpp"
 #include "reference/residual.hpp"
 
 namespace assay::edge {
@@ -20,6 +21,12 @@ inline constexpr Inputs very_ill{"veryill"};      ///< condition 0.1 / u
 inline constexpr Inputs zero_pivot{"zeropivot"};  ///< a zeroed row and column
 inline constexpr Inputs negative_pivot{"negpivot"};
 inline constexpr Inputs nan_pivot{"nanpivot"};
+
+/// For a routine that factors. Not very_ill: at that condition, rounding may leave a pivot that is not
+/// positive.
+inline std::vector<Inputs> of_positive_definite() {
+  return {ill, tiny, huge, zero_pivot, negative_pivot, nan_pivot};
+}
 
 /// LAPACK's test scales: a quarter of the smallest normal number over the precision, and the reciprocal.
 template <class T>
@@ -73,9 +80,18 @@ inline int bad_pivot(const Shape& shape, Index order, Index index) {
   if (order == 0 ||
       (shape.inputs != zero_pivot && shape.inputs != negative_pivot && shape.inputs != nan_pivot))
     return 0;
+  if (shape.variant.diag == Diag::unit) return 0;
   if (index == 0) return 1;
   if (index == shape.batch - 1) return static_cast<int>(order);
   return index == shape.batch / 2 ? static_cast<int>(order / 2 + 1) : 0;
+}
+
+/// Judges a matrix's `info`. Returns whether it had no bad pivot, and so has a result to judge.
+inline bool judge_info(const Shape& shape, Index order, const Result& result, Operand<int> info,
+                       Judgement& judgement) {
+  const int wanted = bad_pivot(shape, order, result.index());
+  reference::check_info(result.after(info)(0, 0), wanted, judgement);
+  return wanted == 0;
 }
 
 /// `fill`, and then the bad pivots that the shape asks for.

@@ -12,6 +12,10 @@ struct Count {
   double multiplications = 0;
   double additions = 0;
 
+  Count operator+(const Count& other) const {
+    return {multiplications + other.multiplications, additions + other.additions};
+  }
+
   /// A complex multiplication is 6 real operations, and a complex addition 2.
   template <class T>
   [[nodiscard]] double in() const {
@@ -28,6 +32,20 @@ struct Size {
 
 inline Count gemm(Size m, Size n, Size k) { return {m * n * k, m * n * k}; }
 inline Count potrf(Size n) { return {n * n * n / 6 + n * n / 2 + n / 3, n * n * n / 6 - n / 6}; }
+
+inline Count syrk(Size n, Size k) { return {k * n * (n + 1) / 2, k * n * (n + 1) / 2}; }
+
+/// trmm and trsm.
+inline Count triangular(Size order, Size vectors) {
+  return {vectors * order * (order + 1) / 2, vectors * order * (order - 1) / 2};
+}
+
+inline Count potrs(Size order, Size vectors) {
+  return triangular(order, vectors) + triangular(order, vectors);
+}
+inline Count trtri(Size n) { return {n * n * n / 6 + n * n / 2 + n / 3, n * n * n / 6 - n * n / 2 + n / 3}; }
+inline Count lauum(Size n) { return potrf(n); }
+inline Count potri(Size n) { return trtri(n) + lauum(n); }
 
 /// By convention 5 N log2(N), and half of it for real input.
 template <class T>

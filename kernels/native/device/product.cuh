@@ -12,46 +12,53 @@ namespace assay::native {
 /// One factor of A B^T: its rows are the result's rows or columns, and its columns are summed over.
 template <class E>
 struct Factor {
-  static constexpr int full = -(1 << 20);
-
   View<E> view;
   bool conjugated = false;
-  int diagonal = full;  ///< if upper triangular: the column of row 0's diagonal element
+};
+
+/// One that is upper triangular. What lies left of its diagonal is not read.
+template <class E>
+struct UpperFactor : Factor<E> {
+  static constexpr int no_diagonal = -warp_size - 1;  ///< left of every row of a tile
+
+  int diagonal = 0;  ///< the column of row 0's diagonal element
   bool unit = false;
 };
 
-/// A lane's share of 8 Blocks rows of a factor.
+/// A lane's share of Depth columns of 8 Blocks rows of a factor.
 template <class E, int Blocks, int Depth>
 class Fragment {
  public:
-  /// Rows past the end repeat the last one. Their sums are never used, and the loads need no condition.
-  __device__ __forceinline__ explicit Fragment(const Factor<E>& factor) : factor_(factor) {
+  /// Rows past the end repeat the last one: their sums are never used, and the loads need no condition.
+  __device__ __forceinline__ Fragment(const Factor<E>& factor, int first) : conjugated_(factor.conjugated) {
 #pragma unroll
-    for (int i = 0; i < Blocks; ++i) start_[i] = &factor.view(row(i), lane_index() % 4);
+    for (int i = 0; i < Blocks; ++i) {
+      next_[i] = &factor.view(min(8 * i + lane_index() / 4, factor.view.rows - 1), first + lane_index() % 4);
+    }
   }
 
-  __device__ __forceinline__ void load(int first, int end) {
-    const Index stride = factor_.view.col_stride;
-    if (first + Depth <= end && first >= factor_.diagonal + 8 * Blocks) {
-#pragma unroll
-      for (int step = 0; step < Depth / 4; ++step) {
-#pragma unroll
-        for (int i = 0; i < Blocks; ++i) value_[step][i] = start_[i][(first + 4 * step) * stride];
-      }
-      return;
-    }
+  /// Loads the next columns, which start at `first`. Those from `end` on are 0.
+  template <class Kind>
+  __device__ __forceinline__ void load(const Kind& factor, int first, int end) {
+    const int col = first + lane_index() % 4;
 #pragma unroll
     for (int step = 0; step < Depth / 4; ++step) {
-      const int col = first + 4 * step + lane_index() % 4;
 #pragma unroll
       for (int i = 0; i < Blocks; ++i) {
-        const int past_diagonal = col - factor_.diagonal - row(i);
-        E value = from_real<E>(factor_.unit && past_diagonal == 0 ? 1 : 0);
-        if (col < end && past_diagonal >= (factor_.unit ? 1 : 0))
-          value = start_[i][(first + 4 * step) * stride];
+        bool stored = 4 * step < end - col;
+        E value{};
+        if constexpr (std::is_same_v<Kind, UpperFactor<E>>) {
+          const int past_diagonal = col - factor.diagonal - lane_index() / 4 - (factor.unit ? 1 : 0);
+          stored = stored && past_diagonal >= 8 * i - 4 * step;
+          if (factor.unit && past_diagonal + 1 == 8 * i - 4 * step) value = from_real<E>(1);
+        }
+        const E* const address = advance(next_[i], 4 * step, factor.view.col_stride);
+        if (stored) value = *address;
         value_[step][i] = value;
       }
     }
+#pragma unroll
+    for (const E*& pointer : next_) pointer = advance(pointer, Depth, factor.view.col_stride);
   }
 
   /// Four of the loaded columns, as the operands of mma.
@@ -60,31 +67,28 @@ class Fragment {
 #pragma unroll
     for (int i = 0; i < Blocks; ++i) {
       re[i] = real_part(value_[step][i]);
-      if constexpr (is_complex<E>) im[i] = conjugate_if(factor_.conjugated, value_[step][i]).im;
+      if constexpr (is_complex<E>) im[i] = conjugate_if(conjugated_, value_[step][i]).im;
     }
   }
 
  private:
-  [[nodiscard]] __device__ int row(int block) const {
-    return min(8 * block + lane_index() / 4, factor_.view.rows - 1);
-  }
-
-  Factor<E> factor_;
-  const E* start_[Blocks]{};
+  bool conjugated_;
+  const E* next_[Blocks]{};
   E value_[Depth / 4][Blocks]{};
 };
 
 template <class E, int Rows, int Cols, int Depth>
 class WarpProduct {
  public:
-  /// Sums over the columns [begin, end). Both factors have at least one row.
-  __device__ __forceinline__ WarpProduct(const Factor<E>& a, const Factor<E>& b, int begin, int end) {
-    Fragment<E, row_blocks, Depth> left(a);
-    Fragment<E, col_blocks, Depth> right(b);
+  /// Adds the columns [begin, end). Both factors have at least one row.
+  template <class Left, class Right>
+  __device__ __forceinline__ void accumulate(const Left& a, const Right& b, int begin, int end) {
+    Fragment<E, row_blocks, Depth> left(a, begin);
+    Fragment<E, col_blocks, Depth> right(b, begin);
 #pragma unroll 1
     for (int first = begin; first < end; first += Depth) {
-      left.load(first, end);
-      right.load(first, end);
+      left.load(a, first, end);
+      right.load(b, first, end);
 #pragma unroll
       for (int step = 0; step < Depth / 4; ++step) {
         A a_re[row_blocks];
@@ -105,20 +109,21 @@ class WarpProduct {
     }
   }
 
+  /// A lane's element i lies at (lane_row() + row(i), lane_col() + col(i)).
   static constexpr int per_lane = Rows * Cols / warp_size;
 
-  /// Calls `visit(index, row, col, sum)` for each of this lane's per_lane elements.
-  template <class Visit>
-  __device__ __forceinline__ void for_each(const Visit& visit) const {
-#pragma unroll
-    for (int index = 0; index < per_lane; ++index) {
-      const int i = index % row_blocks;
-      const int half = index / row_blocks % 2;
-      const int j = index / row_blocks / 2;
-      E sum = from_real<E>(static_cast<Real<E>>(re_[i][j][half]));
-      if constexpr (is_complex<E>) sum.im = static_cast<Real<E>>(im_[i][j][half]);
-      visit(index, 8 * i + lane_index() / 4, 8 * j + 2 * (lane_index() % 4) + half, sum);
-    }
+  __device__ static int lane_row() { return lane_index() / 4; }
+  __device__ static int lane_col() { return 2 * (lane_index() % 4); }
+  __device__ static int row(int i) { return 8 * (i % row_blocks); }
+  __device__ static int col(int i) { return 8 * (i / row_blocks / 2) + i / row_blocks % 2; }
+
+  __device__ __forceinline__ E operator[](int i) const {
+    const auto element = [i](const auto& sums) {
+      return static_cast<Real<E>>(sums[i % row_blocks][i / row_blocks / 2][i / row_blocks % 2]);
+    };
+    E sum = from_real<E>(element(re_));
+    if constexpr (is_complex<E>) sum.im = element(im_);
+    return sum;
   }
 
  private:

@@ -4,8 +4,6 @@
 // direction is contiguous in global memory, so every view is read and written in whole sectors.
 #pragma once
 
-#include <cstdint>
-
 #include "kernels/native/device/view.cuh"
 #include "kernels/native/device/warp.cuh"
 
@@ -32,33 +30,43 @@ using VectorTile = Tile<E, Lanes, Length, Lanes + 1>;
 template <class E, int N>
 using TriangleTile = Tile<E, N, N, N + Pack<E>::size>;
 
-enum class Part : std::uint8_t { all, lower, strictly_lower };
+/// The elements whose row - col lies from `least` to `most`.
+struct Part {
+  static constexpr int far = 64;  // outside any tile
+
+  int least = -far;
+  int most = far;
+
+  __device__ static Part all() { return {}; }
+  __device__ static Part lower(bool strictly = false) { return {strictly ? 1 : 0, far}; }
+};
 
 /// Calls `visit(tile element, global address, wanted)` for this lane's share of the tile. An element is
 /// wanted if it lies inside both the view and `part`. `lane` counts within the Lanes that share the work.
 template <int Lanes, class E, int Rows, int Cols, int Pitch, class Visit>
 __device__ __forceinline__ void walk(Tile<E, Rows, Cols, Pitch>& tile, const View<E>& view, Part part,
                                      int lane, const Visit& visit) {
-  const int below = part == Part::all ? -Cols : (part == Part::lower ? 0 : 1);  // wanted: row - col >= below
   if (view.column_major()) {
     constexpr int step = Lanes / Rows;
     const int row = lane % Rows;
     const int first = lane / Rows;
-    const int end = row < view.rows ? min(view.cols, row - below + 1) : 0;
-    E* global = &view(row, first);
+    const int begin = part.most == Part::far ? 0 : row - part.most - first;
+    const int end = row < view.rows ? min(view.cols, row - part.least + 1) - first : 0;
+    E* const global = &view(row, first);
 #pragma unroll
-    for (int col = 0; col < Cols; col += step, global += step * view.col_stride) {
-      visit(tile(row, first + col), global, first + col < end);
+    for (int i = 0; i < Cols; i += step) {
+      visit(tile(row, first + i), advance(global, i, view.col_stride), i >= begin && i < end);
     }
   } else {
     constexpr int step = Lanes / Cols;
     const int col = lane % Cols;
     const int first = lane / Cols;
-    const int end = col < view.cols ? view.rows : 0;
-    E* global = &view(first, col);
+    const int begin = part.least == -Part::far ? 0 : col + part.least - first;
+    const int end = col < view.cols ? min(view.rows, col + part.most + 1) - first : 0;
+    E* const global = &view(first, col);
 #pragma unroll
-    for (int row = 0; row < Rows; row += step, global += step * view.row_stride) {
-      visit(tile(first + row, col), global, first + row >= col + below && first + row < end);
+    for (int i = 0; i < Rows; i += step) {
+      visit(tile(first + i, col), advance(global, i, view.row_stride), i >= begin && i < end);
     }
   }
 }
@@ -76,8 +84,8 @@ template <int Lanes, class E, int Rows, int Cols, int Pitch>
 __device__ __forceinline__ void store(Tile<E, Rows, Cols, Pitch>& tile, const View<E>& view, Part part,
                                       int lane) {
   __syncwarp();
-  walk<Lanes>(tile, view, part, lane, [](E& shared, E* global, bool wanted) {
-    if (wanted) *global = shared;
+  walk<Lanes>(tile, view, part, lane, [](E value, E* global, bool wanted) {
+    if (wanted) *global = value;
   });
   __syncwarp();
 }

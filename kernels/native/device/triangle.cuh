@@ -16,18 +16,46 @@ struct Triangle {
   E inverse_diagonal[std::max(N,
                               TriangleTile<E, N>::per_bank_row)];  ///< long enough to keep the tile's banks
 
-  /// Calls `visit(row, L(row, col))` for the rows below the diagonal.
+  /// Calls `visit(row, L(row, col))` for the rows from `top` on, last row first.
   template <class Visit>
-  __device__ __forceinline__ void below_diagonal(int col, const Visit& visit) const {
+  __device__ __forceinline__ void column(int col, int top, const Visit& visit) const {
 #pragma unroll
-    for (int first = 0; first < N; first += Pack<E>::size) {
-      if (first + Pack<E>::size - 1 <= col) continue;
+    for (int first = N - Pack<E>::size; first >= 0; first -= Pack<E>::size) {
+      if (first + Pack<E>::size <= top) continue;
       const Pack<E> pack = *reinterpret_cast<const Pack<E>*>(&tile(first, col));
 #pragma unroll
-      for (int i = 0; i < Pack<E>::size; ++i) {
-        if (first + i > col) visit(first + i, pack.element[i]);
+      for (int i = Pack<E>::size - 1; i >= 0; --i) {
+        if (first + i >= top) visit(first + i, pack.element[i]);
       }
     }
+  }
+
+  /// Each of N lanes replaces its column, once all have stopped reading.
+  __device__ __forceinline__ void write_column(int lane, const E (&x)[N]) {
+    __syncwarp();
+#pragma unroll
+    for (int first = 0; first < N; first += Pack<E>::size) {
+      Pack<E> pack;
+#pragma unroll
+      for (int i = 0; i < Pack<E>::size; ++i) pack.element[i] = x[first + i];
+      *reinterpret_cast<Pack<E>*>(&tile(first, lane)) = pack;
+    }
+    __syncwarp();
+  }
+
+  /// Makes a triangle that was loaded ready for use. Its diagonal becomes 1 if `unit`, and from `order` on.
+  /// Returns 0, or the 1-based index of the first zero on it.
+  template <int Lanes>
+  __device__ __forceinline__ int prepare(int order, bool unit, int lane) {
+    bool singular = false;
+    if (lane < N) {
+      if (unit || lane >= order) tile(lane, lane) = from_real<E>(1);
+      singular = is_zero(tile(lane, lane));
+      inverse_diagonal[lane] = reciprocal(tile(lane, lane));
+    }
+    const unsigned votes = __ballot_sync(all_lanes, singular) >> (lane_index() - lane);
+    __syncwarp();
+    return __ffs(static_cast<int>(votes & (all_lanes >> (warp_size - Lanes))));
   }
 };
 
@@ -48,7 +76,7 @@ __device__ __forceinline__ int factor(E (&row)[N], Triangle<E, N>& l, int order,
     if (lane == k) l.inverse_diagonal[k] = from_real<E>(scale);
     __syncwarp();
     const E multiplier = -row[k];
-    l.below_diagonal(k, [&](int j, E l_jk) { row[j] = multiply_add(multiplier, conjugate(l_jk), row[j]); });
+    l.column(k, k + 1, [&](int j, E l_jk) { row[j] = multiply_add(multiplier, conjugate(l_jk), row[j]); });
   }
   return info;
 }
@@ -60,8 +88,36 @@ __device__ __forceinline__ void solve(const Triangle<E, N>& l, E (&x)[N]) {
   for (int k = 0; k < N; ++k) {
     x[k] = x[k] * l.inverse_diagonal[k];
     const E multiplier = -x[k];
-    l.below_diagonal(k, [&](int j, E l_jk) { x[j] = multiply_add(multiplier, l_jk, x[j]); });
+    l.column(k, k + 1, [&](int j, E l_jk) { x[j] = multiply_add(multiplier, l_jk, x[j]); });
   }
+}
+
+/// x = L^-H x. The element that was finished last is used last, so the rows overlap.
+template <class E, int N>
+__device__ __forceinline__ void solve_adjoint(const Triangle<E, N>& l, E (&x)[N]) {
+#pragma unroll
+  for (int k = N - 1; k >= 0; --k) {
+    l.column(k, k + 1, [&](int j, E l_jk) { x[k] = multiply_add(-conjugate(l_jk), x[j], x[k]); });
+    x[k] = x[k] * conjugate(l.inverse_diagonal[k]);
+  }
+}
+
+/// x = L^H x.
+template <class E, int N>
+__device__ __forceinline__ void multiply_adjoint(const Triangle<E, N>& l, E (&x)[N]) {
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    E sum{};
+    l.column(k, k, [&](int j, E l_jk) { sum = multiply_add(conjugate(l_jk), x[j], sum); });
+    x[k] = sum;
+  }
+}
+
+/// x = e_position, which is 0 for a position outside x.
+template <class E, int N>
+__device__ __forceinline__ void set_unit_vector(E (&x)[N], int position) {
+#pragma unroll
+  for (int k = 0; k < N; ++k) x[k] = from_real<E>(k == position ? 1 : 0);
 }
 
 /// Conjugating x before and after an operation applies the conjugate of L.

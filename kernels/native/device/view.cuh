@@ -10,15 +10,34 @@
 
 namespace assay::native {
 
+/// `pointer + steps * stride` in global memory, for a small constant `steps`. It is one instruction; left to
+/// itself the compiler takes four, and address arithmetic then outweighs the work on a small matrix.
+template <class E>
+__device__ __forceinline__ E* advance(E* pointer, int steps, int stride) {
+#ifdef __CUDA_ARCH__
+  if (steps != 0) {
+    asm("mad.wide.s32 %0, %1, %2, %0;"
+        : "+l"(pointer)
+        : "r"(stride), "r"(steps * static_cast<int>(sizeof(E))));
+  }
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+#else
+  return pointer + Index{steps} * stride;
+#endif
+}
+
 template <class E>
 struct View {
   E* data;
-  Index row_stride;
-  Index col_stride;
+  int row_stride;
+  int col_stride;
   int rows;
   int cols;
 
-  __device__ E& operator()(int row, int col) const { return data[row * row_stride + col * col_stride]; }
+  __device__ E& operator()(int row, int col) const {
+    return data[Index{row} * row_stride + Index{col} * col_stride];
+  }
 
   /// What lies below and right of (row, col).
   [[nodiscard]] __device__ View from(int row, int col) const {
@@ -38,8 +57,8 @@ struct Views {
   Index stride = 0;
   Index count = 0;
   Index origin = 0;  ///< of element (0, 0), from the matrix's address
-  Index row_stride = 1;
-  Index col_stride = 0;
+  int row_stride = 1;
+  int col_stride = 0;
   int rows = 0;
   int cols = 0;
 
@@ -56,6 +75,24 @@ struct Views {
     }
     return result;
   }
+
+  [[nodiscard]] Views rows_reversed_if(bool wanted) const {
+    Views result = *this;
+    if (wanted) {
+      result.origin += Index{rows - 1} * row_stride;
+      result.row_stride = -row_stride;
+    }
+    return result;
+  }
+
+  [[nodiscard]] Views cols_reversed_if(bool wanted) const {
+    return transposed_if(true).rows_reversed_if(wanted).transposed_if(true);
+  }
+
+  /// Both ways: an upper triangle becomes a lower one, and its inverse the inverse of that.
+  [[nodiscard]] Views reversed_if(bool wanted) const {
+    return rows_reversed_if(wanted).cols_reversed_if(wanted);
+  }
 };
 
 /// Whether a kernel writes through the view is the kernel's business: constness is dropped here.
@@ -66,7 +103,7 @@ Views<E> views_of(const Batch<T>& batch) {
           .pointers = reinterpret_cast<E* const*>(const_cast<Mutable* const*>(batch.pointers)),
           .stride = batch.stride,
           .count = batch.count,
-          .col_stride = batch.ld,
+          .col_stride = narrow(batch.ld),
           .rows = narrow(batch.rows),
           .cols = narrow(batch.cols)};
 }

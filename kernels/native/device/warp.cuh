@@ -15,6 +15,12 @@ __device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_
 __device__ inline int warps_in_block() { return static_cast<int>(blockDim.x / warp_size); }
 __device__ inline Index thread_in_grid() { return static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x; }
 
+/// Which group of Lanes threads this is, in a grid that has fewer than 2^31 of them.
+template <int Lanes>
+__device__ int group_in_grid() {
+  return static_cast<int>(blockIdx.x * (blockDim.x / Lanes) + threadIdx.x / Lanes);
+}
+
 /// The block's dynamic shared memory, as an array of T that starts `offset` bytes in.
 template <class T>
 __device__ T* shared_array(std::size_t offset = 0) {

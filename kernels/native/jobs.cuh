@@ -1,0 +1,83 @@
+// What the kernels do, in canonical form. blas.cu and cholesky.cu reduce each routine and variant to these.
+#pragma once
+
+#include "kernels/native/device/view.cuh"
+#include "kernels/native/tuning.hpp"
+
+namespace assay::native {
+
+/// A batch of triangles, or of their conjugates. The jobs take lower ones, L.
+template <class E>
+struct Triangles {
+  Views<E> views;
+  bool unit = false;
+  bool conjugated = false;
+};
+
+template <class E>
+inline constexpr int small_order = is_complex<E> ? tuning::small_order_complex : tuning::small_order_real;
+
+/// Whether a triangle's product is a SmallJob. The product kernel spreads a matrix over more warps, which
+/// wins until the batch fills the card.
+template <class E>
+bool is_small_product(const Views<E>& triangles) {
+  return triangles.rows <= small_order<E> && triangles.count >= warps_to_fill_card();
+}
+
+/// Steps on triangles up to small_order, which all happen in one pass over memory, in this order.
+/// They apply to the rows of `vectors`. Without vectors they apply to the identity if `solve` is set and else
+/// to L, and the result replaces L.
+template <class E>
+struct SmallJob {
+  Triangles<E> l;
+  Views<E> vectors{};
+  E alpha = from_real<E>(1);
+  int* info = nullptr;
+  bool factor = false;  ///< L is a Hermitian matrix, and becomes its Cholesky factor; at most `order` vectors
+  bool solve = false;
+  bool solve_adjoint = false;
+  bool multiply_adjoint = false;  ///< without vectors, by the result so far
+};
+
+template <class E>
+void run_small(const SmallJob<E>& job, Stream stream);
+
+// Any order. `info` may be null.
+template <class E>
+void run_blocked_factor(const Views<E>& a, int* info, Stream stream);
+template <class E>
+void run_blocked_inverse(const Triangles<E>& l, int* info, Stream stream);
+/// Each row x of `vectors` becomes alpha L^-1 x.
+template <class E>
+void run_blocked_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream);
+
+template <class E>
+struct Factors {
+  Views<E> views;
+  bool conjugated = false;
+};
+
+/// C = alpha A B^T + beta C.
+template <class E>
+struct ProductJob {
+  Factors<E> a;
+  Factors<E> b;
+  Views<E> c;
+  E alpha = from_real<E>(1);
+  E beta{};
+  bool lower = false;      ///< only that triangle of C
+  bool hermitian = false;  ///< its diagonal is real
+  bool unit = false;       ///< the diagonal of a triangular A
+};
+
+/// A and B are not triangular, and C overlaps neither.
+template <class E>
+void run_product(const ProductJob<E>& job, Stream stream);
+
+/// A is upper triangular, beta is 0, and C is B^T. For a lower C, A is B too.
+template <class E>
+void run_product_in_place(const ProductJob<E>& job, Stream stream);
+
+#define ASSAY_FOR_ALL_ELEMENTS(X) X(float) X(double) X(Complex<float>) X(Complex<double>)
+
+}  // namespace assay::native

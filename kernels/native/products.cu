@@ -1,0 +1,212 @@
+// Matrix products. A warp sums one tile of C in registers, straight from global memory, and writes it once.
+// Small tiles waste less on small matrices and spread a small batch over the card; large ones load less per
+// flop.
+#include <algorithm>
+
+#include "kernels/native/device/product.cuh"
+#include "kernels/native/jobs.cuh"
+
+namespace assay::native {
+namespace {
+
+constexpr int independent_threads = tuning::product_warps * warp_size;
+constexpr int most_threads = tuning::most_warps_per_matrix * warp_size;
+
+/// A lane's elements of the tile of C whose corner is (row, col).
+template <class E, class Product>
+class OutputTile {
+ public:
+  __device__ __forceinline__ OutputTile(const ProductJob<E>& job, int matrix, int row, int col)
+      : c_(job.c[matrix].from(row + Product::lane_row(), col + Product::lane_col())),
+        diagonal_(job.lower ? row + Product::lane_row() - col - Product::lane_col() : warp_size) {}
+
+  __device__ __forceinline__ void read() {
+#pragma unroll
+    for (int i = 0; i < Product::per_lane; ++i) {
+      const E* const element = address(i);
+      if (wanted(i)) old_[i] = *element;
+    }
+  }
+
+  __device__ __forceinline__ void write(const ProductJob<E>& job, const Product& product) const {
+#pragma unroll
+    for (int i = 0; i < Product::per_lane; ++i) {
+      E value = multiply_add(job.alpha, product[i], job.beta * old_[i]);
+      if constexpr (is_complex<E>) {
+        if (job.hermitian && Product::col(i) - Product::row(i) == diagonal_) value.im = 0;
+      }
+      E* const element = address(i);
+      if (wanted(i)) *element = value;
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ bool wanted(int i) const {
+    return Product::row(i) < c_.rows && Product::col(i) < c_.cols &&
+           Product::col(i) - Product::row(i) <= diagonal_;
+  }
+  [[nodiscard]] __device__ E* address(int i) const {
+    return advance(advance(c_.data, Product::row(i), c_.row_stride), Product::col(i), c_.col_stride);
+  }
+
+  View<E> c_;     ///< from the lane's first element on
+  int diagonal_;  ///< the largest col - row in c_ that is written
+  E old_[Product::per_lane]{};
+};
+
+template <class E>
+__device__ Factor<E> rows_from(const Factors<E>& factors, int matrix, int row) {
+  return {factors.views[matrix].from(row, 0), factors.conjugated};
+}
+
+/// Tiles are numbered down strips of two columns, so that the warps of a block share rows of both A and B in
+/// L1. For a lower C a strip starts at the diagonal.
+template <int Rows, int Cols>
+struct Strips {
+  int row_tiles;
+  int col_tiles;
+  bool lower;
+
+  [[nodiscard]] ASSAY_HOST_DEVICE int width(int strip) const { return col_tiles - 2 * strip > 1 ? 2 : 1; }
+  [[nodiscard]] ASSAY_HOST_DEVICE int top(int strip) const { return lower ? 2 * strip * Cols / Rows : 0; }
+  [[nodiscard]] ASSAY_HOST_DEVICE int tiles(int strip) const {
+    return width(strip) * (row_tiles - top(strip));
+  }
+};
+
+template <class E, int Rows, int Cols, int Depth>
+__global__ void __launch_bounds__(independent_threads)
+    product_kernel(ProductJob<E> job, Strips<Rows, Cols> strips, int tiles_per_matrix) {
+  using Product = WarpProduct<E, Rows, Cols, Depth>;
+  const int warp = group_in_grid<warp_size>();
+  const int matrix = tiles_per_matrix == 1 ? warp : warp / tiles_per_matrix;
+  if (matrix >= job.c.count) return;
+  int tile = warp - matrix * tiles_per_matrix;
+  int strip = 0;
+  for (; tile >= strips.tiles(strip); ++strip) tile -= strips.tiles(strip);
+  const int shift = strips.width(strip) - 1;
+  const int row = (strips.top(strip) + (tile >> shift)) * Rows;
+  const int col = (2 * strip + (tile & shift)) * Cols;
+  if (job.lower && row + Rows <= col) return;
+
+  // A small tile has the registers to load C along with A and B, which saves a trip to memory.
+  constexpr bool early = Rows * Cols <= 256;
+  OutputTile<E, Product> output(job, matrix, row, col);
+  if (early && !is_zero(job.beta)) output.read();
+  Product product;
+  if (!is_zero(job.alpha))
+    product.accumulate(rows_from(job.a, matrix, row), rows_from(job.b, matrix, col), 0, job.a.views.cols);
+  if (!early && !is_zero(job.beta)) output.read();
+  output.write(job, product);
+}
+
+/// A block takes a band of `band_tiles` columns of tiles, or all of a lower C, and goes through it by rows. A
+/// tile reads only its own row and those below, so it is safe to write once the block's warps have all
+/// finished reading. In a lower C the tiles on the diagonal are read by their whole row: they come last, and
+/// in one round.
+template <class E, int Rows, int Cols, int Depth>
+__global__ void __launch_bounds__(most_threads)
+    in_place_kernel(ProductJob<E> job, int bands, int band_tiles) {
+  using Product = WarpProduct<E, Rows, Cols, Depth>;
+  const auto matrix = static_cast<int>(blockIdx.x / bands);
+  const int first_col = static_cast<int>(blockIdx.x % bands) * band_tiles * Cols;
+  const auto tiles_in = [&](int row) { return job.lower ? (row + Rows) / Cols : band_tiles; };
+  int row = 0;
+  int tile = warp_index();
+  while (true) {
+    for (; row < job.c.rows && tile >= tiles_in(row); row += Rows) tile -= tiles_in(row);
+    const int col = first_col + tile * Cols;
+    const bool exists = row < job.c.rows && col < job.c.cols;
+    Product product;
+    if (exists) {
+      product.accumulate(
+          UpperFactor<E>{rows_from(job.a, matrix, row), row, job.unit},
+          UpperFactor<E>{rows_from(job.b, matrix, col), job.lower ? col : UpperFactor<E>::no_diagonal}, row,
+          job.a.views.cols);
+    }
+    if (__syncthreads_or(row < job.c.rows ? 1 : 0) == 0) return;
+    if (exists) OutputTile<E, Product>(job, matrix, row, col).write(job, product);
+    tile += warps_in_block();
+  }
+}
+
+template <class E, int Rows, int Cols, int Depth>
+void launch_product(const ProductJob<E>& job, tuning::TileShape<Rows, Cols, Depth> /*shape*/, Stream stream) {
+  const Strips<Rows, Cols> strips{narrow(ceil_div(job.c.rows, Rows)), narrow(ceil_div(job.c.cols, Cols)),
+                                  job.lower};
+  Index tiles = 0;
+  for (int strip = 0; 2 * strip < strips.col_tiles; ++strip) tiles += strips.tiles(strip);
+  launch(product_kernel<E, Rows, Cols, Depth>,
+         {ceil_div(narrow(tiles * job.c.count), tuning::product_warps), independent_threads}, stream, job,
+         strips, narrow(tiles));
+}
+
+template <class E, int Rows, int Cols, int Depth>
+void launch_in_place(const ProductJob<E>& job, tuning::TileShape<Rows, Cols, Depth> /*shape*/,
+                     Stream stream) {
+  constexpr Index most = tuning::most_warps_per_matrix;
+  constexpr Index diagonal_tiles = Rows / Cols;
+  const Index row_tiles = ceil_div(job.c.rows, Rows);
+  const Index col_tiles = ceil_div(job.c.cols, Cols);
+  Index bands = 1;
+  Index warps = 0;
+  if (job.lower) {
+    const Index tiles = diagonal_tiles * row_tiles * (row_tiles + 1) / 2;
+    warps = std::clamp<Index>(warps_to_fill_card() / job.c.count, 1, std::min(most, tiles));
+    warps = ceil_div(warps, diagonal_tiles) * diagonal_tiles;
+  } else {
+    // Warps side by side have the same work. They go down a column together only as far as the card needs
+    // them.
+    const Index down =
+        std::clamp<Index>(warps_to_fill_card() / (job.c.count * col_tiles), 1, std::min(most, row_tiles));
+    bands = ceil_div(col_tiles, std::max<Index>(1, tuning::knob("BAND", tuning::product_warps) / down));
+    warps = down * ceil_div(col_tiles, bands);
+  }
+  launch(in_place_kernel<E, Rows, Cols, Depth>, {job.c.count * bands, static_cast<int>(warps) * warp_size},
+         stream, job, narrow(bands), narrow(ceil_div(col_tiles, bands)));
+}
+
+/// Calls `launch_with(shape)` with the tile that suits the result.
+template <class E, class Launcher>
+void with_tile(const Views<E>& c, const Launcher& launch_with) {
+  if (c.count == 0 || c.rows == 0 || c.cols == 0) return;
+  const auto covered = [&](int size) {
+    return static_cast<double>(ceil_div(c.rows, size) * ceil_div(c.cols, size) * size * size);
+  };
+  const auto fills_card = [&](int size) {
+    return 2 * c.count * ceil_div(c.rows, size) * ceil_div(c.cols, size) >= warps_to_fill_card();
+  };
+  constexpr int medium = tuning::MediumTile<E>::rows;
+  constexpr int large = tuning::LargeTile<E>::rows;
+  const int forced = tuning::knob("TILE", 0);
+  if (std::max(c.rows, c.cols) <= tuning::SmallestTile::rows) {
+    launch_with(tuning::SmallestTile{});
+  } else if (forced ? forced == 3
+                    : std::min(c.rows, c.cols) >= tuning::least_order_for_large_tiles && fills_card(large) &&
+                          covered(large) <= tuning::most_large_tile_padding * covered(medium)) {
+    launch_with(tuning::LargeTile<E>{});
+  } else if (forced ? forced == 1 : fills_card(medium)) {
+    launch_with(tuning::MediumTile<E>{});
+  } else {
+    launch_with(tuning::DeepTile<E>{});
+  }
+}
+
+}  // namespace
+
+template <class E>
+void run_product(const ProductJob<E>& job, Stream stream) {
+  with_tile(job.c, [&](auto shape) { launch_product(job, shape, stream); });
+}
+
+template <class E>
+void run_product_in_place(const ProductJob<E>& job, Stream stream) {
+  with_tile(job.c, [&](auto shape) { launch_in_place(job, shape, stream); });
+}
+
+#define ASSAY_INSTANTIATE(E)                               \
+  template void run_product(const ProductJob<E>&, Stream); \
+  template void run_product_in_place(const ProductJob<E>&, Stream);
+ASSAY_FOR_ALL_ELEMENTS(ASSAY_INSTANTIATE)
+
+}  // namespace assay::native

@@ -1,0 +1,110 @@
+// Every triangular routine up to order 32, as one kernel with switches.
+//
+// A group of N lanes holds a matrix, and a warp 32 / N of them. The triangle lies in shared memory, and each
+// lane keeps one row or vector in registers. Every element crosses memory once in each direction however many
+// steps there are, and nothing waits for another warp. More than N vectors are shared out over several
+// groups.
+#include <algorithm>
+
+#include "kernels/native/device/triangle.cuh"
+#include "kernels/native/jobs.cuh"
+
+namespace assay::native {
+namespace {
+
+constexpr int threads = tuning::independent_warps * warp_size;
+
+template <class E, int N>
+__device__ __forceinline__ void apply(const SmallJob<E>& job, bool in_place, Triangle<E, N>& l, E (&x)[N],
+                                      int lane) {
+  if (job.solve) {
+    solve(l, x);
+    if (in_place) l.write_column(lane, x);
+  }
+  if (job.solve_adjoint) solve_adjoint(l, x);
+  if (job.multiply_adjoint) {
+    multiply_adjoint(l, x);
+    if (in_place) {
+      l.write_column(lane, x);
+      if constexpr (is_complex<E>) l.tile(lane, lane).im = 0;
+    }
+  }
+}
+
+template <class E, int N>
+__global__ void __launch_bounds__(threads) small_kernel(SmallJob<E> job, int groups_per_matrix) {
+  using Vectors = VectorTile<E, N, N>;
+  const int group = group_in_grid<N>();
+  const int matrix = groups_per_matrix == 1 ? group : group / groups_per_matrix;
+  const int lane = lane_index() % N;
+  const bool exists =
+      matrix < job.l.views.count;  // a group without a matrix still takes part in the shuffles
+  const bool in_place = job.vectors.count == 0;
+  Triangle<E, N>& l = shared_array<Triangle<E, N>>()[threadIdx.x / N];
+  Vectors& tile = shared_array<Vectors>(threads / N * sizeof(l))[threadIdx.x / N];
+
+  const View<E> a = exists ? job.l.views[matrix] : View<E>{};
+  View<E> vectors{};
+  if (exists && !in_place) vectors = job.vectors[matrix].from((group - matrix * groups_per_matrix) * N, 0);
+  start_load<N>(l.tile, a, Part::lower(job.l.unit), lane);
+  if (!in_place) start_load<N>(tile, vectors, Part::all(), lane);
+  finish_copies();
+
+  E x[N];
+  int info = 0;
+  if (job.factor) {
+    read_row(l.tile, lane, x);
+    info = factor<N>(x, l, a.rows, lane);
+  } else {
+    info = l.template prepare<N>(a.rows, job.l.unit, lane);
+  }
+  if (job.info != nullptr && exists && lane == 0) job.info[matrix] = info;
+
+  if (job.solve || job.multiply_adjoint) {
+    if (!in_place) {
+      read_row(tile, lane, x);
+#pragma unroll
+      for (E& element : x) element = conjugate_if(job.l.conjugated, job.alpha * element);
+    } else if (job.solve) {
+      set_unit_vector(x, lane);
+    } else {
+      l.column(lane, 0, [&](int row, E element) { x[row] = element; });
+    }
+    apply(job, in_place, l, x, lane);
+    if (!in_place) {
+      conjugate_if(job.l.conjugated, x);
+      write_row(tile, lane, x);
+      store<N>(tile, vectors, Part::all(), lane);
+    }
+  }
+  if (in_place || job.factor) store<N>(l.tile, a, Part::lower(job.l.unit), lane);
+}
+
+template <int N, class E>
+void launch_small(const SmallJob<E>& job, Stream stream) {
+  const Index groups_per_matrix = std::max<Index>(1, ceil_div(job.vectors.rows, N));
+  const std::size_t per_group =
+      sizeof(Triangle<E, N>) + (job.vectors.count == 0 ? 0 : sizeof(VectorTile<E, N, N>));
+  const Grid grid{ceil_div(narrow(job.l.views.count * groups_per_matrix), threads / N), threads,
+                  threads / N * per_group};
+  launch(small_kernel<E, N>, grid, stream, job, narrow(groups_per_matrix));
+}
+
+}  // namespace
+
+template <class E>
+void run_small(const SmallJob<E>& job, Stream stream) {
+  const int order = job.l.views.rows;
+  if (order <= 8) {
+    launch_small<8>(job, stream);
+  } else if (order <= 16) {
+    launch_small<16>(job, stream);
+  } else {
+    launch_small<small_order<E>>(job, stream);
+  }
+}
+
+#define ASSAY_INSTANTIATE(E) template void run_small(const SmallJob<E>&, Stream);
+ASSAY_FOR_ALL_ELEMENTS(ASSAY_INSTANTIATE)
+
+}  // namespace assay::native

@@ -1,0 +1,50 @@
+// Batched solution of A X = B or X A = B for a positive definite A: potrf, then potrs.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "tests/support/batched.hpp"
+#include "tests/support/edges.hpp"
+#include "tests/support/flops.hpp"
+
+namespace assay {
+namespace {
+
+struct Definition {
+  template <class T>
+  using Args = PosvArgs<T>;
+  static constexpr auto precisions = all_precisions;
+  static constexpr Signature signature{.dimensions = "mn", .batched = true, .side = true, .uplo = true};
+
+  static Shapes shapes(Tier tier) {
+    return batched_shapes(
+        tier,
+        {.signature = signature, .sweep = {{.side = Side::right}}, .edges = edge::of_positive_definite()});
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const Variant v = shape.variant;
+    const Index order = order_of(shape);
+    const auto fill = positive_definite<T>(problem.random("A"), edge::planting<T>(shape, order));
+    const auto a = problem.in_out("A", {order, order, {v.uplo}}, edge::with_bad_pivots(shape, fill));
+    const auto b = problem.in_out("B", {shape.m, shape.n},
+                                  zero_mean_entries<T>(problem.random("B"), edge::scale<T>(shape)));
+    const auto info = problem.per_matrix<int>("info");
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{v.side, v.uplo, placed.batch(a), placed.batch(b), placed.data(info)};
+    };
+    problem.judge = [=](const Result& result, Judgement& judgement) {
+      if (!edge::judge_info(shape, order, result, info, judgement)) return;
+      reference::check_cholesky(v.uplo, result.before(a), result.after(a), edge::conditioning(shape),
+                                judgement);
+      reference::check_solution(v.side, reference::hermitian(result.before(a), v.uplo), T{1},
+                                result.before(b), result.after(b), edge::conditioning(shape), judgement);
+    };
+    problem.flops_per_matrix = (flops::potrf(order) + flops::potrs(order, vectors_of(shape))).in<T>();
+  }
+};
+
+ASSAY_ROUTINE(Posv, Definition);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,47 @@
+// Batched inverse of a positive definite matrix, from its Cholesky factor.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "tests/support/batched.hpp"
+#include "tests/support/edges.hpp"
+#include "tests/support/flops.hpp"
+
+namespace assay {
+namespace {
+
+struct Definition {
+  template <class T>
+  using Args = PotriArgs<T>;
+  static constexpr auto precisions = all_precisions;
+  static constexpr Signature signature{.dimensions = "n", .batched = true, .uplo = true};
+
+  static Shapes shapes(Tier tier) {
+    return batched_shapes(tier,
+                          {.signature = signature,
+                           .edges = {edge::ill, edge::very_ill, edge::tiny, edge::huge, edge::zero_pivot}});
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const Index n = shape.n;
+    const Uplo uplo = shape.variant.uplo;
+    const auto fill = cholesky_factor<T>(problem.random("A"), edge::planting<T>(shape, n));
+    const auto a = problem.in_out("A", {n, n, {uplo}}, edge::with_bad_pivots(shape, fill));
+    const auto info = problem.per_matrix<int>("info");
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{uplo, placed.batch(a), placed.data(info)};
+    };
+    problem.judge = [=](const Result& result, Judgement& judgement) {
+      if (!edge::judge_info(shape, n, result, info, judgement)) return;
+      reference::check_inverse(reference::factored(result.before(a), uplo),
+                               reference::hermitian(result.after(a), uplo), edge::conditioning(shape),
+                               judgement);
+    };
+    problem.flops_per_matrix = flops::potri(n).in<T>();
+  }
+};
+
+ASSAY_ROUTINE(Potri, Definition);
+
+}  // namespace
+}  // namespace assay
