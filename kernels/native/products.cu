@@ -159,7 +159,7 @@ void launch_in_place(const ProductJob<E>& job, tuning::TileShape<Rows, Cols, Dep
     // them.
     const Index down =
         std::clamp<Index>(warps_to_fill_card() / (job.c.count * col_tiles), 1, std::min(most, row_tiles));
-    bands = ceil_div(col_tiles, std::max<Index>(1, tuning::knob("BAND", tuning::product_warps) / down));
+    bands = ceil_div(col_tiles, std::max<Index>(1, tuning::product_warps / down));
     warps = down * ceil_div(col_tiles, bands);
   }
   launch(in_place_kernel<E, Rows, Cols, Depth>, {job.c.count * bands, static_cast<int>(warps) * warp_size},
@@ -178,14 +178,12 @@ void with_tile(const Views<E>& c, const Launcher& launch_with) {
   };
   constexpr int medium = tuning::MediumTile<E>::rows;
   constexpr int large = tuning::LargeTile<E>::rows;
-  const int forced = tuning::knob("TILE", 0);
   if (std::max(c.rows, c.cols) <= tuning::SmallestTile::rows) {
     launch_with(tuning::SmallestTile{});
-  } else if (forced ? forced == 3
-                    : std::min(c.rows, c.cols) >= tuning::least_order_for_large_tiles && fills_card(large) &&
-                          covered(large) <= tuning::most_large_tile_padding * covered(medium)) {
+  } else if (std::min(c.rows, c.cols) >= tuning::least_order_for_large_tiles && fills_card(large) &&
+             covered(large) <= tuning::most_large_tile_padding * covered(medium)) {
     launch_with(tuning::LargeTile<E>{});
-  } else if (forced ? forced == 1 : fills_card(medium)) {
+  } else if (fills_card(medium)) {
     launch_with(tuning::MediumTile<E>{});
   } else {
     launch_with(tuning::DeepTile<E>{});
