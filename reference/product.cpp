@@ -33,7 +33,7 @@ bool looks_like_tf32(double norm_ratio) { return norm_ratio > 0x1p9 && norm_rati
 template <class T>
 void check_product(const Product<T>& product, Matrix<const T> got, Region region, Judgement& judgement) {
   using W = Wide<T>;
-  if (!check_finite("C", got, region, judgement)) return;
+  if (!check_finite(product.name, got, region, judgement)) return;
 
   const Route route = route_for<T>(judgement);
   const W alpha = static_cast<W>(product.alpha);
@@ -46,7 +46,7 @@ void check_product(const Product<T>& product, Matrix<const T> got, Region region
   const double alpha_size = magnitude(alpha);
   const double underflow = static_cast<double>(k + 2) * underflow_error<T> / unit_roundoff<T>;
 
-  Finding element{"element", 0, element_limit<T>(k, product.terms), "C"};
+  Finding element{"element", 0, element_limit<T>(k, product.terms), product.name};
   long double error_sum = 0;
   long double result_sum = 0;
   Index elements = 0;

@@ -24,6 +24,7 @@ struct Product {
   T beta{0};
   Matrix<const T> c{};
   Terms terms = Terms::zero_mean;
+  std::string_view name = "C";  ///< of the result, for messages
 };
 
 /// Judges `region` of `got`. Adds the checks "finite", "element" and, on enough zero-mean elements, "norm".

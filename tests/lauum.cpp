@@ -34,7 +34,8 @@ struct Definition {
       reference::Product<T> product{
           .a = reference::triangular(result.before(a), uplo, Diag::non_unit, Op::adjoint),
           .b = reference::triangular(result.before(a), uplo),
-          .terms = reference::Terms::gram};
+          .terms = reference::Terms::gram,
+          .name = "A"};
       if (uplo == Uplo::upper) std::swap(product.a, product.b);
       reference::check_product(product, result.after(a), {uplo}, judgement);
     };

@@ -39,6 +39,7 @@ struct Definition {
     problem.judge = [=](const Result& result, Judgement& judgement) {
       reference::Product<T> product{alpha, reference::triangular(result.before(a), v.uplo, v.diag, v.op),
                                     reference::general(result.before(b))};
+      product.name = "B";
       if (v.side == Side::right) std::swap(product.a, product.b);
       reference::check_product(product, result.after(b), {}, judgement);
     };

@@ -44,7 +44,8 @@ struct Definition {
     };
     problem.judge = [=](const Result& result, Judgement& judgement) {
       if (alpha == T{0}) {
-        reference::check_product<T>({.alpha = alpha, .a = {}, .b = {}}, result.after(b), {}, judgement);
+        reference::check_product<T>({.alpha = alpha, .a = {}, .b = {}, .name = "B"}, result.after(b), {},
+                                    judgement);
         return;
       }
       reference::check_solution(v.side, reference::triangular(result.before(a), v.uplo, v.diag, v.op), alpha,

@@ -16,6 +16,10 @@ struct Matrix {
 
   ASSAY_HOST_DEVICE T& operator()(Index row, Index col) const { return data[row + col * ld]; }
 
+  [[nodiscard]] ASSAY_HOST_DEVICE Matrix corner(Index height, Index width) const {
+    return {data, height, width, ld};
+  }
+
   template <std::same_as<const T> Const>
   ASSAY_HOST_DEVICE operator Matrix<Const>() const {
     return {data, rows, cols, ld};

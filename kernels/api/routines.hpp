@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 #include "kernels/api/batch.hpp"
 #include "kernels/api/types.hpp"
@@ -171,6 +172,71 @@ struct PosvArgs {
 
   [[nodiscard]] PotrfArgs<T> potrf() const { return {uplo, a, info}; }
   [[nodiscard]] PotrsArgs<T> potrs() const { return {side, uplo, a, b}; }
+};
+
+/// Householder QR in LAPACK's layout: R on and above the diagonal, and below it the vectors v of the
+/// reflectors I - tau v v^T, whose leading 1 is not stored.
+template <class T>
+struct GeqrfArgs {
+  Batch<T> a;
+  Batch<T> tau;  ///< min(m, n) x 1
+};
+
+/// R of the QR factorisation of the leading rows[i] x cols[i] block of each matrix, which are at most a's own
+/// sizes. R overwrites the block's upper triangle, with rows of either sign. The rest of the block is
+/// unspecified.
+template <class T>
+struct TsqrtArgs {
+  Batch<T> a;
+  const int* rows = nullptr;
+  const int* cols = nullptr;
+};
+
+/// A P = Q R with column pivoting. It stops at the rank k where the largest remaining column norm times
+/// sqrt(n - k) is at most `tolerance`. The first k rows and columns are as geqrf leaves them, and the rest of
+/// A is unspecified.
+template <class T>
+struct Geqp2Args {
+  Batch<T> a;
+  T tolerance = 0;
+  Batch<T> tau;       ///< min(m, n) x 1; 0 from k on
+  Batch<int> pivots;  ///< n x 1: column j of A P is column pivots[j] of A, counted from 0
+  int* ranks = nullptr;
+};
+
+/// The thin SVD A = U S V^T, with k = min(m, n). Singular vectors are orthonormal where their singular value
+/// is above max(m, n) u sigma_1. `info[i]` is 0, or positive if that matrix did not converge, as one with a
+/// NaN cannot.
+template <class T>
+struct GesvjArgs {
+  Batch<const T> a;
+  Batch<T> s;  ///< k x 1, descending
+  Batch<T> u;  ///< m x k
+  bool want_v = false;
+  Batch<T> v;  ///< n x k; not used unless wanted
+  int* info = nullptr;
+};
+
+/// Adaptive randomised approximation M ~ Q B^T of the leading rows[i] x cols[i] block of each matrix: Q is
+/// orthonormal and B = M^T Q. Q grows by Gaussian samples of M's range, until several in a row add no more
+/// than `tolerance` in norm or it has q.cols columns. Columns of Q and B from the rank on are unspecified. A
+/// seed gives the same result each time.
+///
+/// A tall M of full rank leaves no room for a sample that would make up for an unlucky one. assay's
+/// implementations then take Q from M's own columns.
+template <class T>
+struct AraArgs {
+  static constexpr int block_size = 32;  ///< samples drawn at a time
+  static constexpr int negligible_to_stop = 10;
+
+  Batch<const T> m;
+  const int* rows = nullptr;
+  const int* cols = nullptr;
+  T tolerance = 0;
+  std::uint64_t seed = 0;
+  Batch<T> q;  ///< m.rows x the largest rank
+  Batch<T> b;  ///< m.cols x the same
+  int* ranks = nullptr;
 };
 
 }  // namespace assay

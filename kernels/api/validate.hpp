@@ -54,6 +54,13 @@ void require_square(const Batch<T>& a, const int* info) {
   require_array(info, a.count, "info");
 }
 
+/// Returns min(m, n).
+template <class T>
+Index require_matrices(const Batch<T>& a) {
+  require_shape(a, a.rows, a.cols, a.count, "A");
+  return std::min(a.rows, a.cols);
+}
+
 }  // namespace detail
 
 template <class T>
@@ -130,6 +137,47 @@ template <class T>
 void validate(const PosvArgs<T>& args) {
   validate(args.potrf());
   validate(args.potrs());
+}
+
+template <class T>
+void validate(const GeqrfArgs<T>& args) {
+  detail::require_shape(args.tau, detail::require_matrices(args.a), 1, args.a.count, "tau");
+}
+
+template <class T>
+void validate(const TsqrtArgs<T>& args) {
+  detail::require_matrices(args.a);
+  detail::require_array(args.rows, args.a.count, "rows");
+  detail::require_array(args.cols, args.a.count, "cols");
+}
+
+template <class T>
+void validate(const Geqp2Args<T>& args) {
+  validate(GeqrfArgs<T>{args.a, args.tau});
+  detail::require(args.tolerance >= 0, "the tolerance", "is negative or NaN");
+  detail::require_shape(args.pivots, args.a.cols, 1, args.a.count, "pivots");
+  detail::require_array(args.ranks, args.a.count, "ranks");
+}
+
+template <class T>
+void validate(const GesvjArgs<T>& args) {
+  const Index k = detail::require_matrices(args.a);
+  detail::require_shape(args.s, k, 1, args.a.count, "S");
+  detail::require_shape(args.u, args.a.rows, k, args.a.count, "U");
+  if (args.want_v) detail::require_shape(args.v, args.a.cols, k, args.a.count, "V");
+  detail::require_array(args.info, args.a.count, "info");
+}
+
+template <class T>
+void validate(const AraArgs<T>& args) {
+  const Batch<const T>& m = args.m;
+  detail::require_shape(m, m.rows, m.cols, m.count, "M");
+  detail::require(args.tolerance >= 0, "the tolerance", "is negative or NaN");
+  detail::require_shape(args.q, m.rows, args.q.cols, m.count, "Q");
+  detail::require_shape(args.b, m.cols, args.q.cols, m.count, "B");
+  detail::require_array(args.rows, m.count, "rows");
+  detail::require_array(args.cols, m.count, "cols");
+  detail::require_array(args.ranks, m.count, "ranks");
 }
 
 }  // namespace assay

@@ -1,7 +1,5 @@
 #include "kernels/cuda/batched.hpp"
 
-#include <vector>
-
 #include "kernels/api/narrow.hpp"
 #include "kernels/cuda/libraries.hpp"
 
@@ -15,16 +13,6 @@ cublasOperation_t to_cublas(Op op) {
 
 cublasFillMode_t to_cublas(Uplo uplo) {
   return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-}
-
-/// The batch as an array of pointers. For a strided batch it is built here, outside the timed launch.
-template <class T>
-auto pointer_array(const Batch<T>& batch, Context& context) {
-  using Pointer = decltype(cast(batch.base));
-  if (!batch.strided()) return reinterpret_cast<const Pointer*>(batch.pointers);
-  std::vector<Pointer> pointers(static_cast<std::size_t>(batch.count));
-  for (Index i = 0; i < batch.count; ++i) pointers[i] = cast(batch[i].data);
-  return context.constant(pointers);
 }
 
 }  // namespace

@@ -3,7 +3,8 @@
 #include <cufftXt.h>
 
 #include <array>
-#include <memory>
+
+#include "kernels/cuda/owners.hpp"
 
 namespace assay::cuda {
 namespace {
@@ -38,21 +39,13 @@ void check(cufftResult status, const CallSite& site) {
 }
 
 cublasHandle_t cublas(Stream stream) {
-  static const auto handle = [] {
-    cublasHandle_t made = nullptr;
-    ASSAY_CHECK(cublasCreate(&made));
-    return std::unique_ptr<cublasContext, decltype(&cublasDestroy)>(made, cublasDestroy);
-  }();
+  static const auto handle = ASSAY_CREATE(cublasHandle_t, cublasCreate, cublasDestroy);
   ASSAY_CHECK(cublasSetStream(handle.get(), stream));
   return handle.get();
 }
 
 cusolverDnHandle_t cusolver(Stream stream) {
-  static const auto handle = [] {
-    cusolverDnHandle_t made = nullptr;
-    ASSAY_CHECK(cusolverDnCreate(&made));
-    return std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)>(made, cusolverDnDestroy);
-  }();
+  static const auto handle = ASSAY_CREATE(cusolverDnHandle_t, cusolverDnCreate, cusolverDnDestroy);
   ASSAY_CHECK(cusolverDnSetStream(handle.get(), stream));
   return handle.get();
 }

@@ -5,6 +5,9 @@
 #include <cufft.h>
 #include <cusolverDn.h>
 
+#include <vector>
+
+#include "kernels/api/batch.hpp"
 #include "kernels/api/registry.hpp"
 #include "kernels/cuda/error.hpp"
 
@@ -37,6 +40,16 @@ Element<T> scalar(T value) {
   } else {
     return value;
   }
+}
+
+/// The batch as an array of pointers. For a strided batch it is built here, outside the timed launch.
+template <class T>
+auto pointer_array(const Batch<T>& batch, Context& context) {
+  using Pointer = decltype(cast(batch.base));
+  if (!batch.strided()) return reinterpret_cast<const Pointer*>(batch.pointers);
+  std::vector<Pointer> pointers(static_cast<std::size_t>(batch.count));
+  for (Index i = 0; i < batch.count; ++i) pointers[i] = cast(batch[i].data);
+  return context.constant(pointers);
 }
 
 /// A plan for one contiguous column-major 2-D transform, on the context's stream and in its workspace.

@@ -99,9 +99,9 @@ int potri(Uplo uplo, Matrix<T> a) {
 }
 
 /// Registers a batched routine that spreads `body(args, i)` over the cores, for each matrix i of operand `a`.
-template <template <class> class Args, class Body>
-bool implement_batched(Body body) noexcept {
-  return implement<Args>("host", Memory::host, all_precisions, [body](const auto& args, Context&) {
+template <template <class> class Args, class Body, class List = decltype(all_precisions)>
+bool implement_batched(Body body, List precisions = {}) noexcept {
+  return implement<Args>("host", Memory::host, precisions, [body](const auto& args, Context&) {
     return [body, args] { parallel_for(args.a.count, [&](Index i) { body(args, i); }); };
   });
 }

@@ -85,6 +85,26 @@ const bool poti_registered = implement_kernel<PotiArgs>(all_precisions, [](auto.
 const bool potrs_registered =
     implement_kernel<PotrsArgs>(all_precisions, [](auto... call) { potrs(call...); });
 const bool posv_registered = implement_kernel<PosvArgs>(all_precisions, [](auto... call) { posv(call...); });
+const bool geqrf_registered =
+    implement_kernel<GeqrfArgs>(real_precisions, [](auto... call) { geqrf(call...); });
+const bool tsqrt_registered =
+    implement_kernel<TsqrtArgs>(real_precisions, [](auto... call) { tsqrt(call...); });
+const bool geqp2_registered =
+    implement_kernel<Geqp2Args>(real_precisions, [](auto... call) { geqp2(call...); });
+
+const bool gesvj_registered = implement<GesvjArgs>(
+    "native", Memory::device, real_precisions, []<class T>(const GesvjArgs<T>& args, Context& context) {
+      return [args, workspace = context.workspace<T>(gesvj_workspace(args)), stream = context.stream()] {
+        gesvj(args, workspace, stream);
+      };
+    });
+
+const bool ara_registered = implement<AraArgs>(
+    "native", Memory::device, real_precisions, []<class T>(const AraArgs<T>& args, Context& context) {
+      return [args, workspace = context.workspace<T>(ara_workspace(args)), stream = context.stream()] {
+        ara(args, workspace, stream);
+      };
+    });
 
 }  // namespace
 }  // namespace assay::native

@@ -29,9 +29,25 @@ struct Grid {
   std::size_t shared_bytes = 0;
 };
 
+inline int device_attribute(cudaDeviceAttr attribute) {
+  int device = 0;
+  int value = 0;
+  ASSAY_CHECK(cudaGetDevice(&device));
+  ASSAY_CHECK(cudaDeviceGetAttribute(&value, attribute, device));
+  return value;
+}
+
+inline std::size_t most_shared_bytes() {
+  return static_cast<std::size_t>(device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
+}
+
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Grid& grid, Stream stream, const Arguments&... arguments) {
   if (grid.blocks == 0) return;
+  if (grid.shared_bytes > tuning::shared_bytes_per_block) {
+    ASSAY_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                     static_cast<int>(most_shared_bytes())));
+  }
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(narrow(grid.blocks)));
   config.blockDim = dim3(static_cast<unsigned>(grid.threads));
@@ -41,11 +57,7 @@ void launch(void (*kernel)(Parameters...), const Grid& grid, Stream stream, cons
 }
 
 inline Index warps_to_fill_card() {
-  int device = 0;
-  int count = 0;
-  ASSAY_CHECK(cudaGetDevice(&device));
-  ASSAY_CHECK(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device));
-  return Index{count} * tuning::knob("FILL", tuning::warps_to_fill_multiprocessor);
+  return Index{device_attribute(cudaDevAttrMultiProcessorCount)} * tuning::warps_to_fill_multiprocessor;
 }
 
 }  // namespace assay::native

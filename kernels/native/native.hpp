@@ -51,4 +51,26 @@ void potrs(const PotrsArgs<T>& args, Stream stream);
 template <class T>
 void posv(const PosvArgs<T>& args, Stream stream);
 
+// The orthogonal factorisations, in s and d. Above the sizes in tuning.hpp they throw assay::Unsupported.
+// A workspace is device memory for as many elements as its function returns, with any content.
+
+template <class T>
+void geqrf(const GeqrfArgs<T>& args, Stream stream);
+
+template <class T>
+void tsqrt(const TsqrtArgs<T>& args, Stream stream);
+
+template <class T>
+void geqp2(const Geqp2Args<T>& args, Stream stream);
+
+template <class T>
+Index gesvj_workspace(const GesvjArgs<T>& args);
+template <class T>
+void gesvj(const GesvjArgs<T>& args, T* workspace, Stream stream);
+
+template <class T>
+Index ara_workspace(const AraArgs<T>& args);
+template <class T>
+void ara(const AraArgs<T>& args, T* workspace, Stream stream);
+
 }  // namespace assay::native

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
 
 #include "kernels/api/types.hpp"
 
@@ -30,11 +29,6 @@ inline constexpr int most_warps_per_matrix = 8;
 inline constexpr int solve_warps = 4;
 inline constexpr int product_warps = 4;
 
-inline int knob(const char* name, int fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : fallback;
-}
-
 /// A warp's tile of a product, and how many columns of the operands it loads at a time.
 template <int Rows, int Cols, int Depth>
 struct TileShape {
@@ -60,6 +54,22 @@ inline constexpr double most_large_tile_padding = 1.25;
 inline constexpr int cublas_order_if_aligned = 64;
 inline constexpr int cublas_alignment = 32;
 inline constexpr int cublas_order = 96;
+
+/// The orthogonal factorisations: the threads on a matrix, and the rows of a column that each lane takes.
+inline constexpr int most_team_threads = 1024;
+inline constexpr int rows_per_lane_when_full = 16;
+inline constexpr int rows_per_lane_when_empty = 4;
+inline constexpr int ara_threads = 512;
+inline constexpr int ara_lanes_per_row = 2;
+
+/// Three times what a condition number of 1e7 takes at order 512.
+inline constexpr int most_jacobi_sweeps = 60;
+
+/// The most rows and columns. They follow from the 64 KB of shared memory of the smallest card.
+inline constexpr int largest_qr = 2048;
+inline constexpr int largest_pivoted_qr = 1024;
+inline constexpr int largest_svd = 1024;
+inline constexpr int largest_ara = 2048;
 
 /// What a block may use on every card without asking.
 inline constexpr std::size_t shared_bytes_per_block = std::size_t{48} * 1024;

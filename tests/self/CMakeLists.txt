@@ -1,4 +1,4 @@
-set(suites Ctest Excuses Inputs Inventory Options Program Reference Report Runner Sampler Validate)
+set(suites Ctest Excuses Inputs Inventory Options Orthogonal Program Reference Report Runner Sampler Validate)
 list(TRANSFORM suites TOLOWER OUTPUT_VARIABLE sources)
 list(TRANSFORM sources APPEND _test.cpp)
 

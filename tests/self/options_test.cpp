@@ -76,6 +76,14 @@ TEST(Options, TheFullTierHoldsTheKblasSweep) {
   EXPECT_THAT(names("posv", {"--tier", "full"}), Contains("RL_m2_n2_b100"));
 }
 
+TEST(Options, TheSweepHas5810Cases) {
+  std::size_t cases = 0;
+  for (const Routine* routine : all_routines()) {
+    if (routine->signature.batched) cases += cases_of(*routine, {.tier = Tier::full}, Memory::host).size();
+  }
+  EXPECT_EQ(cases, 5810U);
+}
+
 TEST(Options, TheQuickTierHoldsEveryVariant) {
   for (const Routine* routine : all_routines()) {
     const Shapes shapes = routine->shapes(Tier::quick);

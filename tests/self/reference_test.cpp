@@ -221,10 +221,9 @@ TEST(Reference, FftAgreesWithADirectLongDoubleDft) {
         exact.emplace_back(direct_dft(view(x, rows), i % rows, i / rows, direction));
       for (const Route route : {Route::fastest, Route::independent}) {
         const Spectrum spectrum = dft2(view(x, rows), direction, route);
-        EXPECT_LT(
-            finding(judged([&](Judgement& j) { check_spectrum(exact, view(spectrum, rows), j); }), "norm")
-                .ratio,
-            1);
+        Judgement judgement;
+        check_spectrum<double>(exact, view(spectrum, rows), judgement);
+        EXPECT_LT(finding(judgement, "norm").ratio, 1);
       }
     }
   }

@@ -7,13 +7,6 @@ namespace {
 
 using Sizes = std::vector<Index>;
 
-/// Not a multiple of the matrices in a warp or a block. With a bad matrix at the first, middle and last
-/// place, each still has a good neighbour.
-constexpr Index quick_batch = 7;
-
-/// Enough warps to fill a large card, for which kernels choose other tiles and grids.
-constexpr Index full_batch = 2501;
-
 class QuickTier {
  public:
   explicit QuickTier(const Family& family) : family_(&family), variants_(all_variants(family.signature)) {}
@@ -93,12 +86,11 @@ Shapes sweep(const Family& family) {
 
 /// A batch of 100 measures latency, and one of 2^25 elements fills a card.
 Shapes perf(const Family& family) {
-  constexpr Index full_card = Index{1} << 25;
   Shapes shapes;
   for (const bool full : {false, true}) {
     for (const Index n : {8, 16, 32, 33, 64, 70, 128, 256}) {
       shapes.push_back(
-          sized(family.signature, {n}, full ? full_card / (n * n) : default_batch, family.sweep.front()));
+          sized(family.signature, {n}, full ? full_card_batch(n) : default_batch, family.sweep.front()));
     }
   }
   return shapes;

@@ -7,6 +7,16 @@
 
 namespace assay {
 
+/// Not a multiple of the matrices in a warp or a block. With a bad matrix at the first, middle and last
+/// place, each still has a good neighbour.
+inline constexpr Index quick_batch = 7;
+
+/// Enough warps to fill a large card, for which kernels choose other tiles and grids.
+inline constexpr Index full_batch = 2501;
+
+/// The perf tier's large batch: 2^25 elements.
+constexpr Index full_card_batch(Index n) { return (Index{1} << 25) / (n * n); }
+
 struct Family {
   Signature signature;
   std::vector<Variant> sweep{Variant{}};  ///< KBLAS's variants; the perf tier takes the first

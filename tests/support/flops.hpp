@@ -47,6 +47,21 @@ inline Count trtri(Size n) { return {n * n * n / 6 + n * n / 2 + n / 3, n * n * 
 inline Count lauum(Size n) { return potrf(n); }
 inline Count potri(Size n) { return trtri(n) + lauum(n); }
 
+/// `steps` Householder steps on an m x n matrix, to leading order.
+inline double qr(Size m, Size n, Size steps) {
+  return 4 * m * n * steps - 2 * (m + n) * steps * steps + 4 * steps * steps * steps / 3;
+}
+
+/// Golub and Van Loan's count for U and V. The work of a Jacobi method depends on the input, and is higher.
+inline double svd(Index m, Index n) {
+  const Size rows = std::max(m, n);
+  const Size cols = std::min(m, n);
+  return 14 * rows * cols * cols + 8 * cols * cols * cols;
+}
+
+/// Sampling, orthogonalising twice, and projecting.
+inline double ara(Size m, Size n, Size rank) { return 4 * m * n * rank + 4 * m * rank * rank; }
+
 /// By convention 5 N log2(N), and half of it for real input.
 template <class T>
 double fft(Size elements) {

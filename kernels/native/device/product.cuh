@@ -45,7 +45,7 @@ class Fragment {
     for (int step = 0; step < Depth / 4; ++step) {
 #pragma unroll
       for (int i = 0; i < Blocks; ++i) {
-        bool stored = 4 * step < end - col;
+        bool stored = 4 * step < end - col;  // NOLINT(misc-const-correctness): a triangle narrows it
         E value{};
         if constexpr (std::is_same_v<Kind, UpperFactor<E>>) {
           const int past_diagonal = col - factor.diagonal - lane_index() / 4 - (factor.unit ? 1 : 0);

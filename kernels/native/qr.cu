@@ -1,0 +1,218 @@
+// Householder QR: plain, with a size per matrix, and with column pivoting.
+#include <algorithm>
+#include <bit>
+
+#include "kernels/api/validate.hpp"
+#include "kernels/native/device/householder.cuh"
+#include "kernels/native/launch.cuh"
+#include "kernels/native/native.hpp"
+
+namespace assay::native {
+namespace {
+
+template <class R>
+struct QrJob {
+  Batch<R> a;
+  Batch<R> tau;               ///< may be empty
+  const int* rows = nullptr;  ///< each matrix's own size, if there is one
+  const int* cols = nullptr;
+  TeamShape team{};
+  int width = 0;  ///< of a panel
+  int pitch = 0;
+  int elements_per_team = 0;
+};
+
+/// A team holds as many columns in shared memory as fit, which up to about 160 is the matrix. It applies the
+/// earlier panels' reflectors to them, from L2, factors them, and writes them back. Small matrices share a
+/// block, in step.
+template <class R>
+__global__ void __launch_bounds__(tuning::most_team_threads) qr_kernel(QrJob<R> job) {
+  const Team team(job.team);
+  const int team_in_block = static_cast<int>(threadIdx.x) / team.threads;
+  const Index wanted = Index{blockIdx.x} * (blockDim.x / team.threads) + team_in_block;
+  const bool exists = wanted < job.a.count;  // a spare team repeats the last matrix, and writes nothing
+  const Index matrix = exists ? wanted : job.a.count - 1;
+  const Matrix<R> a = job.a[matrix];
+  const int rows = job.rows != nullptr ? job.rows[matrix] : static_cast<int>(a.rows);
+  const int cols = job.cols != nullptr ? job.cols[matrix] : static_cast<int>(a.cols);
+  const int steps = min(rows, cols);
+
+  R* const memory = shared_array<R>() + team_in_block * job.elements_per_team;
+  R* const tau = memory + job.width * job.pitch;
+  auto* const columns = reinterpret_cast<Column<R>*>(tau + min(a.rows, a.cols));
+  for (int first = 0; first < cols; first += job.width) {
+    const int width = min(job.width, cols - first);
+    const Matrix<R> panel{memory, rows, width, job.pitch};
+    team.for_each(rows, width,
+                  [&](int row, int col) { start_copy(&panel(row, col), &a(row, first + col), true); });
+    finish_copies();
+    __syncthreads();
+    equilibrate(team, panel, columns, width);
+
+    // A lane meets only its own elements here, so there is no barrier.
+    for (int base = 0; base < width && first > 0; base += team.groups) {
+      const int col = base + team.group;
+      for (int k = 0; k < min(first, steps); ++k) {
+        reflect(team, &a(0, k), &panel(0, col), k, col < width ? rows : 0,
+                [&](R) { return Reflector<R>{0, tau[k], 1}; });
+      }
+    }
+    __syncthreads();
+    for (int col = 0; col < min(width, steps - first); ++col)
+      eliminate(team, panel, columns, col, first + col, [](int, R) {});
+
+    team.for_each(exists ? rows : 0, width, [&](int row, int col) {
+      a(row, first + col) = finished(panel(row, col), columns[col], row, first + col);
+    });
+    for (int k = first + team.thread; k < min(first + width, steps); k += team.threads) {
+      tau[k] = columns[k - first].reflector.tau;
+      if (exists && !job.tau.empty()) job.tau[matrix](k, 0) = tau[k];
+    }
+    __syncthreads();
+  }
+}
+
+/// The column from k on with the largest norm, the first among equals. Every warp finds it for itself.
+template <class R>
+__device__ int find_pivot(const R* norms, int k, int cols) {
+  int best = min(k + lane_index(), cols - 1);
+  for (int col = best + warp_size; col < cols; col += warp_size) best = norms[col] > norms[best] ? col : best;
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    const int other = __shfl_xor_sync(all_lanes, best, distance);
+    if (norms[other] > norms[best] || (!(norms[other] < norms[best]) && other < best)) best = other;
+  }
+  return __shfl_sync(all_lanes, best, 0);  // with a NaN the lanes need not agree
+}
+
+template <class T>
+__device__ void exchange(T& a, T& b) {
+  const T kept = a;
+  a = b;
+  b = kept;
+}
+
+/// A block per matrix, which lies in shared memory if it fits and else is worked on in place. The norms are
+/// summed afresh in the pass that updates a column, so no cancellation can spoil them.
+template <class R, bool InShared>
+__global__ void __launch_bounds__(tuning::most_team_threads)
+    pivoted_kernel(Geqp2Args<R> args, TeamShape shape, int pitch) {
+  const Team team(shape);
+  const Matrix<R> a = args.a[blockIdx.x];
+  const auto rows = static_cast<int>(a.rows);
+  const auto cols = static_cast<int>(a.cols);
+  int* const pivots = args.pivots[blockIdx.x].data;
+  auto* const columns = shared_array<Column<R>>();
+  R* const norms = reinterpret_cast<R*>(columns + cols);
+  const Matrix<R> work = InShared ? Matrix<R>{norms + cols, rows, cols, pitch} : a;
+  const auto note_norm = [&](int col, R squares) {
+    team.sum(squares);
+    if (col < cols && team.lane == 0) norms[col] = sqrt(squares) * columns[col].unit;
+  };
+
+  if (InShared)
+    team.for_each(rows, cols, [&](int row, int col) { start_copy(&work(row, col), &a(row, col), true); });
+  for (int col = team.thread; col < cols; col += team.threads) pivots[col] = col;
+  finish_copies();
+  __syncthreads();
+  equilibrate(team, work, columns, cols);
+  for (int col = team.group; col - team.group < cols; col += team.groups) {
+    R squares = 0;
+    for (int row = team.lane; row < rows && col < cols; row += team.lanes)
+      squares += work(row, col) * work(row, col);
+    note_norm(col, squares);
+  }
+  __syncthreads();
+
+  int rank = 0;
+  for (; rank < min(rows, cols); ++rank) {
+    const int pivot = find_pivot(norms, rank, cols);
+    if (norms[pivot] * sqrt(static_cast<R>(cols - rank)) <= args.tolerance) break;
+    for (int row = team.thread; row < rows; row += team.threads) exchange(work(row, rank), work(row, pivot));
+    if (team.thread == 0) {
+      exchange(pivots[rank], pivots[pivot]);
+      exchange(columns[rank].unit, columns[pivot].unit);
+    }
+    __syncthreads();
+    eliminate(team, work, columns, rank, rank, note_norm);
+  }
+
+  team.for_each(rows, cols, [&](int row, int col) {
+    a(row, col) = finished(work(row, col), columns[col], row, col < rank ? col : rows);
+  });
+  for (int k = team.thread; k < min(rows, cols); k += team.threads)
+    args.tau[blockIdx.x](k, 0) = k < rank ? columns[k].reflector.tau : 0;
+  if (team.thread == 0) args.ranks[blockIdx.x] = rank;
+}
+
+template <class R>
+void run_qr(QrJob<R> job, Stream stream) {
+  if (job.a.empty()) return;
+  require_at_most(job.a, tuning::largest_qr);
+  const auto rows = static_cast<int>(job.a.rows);
+  const auto cols = static_cast<int>(job.a.cols);
+  constexpr int per_column = sizeof(Column<R>) / sizeof(R);
+  const int room = static_cast<int>(most_shared_bytes() / sizeof(R)) - std::min(rows, cols) - warp_size;
+  const auto panel_width = [&](int pitch) {
+    return static_cast<int>(ceil_div(cols, ceil_div(cols, room / (pitch + per_column))));
+  };
+  job.team = team_for(rows, panel_width(rows + warp_size), job.a.count);
+  job.pitch = shared_pitch(rows, job.team.lanes);
+  job.width = panel_width(job.pitch);
+
+  // Teams can keep in step only if their sizes agree. They start in different banks.
+  const bool shares_block = job.rows == nullptr && job.width == cols && job.team.threads < warp_size;
+  if (!shares_block) job.team.threads = std::max(job.team.threads, warp_size);
+  const int elements = job.width * (job.pitch + per_column) + std::min(rows, cols);
+  job.elements_per_team = shares_block ? shared_pitch(elements, job.team.threads) : elements;
+  int teams = shares_block ? warp_size / job.team.threads : 1;
+  if (teams * job.elements_per_team > room) {
+    teams = 1;
+    job.team.threads = warp_size;
+  }
+  launch(qr_kernel<R>,
+         {ceil_div(job.a.count, teams), teams * job.team.threads,
+          static_cast<std::size_t>(teams) * job.elements_per_team * sizeof(R)},
+         stream, job);
+}
+
+}  // namespace
+
+template <class T>
+void geqrf(const GeqrfArgs<T>& args, Stream stream) {
+  validate(args);
+  run_qr<T>({args.a, args.tau}, stream);
+}
+
+template <class T>
+void tsqrt(const TsqrtArgs<T>& args, Stream stream) {
+  validate(args);
+  run_qr<T>({args.a, {}, args.rows, args.cols}, stream);
+}
+
+template <class T>
+void geqp2(const Geqp2Args<T>& args, Stream stream) {
+  validate(args);
+  require_at_most(args.a, tuning::largest_pivoted_qr);
+  const auto rows = static_cast<int>(args.a.rows);
+  const auto cols = static_cast<std::size_t>(args.a.cols);
+  TeamShape team = team_for(rows, static_cast<int>(cols), args.a.count);
+  team.threads = std::max(team.threads, warp_size);
+  const int pitch = shared_pitch(rows, team.lanes);
+  const std::size_t bytes = cols * (sizeof(Column<T>) + sizeof(T));
+  const std::size_t with_matrix = bytes + cols * static_cast<std::size_t>(pitch) * sizeof(T);
+  if (with_matrix <= most_shared_bytes()) {
+    launch(pivoted_kernel<T, true>, {args.a.count, team.threads, with_matrix}, stream, args, team, pitch);
+  } else {
+    team = {tuning::most_team_threads,
+            warp_size};  // whole warps on a column, for whole lines of global memory
+    launch(pivoted_kernel<T, false>, {args.a.count, team.threads, bytes}, stream, args, team, pitch);
+  }
+}
+
+#define ASSAY_INSTANTIATE(T)                        \
+  template void geqrf(const GeqrfArgs<T>&, Stream); \
+  template void tsqrt(const TsqrtArgs<T>&, Stream); \
+  template void geqp2(const Geqp2Args<T>&, Stream);
+ASSAY_FOR_REAL_PRECISIONS(ASSAY_INSTANTIATE)
+
+}  // namespace assay::native

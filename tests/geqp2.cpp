@@ -1,0 +1,47 @@
+// Batched QR with column pivoting, which stops at a tolerance.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "reference/orthogonal.hpp"
+#include "tests/support/flops.hpp"
+#include "tests/support/orthogonal.hpp"
+
+namespace assay {
+namespace {
+
+struct Definition {
+  template <class T>
+  using Args = Geqp2Args<T>;
+  static constexpr auto precisions = real_precisions;
+  static constexpr Signature signature = orthogonal_signature;
+
+  static Shapes shapes(Tier tier) { return orthogonal_shapes(tier, {.edges = {edge::well}}); }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    // KBLAS's spectra and tolerances.
+    const Index k = std::min(shape.m, shape.n);
+    const Spectra spectra = edge::spectra<T>(problem, shape, decaying_spectrum(k, is_single<T> ? 0.3 : 0.4));
+    const auto tolerance = static_cast<T>((is_single<T> ? 1e-3 : 1e-4) * spectra.scale);
+    const auto a =
+        problem.in_out("A", {shape.m, shape.n},
+                       with_spectrum<T>(problem.random("A"), shape.m, shape.n, shape.batch, spectra));
+    const auto tau = problem.output<T>("tau", {k, 1});
+    const auto pivots = problem.output<int>("pivots", {shape.n, 1});
+    const auto ranks = problem.per_matrix<int>("ranks");
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{placed.batch(a), tolerance, placed.batch(tau), placed.batch(pivots), placed.data(ranks)};
+    };
+    problem.judge = [=](const Result& result, Judgement& judgement) {
+      const reference::PivotedQr<T> got{result.after(a), result.after(tau), result.after(pivots),
+                                        result.after(ranks)(0, 0)};
+      reference::check_pivoted_qr(result.before(a), spectra.of(result.index()), tolerance, got, judgement);
+    };
+    problem.flops_per_matrix = flops::qr(shape.m, shape.n, reference::rank_at(spectra.of(0), tolerance));
+  }
+};
+
+ASSAY_ROUTINE(Geqp2, Definition);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,70 @@
+// Batched singular value decomposition.
+#include "fixtures/suite/suite.hpp"
+#include "kernels/api/routines.hpp"
+#include "reference/orthogonal.hpp"
+#include "tests/support/flops.hpp"
+#include "tests/support/orthogonal.hpp"
+
+namespace assay {
+namespace {
+
+constexpr double kblas_condition = 1e7;
+constexpr Inputs without_v{"nov"};
+/// In the middle matrix, which then cannot converge.
+constexpr Inputs with_nan{"nan"};
+
+struct Definition {
+  template <class T>
+  using Args = GesvjArgs<T>;
+  static constexpr auto precisions = real_precisions;
+  static constexpr Signature signature = orthogonal_signature;
+
+  static Shapes shapes(Tier tier) {
+    Shapes shapes = orthogonal_shapes(
+        tier,
+        {.last = 512, .least_timed = 8, .largest_full_card = 32, .edges = {edge::well, without_v, with_nan}});
+    if (tier == Tier::quick) {
+      for (const Inputs inputs : {edge::well, without_v})
+        shapes.push_back({.m = 261, .n = 250, .batch = 2, .inputs = inputs});
+    }
+    return shapes;
+  }
+
+  template <class T>
+  static void define(Problem& problem, const Shape& shape) {
+    const Index k = std::min(shape.m, shape.n);
+    const bool want_v = shape.inputs != without_v;
+    const auto has_nan = [shape, k](Index i) {
+      return shape.inputs == with_nan && k > 0 && i == shape.batch / 2;
+    };
+    const Spectra spectra = edge::spectra<T>(problem, shape, geometric_spectrum(k, kblas_condition));
+    const auto fill = with_spectrum<T>(problem.random("A"), shape.m, shape.n, shape.batch, spectra);
+    const auto a = problem.input<T>("A", {shape.m, shape.n}, [&](Index i, Matrix<T> matrix) {
+      fill(i, matrix);
+      if (has_nan(i)) matrix(shape.m / 2, shape.n / 2) = std::numeric_limits<T>::quiet_NaN();
+    });
+    const auto s = problem.output<T>("S", {k, 1});
+    const auto u = problem.output<T>("U", {shape.m, k});
+    const auto v = problem.output<T>("V", {shape.n, want_v ? k : 0});
+    const auto info = problem.per_matrix<int>("info");
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<T>{placed.batch(a), placed.batch(s), placed.batch(u),
+                     want_v,          placed.batch(v), placed.data(info)};
+    };
+    problem.judge = [=](const Result& result, Judgement& judgement) {
+      const bool hopeless = has_nan(result.index());
+      reference::check_convergence(result.after(info)(0, 0), !hopeless, judgement);
+      if (hopeless) return;
+      const reference::Svd<T> got{result.after(s), result.after(u),
+                                  want_v ? std::optional(result.after(v)) : std::nullopt};
+      reference::check_svd(result.before(a), spectra.of(result.index()), got, judgement);
+    };
+    problem.flops_per_matrix = flops::svd(shape.m, shape.n);
+  }
+};
+
+ASSAY_ROUTINE(Gesvj, Definition);
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,88 @@
+#include "tests/support/orthogonal.hpp"
+
+#include "tests/support/batched.hpp"
+
+namespace assay {
+namespace {
+
+Shapes quick(const OrthogonalFamily& family) {
+  Shapes shapes;
+  const auto add = [&](Index m, Index n, Index batch = quick_batch) -> Shape& {
+    return shapes.emplace_back(Shape{.m = m, .n = n, .batch = batch});
+  };
+  for (const Index n : {0, 1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 64, 65}) add(n, n);
+  for (const auto& [m, n] : {std::pair(5, 0), {0, 5}, {1, 40}, {40, 1}, {70, 33}, {33, 70}}) add(m, n);
+  // Either side of what shared memory holds, in each precision.
+  for (const auto& [m, n] : {std::pair(129, 129), {261, 250}, {1024, 70}, {67, 1000}}) add(m, n, 2);
+  for (const Index batch : {0, 1}) add(37, 37, batch);
+  for (const auto& [m, n] : {std::pair(5, 5), {13, 11}, {27, 30}}) add(m, n, 2 * full_batch + 1);
+
+  std::vector<Inputs> edges{edge::tiny,           edge::huge,     edge::zero,
+                            edge::rank_deficient, edge::repeated, edge::parallel};
+  edges.insert(edges.end(), family.edges.begin(), family.edges.end());
+  for (const auto& [m, n] : {std::pair(7, 5), {19, 30}, {45, 38}}) {
+    for (const Inputs& inputs : edges) add(m, n).inputs = inputs;
+    for (const Layout layout : {Layout::padded, Layout::offset, Layout::pointers, Layout::scattered})
+      add(m, n).layout = layout;
+  }
+  add(250, 261, 2).layout = Layout::scattered;
+  return shapes;
+}
+
+Shapes perf(const OrthogonalFamily& family) {
+  Shapes shapes;
+  for (const bool full : {false, true}) {
+    for (const Index n : {8, 16, 32, 33, 64, 70, 128, 256, 512}) {
+      if (n < family.least_timed || n > (full ? family.largest_full_card : family.last)) continue;
+      shapes.push_back({.m = n, .n = n, .batch = full ? full_card_batch(n) : default_batch});
+    }
+  }
+  return shapes;
+}
+
+}  // namespace
+
+Shapes orthogonal_shapes(Tier tier, const OrthogonalFamily& family) {
+  if (tier == Tier::quick) return quick(family);
+  if (tier == Tier::perf) return perf(family);
+  Shapes shapes;
+  for (Index n = family.first; n <= family.last; n += 32)
+    shapes.push_back({.m = n, .n = n, .batch = default_batch});
+  return shapes;
+}
+
+OwnSizes::OwnSizes(Problem& problem, const Shape& shape) : shape_(shape), random_(problem.random("extents")) {
+  rows = problem.per_matrix<int>("rows", [&](Index i) { return static_cast<int>(of(i).rows); });
+  cols = problem.per_matrix<int>("cols", [&](Index i) { return static_cast<int>(of(i).cols); });
+}
+
+double OwnSizes::mean(const std::function<double(Index, Index)>& value) const {
+  double sum = 0;
+  for (Index i = 0; i < shape_.batch; ++i) sum += value(of(i).rows, of(i).cols);
+  return sum / static_cast<double>(std::max<Index>(1, shape_.batch));
+}
+
+Extent OwnSizes::of(Index index) const {
+  Random own = random_.fork(index);
+  const auto up_to = [&](Index most) {
+    const Index least = most >= 32 ? 32 : most / 2;
+    return index == 0 ? most
+                      : least + static_cast<Index>(own.uniform() * static_cast<double>(most - least + 1));
+  };
+  return {up_to(shape_.m), up_to(shape_.n)};
+}
+
+std::vector<double> edge::spectrum_or(std::vector<double> usual, const Shape& shape, double unit_roundoff) {
+  const Index count = std::ssize(usual);
+  if (shape.inputs == well) return geometric_spectrum(count, 2);
+  if (shape.inputs == ill) return geometric_spectrum(count, std::sqrt(0.1 / unit_roundoff));
+  if (shape.inputs == very_ill) return geometric_spectrum(count, 0.1 / unit_roundoff);
+  for (Index i = 0; i < count; ++i) {
+    if (shape.inputs == zero || (shape.inputs == rank_deficient && 2 * i >= count)) usual[i] = 0;
+    if (shape.inputs == repeated) usual[i] = 2 * i < count ? 1 : 0.5;
+    if (shape.inputs == parallel && i > 0) usual[i] *= 20 * std::sqrt(unit_roundoff);
+  }
+  return usual;
+}
+
+}  // namespace assay

@@ -1,0 +1,65 @@
+// What the QR, SVD and low-rank routines share: their tiers, and the spectra of their inputs.
+#pragma once
+
+#include <vector>
+
+#include "tests/support/edges.hpp"
+
+namespace assay {
+
+inline constexpr Signature orthogonal_signature{.dimensions = "mn", .batched = true};
+
+struct OrthogonalFamily {
+  Index first = 32;  ///< KBLAS's sweep, in steps of 32
+  Index last = 256;
+  Index least_timed = 32;       ///< the perf tier's smallest size
+  Index largest_full_card = 0;  ///< and its largest with a batch that fills the card
+  std::vector<Inputs> edges{};  ///< beyond those that all have
+};
+
+Shapes orthogonal_shapes(Tier tier, const OrthogonalFamily& family);
+
+/// The sizes in a batch whose matrices differ: random, from 32 (or half of a smaller shape's) up to the
+/// shape's. The first matrix has the shape's own.
+class OwnSizes {
+ public:
+  /// Adds the inputs `rows` and `cols`.
+  OwnSizes(Problem& problem, const Shape& shape);
+
+  [[nodiscard]] Extent of(Index index) const;
+
+  template <class T>
+  [[nodiscard]] Matrix<T> corner(Matrix<T> whole, Index index) const {
+    const Extent own = of(index);
+    return whole.corner(own.rows, own.cols);
+  }
+
+  /// The mean of `value(rows, cols)` over the batch.
+  [[nodiscard]] double mean(const std::function<double(Index, Index)>& value) const;
+
+  Operand<const int> rows;
+  Operand<const int> cols;
+
+ private:
+  Shape shape_;
+  Random random_;
+};
+
+namespace edge {
+
+inline constexpr Inputs well{"well"};  ///< condition 2, for a routine whose default is something else
+inline constexpr Inputs zero{"zero"};
+inline constexpr Inputs rank_deficient{"rankdef"};  ///< half of the singular values are 0
+inline constexpr Inputs repeated{"repeated"};       ///< each singular value is 1 or 1/2
+inline constexpr Inputs parallel{"parallel"};  ///< nearly parallel columns, whose norms cancel in one step
+
+/// The singular values that the shape asks for; `usual` has the right length, and serves if it asks for none.
+std::vector<double> spectrum_or(std::vector<double> usual, const Shape& shape, double unit_roundoff);
+
+template <class T>
+Spectra spectra(const Problem& problem, const Shape& shape, std::vector<double> usual) {
+  return {spectrum_or(std::move(usual), shape, unit_roundoff<T>), problem.random("sizes"), scale<T>(shape)};
+}
+
+}  // namespace edge
+}  // namespace assay
