@@ -103,7 +103,7 @@ class Jacobi {
     const R inverse_cosine = reciprocal_root(cosine_squared);
     const R sine = (difference < 0 ? -xy : xy) * inverse_radius * inverse_cosine;
     const R tau = sine / (1 + cosine_squared * inverse_cosine);
-    // The longer column goes first, which about halves the sweeps on a graded spectrum.
+    // The longer column goes first, which saves nearly a third of the sweeps on a graded spectrum.
     R* const x_to = difference < 0 ? x : y;
     R* const y_to = difference < 0 ? y : x;
 #pragma unroll 4

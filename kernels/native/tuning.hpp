@@ -62,7 +62,7 @@ inline constexpr int rows_per_lane_when_empty = 4;
 inline constexpr int ara_threads = 512;
 inline constexpr int ara_lanes_per_row = 2;
 
-/// Three times what a condition number of 1e7 takes at order 512.
+/// Three times what a condition number of 1e7 takes at order 384.
 inline constexpr int most_jacobi_sweeps = 60;
 
 /// The most rows and columns. They follow from the 64 KB of shared memory of the smallest card.
