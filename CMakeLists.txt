@@ -3,6 +3,7 @@ project(assay VERSION 0.1.0 DESCRIPTION "Correctness and speed tests for GPUs, C
 
 option(ASSAY_SELF_TESTS "Build assay's tests of itself" ${PROJECT_IS_TOP_LEVEL})
 option(ASSAY_WERROR "Treat warnings in assay's source as errors" OFF)
+option(ASSAY_SANITIZE "Build the host code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ASSAY_BUNDLE_LIBRARIES "Install OpenBLAS and the other host libraries beside the programs" ON)
 set(ASSAY_CUDA AUTO CACHE STRING "Build the GPU implementations: ON, OFF, or AUTO if there is a toolkit")
 

@@ -4,6 +4,11 @@ if(CMAKE_CXX_FLAGS MATCHES "-ffast-math|-Ofast|-ffinite-math-only")
   message(FATAL_ERROR "assay cannot be built with fast math: the judges would not see a NaN.")
 endif()
 
+if(ASSAY_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1>")
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 function(assay_compile_options target)
   set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor -Woverloaded-virtual)
   set(cxx ${warnings} -Wpedantic -Wold-style-cast -Wformat=2 -Wimplicit-fallthrough)
@@ -32,5 +37,11 @@ function(assay_layer target type folder)
   file(MAKE_DIRECTORY "${root}/${parent}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
   target_include_directories(${target} PUBLIC "${root}")
+  assay_compile_options(${target})
+endfunction()
+
+# assay_objects(<target> <sources>...): a part of a layer that only some programs link.
+function(assay_objects target)
+  add_library(${target} OBJECT ${ARGN})
   assay_compile_options(${target})
 endfunction()

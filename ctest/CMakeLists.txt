@@ -1,7 +1,7 @@
-assay_layer(assay_report STATIC ctest/report junit.cpp results.cpp speed.cpp summary.cpp)
+assay_layer(assay_report STATIC ctest/report files.cpp junit.cpp results.cpp speed.cpp summary.cpp)
 target_link_libraries(assay_report PUBLIC assay_common_headers fmt::fmt PRIVATE pugixml::pugixml)
 
-assay_layer(assay_launcher STATIC ctest/launcher child.cpp device_test.cpp folder.cpp progress.cpp)
+assay_layer(assay_launcher STATIC ctest/launcher account.cpp child.cpp closing.cpp device_test.cpp folder.cpp progress.cpp)
 target_link_libraries(assay_launcher PUBLIC assay_report)
 
 add_executable(assay-report report/main.cpp)

@@ -31,12 +31,16 @@ endfunction()
 
 # The options that every test gets, and the routines of the tier.
 set(assay_options "")
-foreach(name IN ITEMS TIER SEED)
+foreach(name IN ITEMS TIER SEED TIMEOUT)
   if(NOT "$ENV{ASSAY_${name}}" STREQUAL "")
     string(TOLOWER "--${name}" option)
     list(APPEND assay_options "${option}" "$ENV{ASSAY_${name}}")
   endif()
 endforeach()
+assay_path(assay_known_issues KNOWN_ISSUES)
+if(assay_known_issues)
+  list(APPEND assay_options --known-issues "${assay_known_issues}")
+endif()
 assay_ask(assay_routines --list-routines ${assay_options})
 
 # The devices.
@@ -71,10 +75,25 @@ if(assay_device_count GREATER 1 AND NOT DEFINED ENV{OMP_WAIT_POLICY})
   set(assay_environment OMP_WAIT_POLICY=passive)
 endif()
 
+if(assay_device_count GREATER 1)
+  list(APPEND assay_options "--host-share=${assay_device_count}")
+endif()
+
+file(REMOVE "${assay_verdict}")
+string(RANDOM LENGTH 16 assay_run)
 set(assay_launch "${ASSAY_PROGRAMS}/assay-launch")
+set(assay_folder "${assay_results}" --run "${assay_run}")
 list(REMOVE_DUPLICATES assay_problems)
-add_test(begin "${assay_launch}" begin "${assay_results}" ${assay_problems})
+add_test(begin "${assay_launch}" begin ${assay_folder} -- ${assay_problems})
 set_tests_properties(begin PROPERTIES FIXTURES_SETUP assay_results)
+
+# A GPU that cannot run this build gets one message, and none of its other tests start.
+foreach(device IN LISTS assay_gpus)
+  add_test("${device}.open" "${assay_launch}" run ${assay_folder} --probe "${device}" open --
+           "${ASSAY_PROGRAMS}/assay" --dev "${device}" --probe ${assay_options})
+  set_tests_properties("${device}.open" PROPERTIES
+    RUN_SERIAL ON FIXTURES_REQUIRED assay_results FIXTURES_SETUP "assay_${device}")
+endforeach()
 
 set(assay_turn 0)
 foreach(routine IN LISTS assay_routines)
@@ -87,15 +106,15 @@ foreach(routine IN LISTS assay_routines)
   foreach(device IN LISTS takers)
     string(REGEX MATCH "^[a-z]+" kind "${device}")
     string(REGEX REPLACE "^gpu" "" index "${device}")
-    add_test("${device}.${routine}" "${assay_launch}" run "${assay_results}" "${device}" "${routine}" --
+    add_test("${device}.${routine}" "${assay_launch}" run ${assay_folder} "${device}" "${routine}" --
              "${ASSAY_PROGRAMS}/assay" --dev "${index}" --routine "${routine}" ${assay_options})
     set_tests_properties("${device}.${routine}" PROPERTIES
-      LABELS "${kind};${device};${routine}" RESOURCE_LOCK "${device}" FIXTURES_REQUIRED assay_results
-      SKIP_RETURN_CODE 77 ENVIRONMENT "${assay_environment}")
+      LABELS "${kind};${device};${routine}" RESOURCE_LOCK "${device}"
+      FIXTURES_REQUIRED "assay_results;assay_${device}" SKIP_RETURN_CODE 77 ENVIRONMENT "${assay_environment}")
   endforeach()
 endforeach()
 
-add_test(verdict "${assay_launch}" finish "${assay_results}")
+add_test(verdict "${assay_launch}" finish ${assay_folder} "${assay_verdict}")
 set_tests_properties(verdict PROPERTIES FIXTURES_CLEANUP assay_results)
 
 if(NOT assay_problems STREQUAL "")

@@ -1,7 +1,20 @@
-# Read by CTest. From ASSAY_ROOT, the folder that CTest runs in, and the environment, sets `assay_results`.
-set(assay_results "$ENV{ASSAY_RESULTS}")
-if(assay_results STREQUAL "")
+# Read by CTest. From ASSAY_ROOT, the folder that CTest runs in, and the environment, sets `assay_results` and
+# `assay_verdict`.
+
+# Sets `out` to the path in the variable ASSAY_<name>, or to nothing.
+function(assay_path out name)
+  set(path "$ENV{ASSAY_${name}}")
+  if(NOT path STREQUAL "")
+    # CTest has changed directory by now; PWD is still where the user was.
+    get_filename_component(path "${path}" ABSOLUTE BASE_DIR "$ENV{PWD}")
+  endif()
+  set(${out} "${path}" PARENT_SCOPE)
+endfunction()
+
+assay_path(assay_results RESULTS)
+if(NOT assay_results)
   set(assay_results "${ASSAY_ROOT}/results")
 endif()
-# CTest has changed directory by now; PWD is still where the user was.
-get_filename_component(assay_results "${assay_results}" ABSOLUTE BASE_DIR "$ENV{PWD}")
+
+# Not in the results folder, so that it can say that the folder could not be written.
+set(assay_verdict "${ASSAY_ROOT}/.verdict")

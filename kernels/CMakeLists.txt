@@ -3,7 +3,6 @@ assay_layer(assay_api STATIC kernels/api registry.cpp)
 
 assay_layer(assay_host OBJECT kernels/host cholesky.cpp elementwise.cpp fft2.cpp low_rank.cpp orthogonal.cpp products.cpp)
 target_link_libraries(assay_host PRIVATE assay_common assay_lapacke assay_openblas Eigen3::Eigen)
-set(ASSAY_IMPLEMENTATIONS assay_host PARENT_SCOPE)
 
 if(NOT ASSAY_HAS_CUDA)
   return()
@@ -18,8 +17,5 @@ target_link_libraries(assay_vendor PRIVATE assay_cuda)
 assay_layer(assay_kernels STATIC kernels/native ara.cu blas.cu blocked.cu cholesky.cu elementwise.cu products.cu qr.cu small.cu svd.cu)
 target_link_libraries(assay_kernels PUBLIC assay_api PRIVATE assay_cuda)
 
-add_library(assay_native OBJECT native/implementations.cpp)
-assay_compile_options(assay_native)
+assay_objects(assay_native native/implementations.cpp)
 target_link_libraries(assay_native PRIVATE assay_kernels assay_cuda)
-
-set(ASSAY_IMPLEMENTATIONS assay_host assay_vendor assay_native PARENT_SCOPE)

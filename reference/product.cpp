@@ -30,6 +30,10 @@ bool looks_like_tf32(double norm_ratio) { return norm_ratio > 0x1p9 && norm_rati
 
 }  // namespace
 
+double real_product_bytes(Index m, Index n, Index k) {
+  return static_cast<double>(2 * m * k + k * n + 2 * (m + k) * std::min(n, slab_columns)) * sizeof(double);
+}
+
 template <class T>
 void check_product(const Product<T>& product, Matrix<const T> got, Region region, Judgement& judgement) {
   using W = Wide<T>;

@@ -31,4 +31,7 @@ struct Product {
 template <class T>
 void check_product(const Product<T>& product, Matrix<const T> got, Region region, Judgement& judgement);
 
+/// The memory that check_product takes for a real m x k matrix times a k x n one.
+double real_product_bytes(Index m, Index n, Index k);
+
 }  // namespace assay::reference

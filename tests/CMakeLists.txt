@@ -8,7 +8,12 @@ target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference)
 
 add_executable(assay ../fixtures/suite/main.cpp)
 assay_compile_options(assay)
-target_link_libraries(assay PRIVATE assay_routines ${ASSAY_IMPLEMENTATIONS})
+target_link_libraries(assay PRIVATE assay_routines assay_host)
+if(ASSAY_HAS_CUDA)
+  target_link_libraries(assay PRIVATE assay_gpu assay_vendor assay_native)
+else()
+  target_link_libraries(assay PRIVATE assay_no_gpu)
+endif()
 
 if(ASSAY_SELF_TESTS)
   add_subdirectory(self)

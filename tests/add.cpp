@@ -17,6 +17,8 @@ struct Definition {
   static constexpr Signature signature{.dimensions = "mn"};
 
   static Shapes shapes(Tier tier) {
+    if (tier == Tier::large)
+      return {{.m = 46341, .n = 46341, .only = Precision::s}, {.m = 3, .n = 70000, .layout = Layout::padded}};
     if (tier != Tier::quick) return {{.m = 4096, .n = 4096, .only = Precision::s, .headline = true}};
     Shapes shapes{{0, 0}, {0, 5}, {5, 0}, {1, 1}, {1, 70001}, {257, 129}};
     for (const Index m : {2, 3, 4, 5, 511, 512, 513, 1023, 1024, 1025}) shapes.push_back({m, 1});
@@ -42,6 +44,7 @@ struct Definition {
     problem.judge = [=](const Result& result, Judgement& judgement) {
       reference::check_sum(result.before(a), result.before(b), result.after(c), judgement);
     };
+    problem.judge_bytes = 0;
     problem.flops_per_matrix = static_cast<double>(shape.m * shape.n);
   }
 };

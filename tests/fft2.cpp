@@ -16,6 +16,8 @@ struct Definition {
   static constexpr Signature signature{.dimensions = "mn", .direction = true};
 
   static Shapes shapes(Tier tier) {
+    // 5999 is 7 x 857, a size at which a cuFFT plan has been reported to work only once.
+    if (tier == Tier::large) return {{5999, 5999}, {.m = 65536, .n = 32805, .only = Precision::s}};
     if (tier != Tier::quick) return {{.m = 10000, .n = 10000, .only = Precision::d, .headline = true}};
     // Powers of two, small factors, odd sizes, and primes on both sides of 127, where cuFFT turns to
     // Bluestein.
@@ -51,6 +53,7 @@ struct Definition {
           memo.get([&] { return reference::dft2(result.before(in), direction, judgement.route); });
       reference::check_spectrum(wanted, result.after(out), judgement);
     };
+    problem.judge_bytes = static_cast<double>(shape.m * shape.n) * sizeof(reference::Spectrum::value_type);
     problem.flops_per_matrix = flops::fft<T>(shape.m * shape.n);
   }
 };

@@ -15,9 +15,11 @@ struct Definition {
   static constexpr Signature signature = orthogonal_signature;
 
   static Shapes shapes(Tier tier) {
-    return orthogonal_shapes(
-        tier,
-        {.last = 512, .least_timed = 8, .largest_full_card = 512, .edges = {edge::ill, edge::very_ill}});
+    return orthogonal_shapes(tier, {.last = 512,
+                                    .least_timed = 8,
+                                    .largest_full_card = 512,
+                                    .edges = {edge::ill, edge::very_ill},
+                                    .large_order = 512});
   }
 
   template <class T>

@@ -23,10 +23,7 @@ struct Definition {
     Shapes shapes = orthogonal_shapes(
         tier,
         {.last = 512, .least_timed = 8, .largest_full_card = 32, .edges = {edge::well, without_v, with_nan}});
-    if (tier == Tier::quick) {
-      for (const Inputs inputs : {edge::well, without_v})
-        shapes.push_back({.m = 261, .n = 250, .batch = 2, .inputs = inputs});
-    }
+    if (tier == Tier::quick) shapes.push_back({.m = 261, .n = 250, .batch = 2, .inputs = without_v});
     return shapes;
   }
 

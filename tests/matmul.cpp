@@ -18,6 +18,7 @@ struct Definition {
   static constexpr Signature signature{.dimensions = "mnk"};
 
   static Shapes shapes(Tier tier) {
+    if (tier == Tier::large) return {{.m = 32771, .n = 65537, .k = 9, .only = Precision::s}};
     if (tier != Tier::quick) {
       return {{.m = 4096, .n = 4096, .k = 4096, .inputs = uniform, .only = Precision::s, .headline = true},
               {.m = 16384, .n = 16384, .k = 16384, .only = Precision::s, .headline = true}};
@@ -52,6 +53,7 @@ struct Definition {
            .terms = shape.inputs == uniform ? reference::Terms::any : reference::Terms::zero_mean},
           result.after(c), {}, judgement);
     };
+    problem.judge_bytes = reference::real_product_bytes(shape.m, shape.n, shape.k);
     problem.flops_per_matrix = flops::gemm(shape.m, shape.n, shape.k).in<T>();
   }
 };

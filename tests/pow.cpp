@@ -25,6 +25,8 @@ struct Definition {
 
   static Shapes shapes(Tier tier) {
     constexpr Index headline_elements = Index{105} * 105 * 105 * 105;
+    if (tier == Tier::large)
+      return {{.n = (Index{1} << 31) + 1000, .k = 1, .inputs = two_exponents, .only = Precision::s}};
     if (tier != Tier::quick) {
       return {{.n = headline_elements, .k = default_steps, .only = Precision::d, .headline = true},
               {.n = 1000003, .k = default_steps, .inputs = two_exponents}};
@@ -64,6 +66,7 @@ struct Definition {
       const auto& wanted = memo.get([&] { return reference::pow_loop(args, judgement.route); });
       reference::check_pow_loop(args, wanted, result.after(c).data, judgement);
     };
+    problem.judge_bytes = static_cast<double>(shape.n) * sizeof(T);
     problem.flops_per_matrix =
         static_cast<double>(shape.n) * static_cast<double>(shape.k + 1);  // a pow counts as one
   }

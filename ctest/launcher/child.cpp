@@ -4,16 +4,27 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <system_error>
 
 namespace assay::launcher {
 namespace {
+
+std::atomic<bool> interrupt_came = false;
+std::atomic<pid_t> running_child = 0;
+
+void on_interrupt(int /*signal*/) {
+  interrupt_came = true;
+  if (const pid_t child = running_child; child > 0) kill(child, SIGTERM);
+}
 
 class Descriptor {
  public:
@@ -28,27 +39,39 @@ class Descriptor {
   int number_;
 };
 
-/// Returns 0 or an error number. The child's output goes to `output`, which is closed here.
-int spawn(pid_t& child, std::vector<std::string>& command, const Descriptor& output) {
+/// Returns 0 or an error number. The child holds `pipe`, which is closed here, as its output or, if attached,
+/// unused.
+int spawn(pid_t& child, std::vector<std::string>& command, const Descriptor& pipe, bool attached) {
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);
   for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), STDERR_FILENO);
+  if (attached) {
+    fcntl(pipe.get(), F_SETFD, 0);
+  } else {
+    posix_spawn_file_actions_adddup2(&actions, pipe.get(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, pipe.get(), STDERR_FILENO);
+  }
   const int error = posix_spawn(&child, argv.front(), &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   return error;
 }
 
-void relay(const Descriptor& input, const std::function<void(std::string_view)>& on_output) {
+bool has_ended(pid_t child) {
+  siginfo_t state{};
+  return waitid(P_PID, static_cast<id_t>(child), &state, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         state.si_pid == child;
+}
+
+void relay(pid_t child, const Descriptor& input, const std::function<void(std::string_view)>& on_output) {
   constexpr int silence_ms = 1000;
   std::array<char, 65536> buffer{};
   while (true) {
     pollfd ready{input.get(), POLLIN, 0};
-    if (poll(&ready, 1, silence_ms) <= 0) {
+    if (const int events = poll(&ready, 1, silence_ms); events <= 0) {
+      if (events == 0 && has_ended(child)) return;  // a process that it started still holds the pipe
       on_output({});
       continue;
     }
@@ -60,15 +83,31 @@ void relay(const Descriptor& input, const std::function<void(std::string_view)>&
 
 }  // namespace
 
-Ending run_child(std::vector<std::string> command, const std::function<void(std::string_view)>& on_output) {
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = on_interrupt;
+  action.sa_flags = SA_RESTART;
+  // SIGPIPE means that CTest has gone.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) sigaction(signal, &action, nullptr);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  std::signal(SIGXFSZ, SIG_IGN);  // a write past a limit on file size then fails, as on a full disk
+}
+
+bool interrupted() { return interrupt_came; }
+
+Ending run_child(std::vector<std::string> command, const std::function<void(std::string_view)>& on_output,
+                 bool attached) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
   const Descriptor input(ends[0]);
   pid_t child = 0;
-  const int error = spawn(child, command, Descriptor(ends[1]));
+  const int error = spawn(child, command, Descriptor(ends[1]), attached);
   if (error != 0) return {std::nullopt, fmt::format("could not be started: {}", std::strerror(error))};
+  running_child = child;
+  if (interrupted()) kill(child, SIGTERM);
 
-  relay(input, on_output);
+  relay(child, input, on_output);
+  running_child = 0;
   int status = 0;
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw std::system_error(errno, std::generic_category(), "waitpid");

@@ -15,7 +15,15 @@ struct Ending {
 };
 
 /// Runs the command to its end. `on_output` gets its standard output and error as they come, and an empty
-/// piece after each second of silence.
-Ending run_child(std::vector<std::string> command, const std::function<void(std::string_view)>& on_output);
+/// piece after each second of silence. With `attached` the child keeps this process's own output instead.
+Ending run_child(std::vector<std::string> command, const std::function<void(std::string_view)>& on_output,
+                 bool attached = false);
+
+/// From now on Ctrl-C, SIGTERM, a hang-up or the parent's death is passed to the child as SIGTERM, and leaves
+/// this process to save what it has.
+void catch_interrupts();
+
+/// Whether one of those has come.
+bool interrupted();
 
 }  // namespace assay::launcher

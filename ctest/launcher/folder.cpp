@@ -2,17 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <iostream>
 #include <regex>
 
+#include "ctest/launcher/account.hpp"
+#include "ctest/launcher/closing.hpp"
+#include "ctest/report/files.hpp"
 #include "ctest/report/junit.hpp"
-#include "ctest/report/summary.hpp"
 
 namespace assay::launcher {
 namespace {
 
 using report::DeviceResults;
+using report::no_device;
 using report::Status;
 
 void remove_matching(const std::filesystem::path& folder, std::string_view extension, const char* stem) {
@@ -24,27 +25,40 @@ void remove_matching(const std::filesystem::path& folder, std::string_view exten
 
 }  // namespace
 
-std::filesystem::path ResultsFolder::log(const std::string& device, const std::string& routine) const {
-  return root_ / "logs" / fmt::format("{}-{}.txt", device, routine);
+std::filesystem::path ResultsFolder::log(const TestName& test) const {
+  return root_ / "logs" / (test.stem() + ".txt");
 }
-
-std::filesystem::path ResultsFolder::gtest_output(const std::string& device,
-                                                  const std::string& routine) const {
-  return parts() / fmt::format("{}-{}.gtest", device, routine);
+std::filesystem::path ResultsFolder::journal(const TestName& test) const {
+  return parts() / (test.stem() + ".journal");
 }
 
 void ResultsFolder::begin(const std::vector<std::string>& problems) const {
   std::filesystem::remove_all(parts());
+  std::filesystem::create_directories(root_);
+  remove_matching(root_, ".xml", "gpu[0-9]+|cpu|run");
   std::filesystem::create_directories(parts());
   std::filesystem::create_directories(root_ / "logs");
-  remove_matching(root_, ".xml", "gpu[0-9]+|cpu|run");
-  remove_matching(root_ / "logs", ".txt", "(gpu[0-9]+|cpu)-[a-z0-9_]+");
+  remove_matching(root_ / "logs", ".txt", "(gpu[0-9]+|cpu|run)-[a-z0-9_]+");
 
-  DeviceResults run{"run"};
+  DeviceResults run{no_device};
   for (const std::string& problem : problems) {
     run.cases.push_back({"Assay", fmt::format("Discovery/{}", run.cases.size()), Status::failed, problem});
   }
-  if (!problems.empty()) store(run, "discovery");
+  store(run, {no_device, "discovery"});
+  report::write_text(token(), "");
+}
+
+void ResultsFolder::require_this_run() const {
+  if (std::filesystem::exists(token())) return;
+  throw std::runtime_error(
+      fmt::format("{} does not hold this run's results: they could not be written, `begin` did not run, or "
+                  "another run uses the folder",
+                  root_.string()));
+}
+
+void ResultsFolder::spoil() const {
+  std::error_code ignored;
+  std::filesystem::remove(token(), ignored);
 }
 
 std::vector<DeviceResults> ResultsFolder::read_parts(const std::string& prefix) const {
@@ -56,43 +70,60 @@ std::vector<DeviceResults> ResultsFolder::read_parts(const std::string& prefix) 
 }
 
 // No lock is needed: a device runs one test at a time.
-void ResultsFolder::store(const DeviceResults& part, const std::string& routine) const {
-  report::write_results(part, parts() / fmt::format("{}-{}.part", part.device, routine));
-  const std::vector<DeviceResults> merged = read_parts(part.device + "-");
-  if (merged.size() != 1)
-    throw std::runtime_error(fmt::format("{} was not the same card in all of its tests", part.device));
-  report::write_results(merged.front(), root_ / (part.device + ".xml"));
-}
-
-bool ResultsFolder::finish() const {
-  const std::vector<DeviceResults> devices = read_parts("");
-  const auto judged = [](const DeviceResults& device) {
-    return device.count(Status::skipped) < std::ssize(device.cases);
-  };
-  if (std::ranges::none_of(devices, judged)) {
-    store({"run",
-           {},
-           {{"Assay", "JudgedSomething", Status::failed,
-             "nothing was judged: every case was filtered out or skipped"}}},
-          "verdict");
-  } else if (devices.front().device == "cpu" &&
-             std::ranges::none_of(devices, [&](const auto& one) { return one.is_gpu() && judged(one); })) {
-    store({"cpu", {}, {{"Assay", "ValidatedAGpu", Status::skipped, "no GPU was validated"}}}, "verdict");
+void ResultsFolder::store(const DeviceResults& results, const TestName& test) const {
+  for (const DeviceResults& part : report::split_by_device(results)) {
+    report::write_results(part, parts() / (TestName{part.device, test.routine}.stem() + ".part"));
+    write_unfinished(part.device);
   }
-
-  const report::Summary summary = report::summarise(read_parts(""));
-  std::ofstream file(verdict());
-  file << fmt::format("\n{}Reports: {}\n", summary.text, root_.string());
-  file.close();
-  if (!file) throw std::runtime_error("cannot write " + verdict().string());
-  return summary.passed;
 }
 
-void ResultsFolder::announce() const {
-  const std::ifstream file(verdict());
-  if (!file) return;  // this CTest run had no device tests
-  std::cout << file.rdbuf();
-  std::filesystem::remove(verdict());
+void ResultsFolder::write_unfinished(const std::string& device) const {
+  std::vector<DeviceResults> merged = read_parts(device + "-");
+  if (merged.size() != 1)
+    throw std::runtime_error(fmt::format("{} was not the same card in all of its tests", device));
+  merged.front().properties.add("incomplete", "1");
+  merged.front().cases.push_back({"Assay", "RanToTheEnd", Status::failed,
+                                  "the run is incomplete: it was interrupted, or is still going on"});
+  report::write_results(merged.front(), root_ / (device + ".xml"));
+}
+
+/// A journal outlives its test only if the launcher was killed, which is how CTest ends a test that times
+/// out.
+void ResultsFolder::salvage() const {
+  for (const std::filesystem::path& file : report::files_in(parts(), ".journal")) {
+    const std::string stem = file.stem().string();
+    const TestName test{stem.substr(0, stem.find('-')), stem.substr(stem.find('-') + 1)};
+    const std::string cause = "the test was interrupted, as by CTest's timeout";
+    if (const auto open = read_account(file, test.device).open)
+      fail_open_case(file, *open, cause + ", while this case ran");
+    Account account = read_account(file, test.device);
+    account.cut_short(test.routine, cause);
+    store(account.results, test);
+  }
+}
+
+report::Summary ResultsFolder::write_reports() const {
+  require_this_run();
+  salvage();
+  std::vector<DeviceResults> devices = read_parts("");
+  add_closing_cases(devices);
+  std::erase_if(devices,
+                [](const DeviceResults& one) { return one.device == no_device && one.cases.empty(); });
+
+  // run.xml sorts last, so it says that the run is incomplete until every other file is whole.
+  for (const DeviceResults& device : devices) report::write_results(device, root_ / (device.device + ".xml"));
+  if (devices.back().device != no_device) std::filesystem::remove(root_ / "run.xml");
+  report::Summary summary = report::summarise(devices);
+  summary.text += fmt::format("Reports: {}\n", root_.string());
+  return summary;
+}
+
+report::Summary ResultsFolder::finish() const {
+  try {
+    return write_reports();
+  } catch (const std::runtime_error& error) {
+    return {false, fmt::format("{}\nVerdict: FAILED, because the results were not stored.\n", error.what())};
+  }
 }
 
 }  // namespace assay::launcher

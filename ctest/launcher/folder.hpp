@@ -5,38 +5,54 @@
 #include <string>
 #include <vector>
 
-#include "ctest/report/results.hpp"
+#include "ctest/report/summary.hpp"
 
 namespace assay::launcher {
 
+struct TestName {
+  std::string device;  ///< report::no_device for a test of all devices
+  std::string routine;
+
+  [[nodiscard]] std::string stem() const { return device + "-" + routine; }
+};
+
+/// From begin() to the end of finish(), each result file holds a failure that says that the run is
+/// incomplete. So however a run is killed, it leaves nothing that could be taken for a pass.
 class ResultsFolder {
  public:
-  explicit ResultsFolder(std::filesystem::path root) : root_(std::move(root)) {}
+  /// `run` tells this run from any other that uses the folder, before or at the same time.
+  ResultsFolder(std::filesystem::path root, std::string run) : root_(std::move(root)), run_(std::move(run)) {}
 
   /// Removes an earlier run's files, and no others. Each problem that discovery met becomes a failure in
   /// run.xml.
   void begin(const std::vector<std::string>& problems) const;
 
-  /// Stores one test's results, and brings its device's merged file up to date.
-  void store(const report::DeviceResults& part, const std::string& routine) const;
+  /// Throws unless this run began here last, and has lost no results.
+  void require_this_run() const;
 
-  /// Judges the whole run, and leaves the verdict for announce(). Returns whether it passed.
-  [[nodiscard]] bool finish() const;
+  /// Notes that results were lost. It needs no room on the disk.
+  void spoil() const;
 
-  /// Prints the verdict, once. CTest hides the output of a test that passes.
-  void announce() const;
+  /// Stores one test's results, and brings the merged files of its devices up to date.
+  void store(const report::DeviceResults& results, const TestName& test) const;
 
-  [[nodiscard]] std::filesystem::path log(const std::string& device, const std::string& routine) const;
-  [[nodiscard]] std::filesystem::path gtest_output(const std::string& device,
-                                                   const std::string& routine) const;
+  /// Judges the whole run, and writes its last reports. If it cannot, that is the verdict.
+  [[nodiscard]] report::Summary finish() const;
+
+  [[nodiscard]] std::filesystem::path log(const TestName& test) const;
+  [[nodiscard]] std::filesystem::path journal(const TestName& test) const;
 
  private:
   // Working files do not end in .xml, so that a CI job that collects **/*.xml counts no case twice.
   [[nodiscard]] std::filesystem::path parts() const { return root_ / ".parts"; }
-  [[nodiscard]] std::filesystem::path verdict() const { return parts() / "verdict"; }
+  [[nodiscard]] std::filesystem::path token() const { return parts() / ("run-" + run_); }
   [[nodiscard]] std::vector<report::DeviceResults> read_parts(const std::string& prefix) const;
+  void write_unfinished(const std::string& device) const;
+  void salvage() const;
+  [[nodiscard]] report::Summary write_reports() const;
 
   std::filesystem::path root_;
+  std::string run_;
 };
 
 }  // namespace assay::launcher

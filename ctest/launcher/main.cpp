@@ -1,22 +1,30 @@
 // assay-launch: what CTest runs. It is no interface for people; discover.cmake is its only caller.
+#include <fstream>
+#include <iostream>
+
+#include "ctest/launcher/child.hpp"
 #include "ctest/launcher/device_test.hpp"
 #include "ctest/report/command_line.hpp"
+#include "ctest/report/files.hpp"
 
 namespace assay::launcher {
 namespace {
 
 struct Arguments {
   std::string results;
-  std::string device;
-  std::string routine;
+  std::string run;
+  std::filesystem::path verdict;
+  TestName test;
+  bool probe = false;
   std::vector<std::string> words;
 };
 
 void declare(CLI::App& app, Arguments& arguments, int& status) {
-  const auto folder = [&arguments] { return ResultsFolder(arguments.results); };
+  const auto folder = [&arguments] { return ResultsFolder(arguments.results, arguments.run); };
   const auto command = [&](const char* name, const char* description) {
     CLI::App* const sub = app.add_subcommand(name, description);
     sub->add_option("results", arguments.results, "The results folder")->required();
+    sub->add_option("--run", arguments.run, "The name of this run");
     return sub;
   };
 
@@ -25,17 +33,32 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   begin->callback([&, folder] { folder().begin(arguments.words); });
 
   CLI::App* const run = command("run", "Run one routine on one device");
-  run->add_option("device", arguments.device)->required();
-  run->add_option("routine", arguments.routine)->required();
+  run->add_flag("--probe", arguments.probe, "It has no cases, and passes unless it fails");
+  run->add_option("device", arguments.test.device)->required();
+  run->add_option("routine", arguments.test.routine)->required();
   run->add_option("command", arguments.words, "After --: assay and its options")->required();
   run->callback([&, folder] {
-    status = run_device_test(folder(), arguments.device, arguments.routine, arguments.words);
+    status = run_device_test(folder(), arguments.test, arguments.words);
+    if (arguments.probe && status == skipped_status) status = exit_status::passed;
   });
 
-  command("finish", "Judge the whole run")->callback([&, folder] {
-    status = folder().finish() ? exit_status::passed : exit_status::failed;
+  // CTest hides the output of a test that passes, so the verdict waits in a file until CTest has ended.
+  CLI::App* const finish = command("finish", "Judge the whole run");
+  finish->add_option("verdict", arguments.verdict, "The file to leave the verdict in")->required();
+  finish->callback([&, folder] {
+    catch_interrupts();
+    const report::Summary summary = folder().finish();
+    std::cout << summary.text << std::flush;
+    report::write_text(arguments.verdict, "\n" + summary.text);
+    status = summary.passed ? exit_status::passed : exit_status::failed;
   });
-  command("announce", "Print the verdict")->callback([folder] { folder().announce(); });
+
+  CLI::App* const announce = app.add_subcommand("announce", "Print the verdict that `finish` left, once");
+  announce->add_option("verdict", arguments.verdict)->required();
+  announce->callback([&] {
+    if (const std::ifstream file(arguments.verdict); file) std::cout << file.rdbuf();
+    std::filesystem::remove(arguments.verdict);
+  });
 }
 
 }  // namespace

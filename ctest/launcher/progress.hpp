@@ -20,6 +20,7 @@ class Progress {
 
   /// The end of the output so far.
   [[nodiscard]] const std::string& tail() const { return tail_; }
+  void forget_tail() { tail_.clear(); }
 
  private:
   std::string test_;

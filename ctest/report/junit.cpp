@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <set>
 #include <stdexcept>
 
@@ -43,6 +40,7 @@ CaseResult read_case(const pugi::xml_node& node) {
     result.status = Status::skipped;
     result.message =
         result.properties.text("skip_reason").value_or(node.child("skipped").attribute("message").value());
+    if (const auto detail = result.properties.text("skip_detail")) result.message += ": " + *detail;
   }
   for (const char* kind : {"failure", "error"}) {
     for (const pugi::xml_node& failure : node.children(kind)) {
@@ -119,23 +117,13 @@ DeviceResults read_results(const std::filesystem::path& file) {
 
   const std::optional<double> version = results.properties.number("format_version");
   results.device = results.properties.text("device").value_or("");
-  // The device names a file, so it must be no more than a word.
-  if (!version || results.device.empty() ||
-      results.device.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") != std::string::npos) {
-    refuse(file, "not a result file of assay");
-  }
+  if (!version || !is_device_name(results.device)) refuse(file, "not a result file of assay");
   if (*version > format_version)
     refuse(file, fmt::format("format {} is newer than this assay's {}", *version, format_version));
+  if (root.attribute("tests").as_llong(-1) != std::ssize(results.cases) ||
+      root.attribute("failures").as_llong(-1) != results.count(Status::failed))
+    refuse(file, "it is damaged: its cases do not add up to its totals");
   return results;
-}
-
-std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, std::string_view extension) {
-  std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (entry.path().extension() == extension) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
 }
 
 std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& paths) {
@@ -143,7 +131,8 @@ std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& pa
   for (const std::filesystem::path& path : paths) {
     const auto files = std::filesystem::is_directory(path) ? files_in(path, ".xml") : std::vector{path};
     if (files.empty()) refuse(path, "holds no result files");
-    for (const std::filesystem::path& file : files) parts.push_back(read_results(file));
+    for (const std::filesystem::path& file : files)
+      std::ranges::move(split_by_device(read_results(file)), std::back_inserter(parts));
   }
   return merge(std::move(parts));
 }
@@ -161,12 +150,7 @@ void write_results(const DeviceResults& results, const std::filesystem::path& fi
   for (const CaseResult& result : results.cases)
     write_case(suite.append_child("testcase"), results.device, result);
 
-  const std::filesystem::path draft = file.string() + ".tmp";
-  std::ofstream stream(draft, std::ios::binary);
-  document.save(stream, " ");
-  stream.close();
-  if (!stream) refuse(file, fmt::format("cannot be written: {}", std::strerror(errno)));
-  std::filesystem::rename(draft, file);
+  write_file(file, [&](std::ostream& stream) { document.save(stream, " "); });
 }
 
 }  // namespace assay::report

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "ctest/report/files.hpp"
 #include "ctest/report/results.hpp"
 
 namespace assay::report {
@@ -16,8 +17,5 @@ std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& pa
 
 /// Writes JUnit. The file is replaced in one step, so that a reader never sees half of it.
 void write_results(const DeviceResults& results, const std::filesystem::path& file);
-
-/// The entries of a folder with this extension, sorted.
-std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, std::string_view extension);
 
 }  // namespace assay::report

@@ -16,7 +16,22 @@ bool same_device(const DeviceResults& a, const DeviceResults& b) {
   return a.device == b.device && agree("host_name") && agree("gpu_uuid");
 }
 
+Properties properties_of(const std::string& device, const Properties& all) {
+  Properties own;
+  own.add("device", device);
+  for (const auto& [name, value] : all.entries()) {
+    if (name.starts_with(device + ".")) own.add(name.substr(device.size() + 1), value);
+    if (name.find('.') == std::string::npos) own.add(name, value);
+  }
+  return own;
+}
+
 }  // namespace
+
+bool is_device_name(std::string_view name) {
+  return !name.empty() &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") == std::string_view::npos;
+}
 
 void Properties::add(std::string name, std::string value) {
   if (!text(name)) entries_.emplace_back(std::move(name), std::move(value));
@@ -32,6 +47,25 @@ std::optional<double> Properties::number(std::string_view name) const {
   double value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   return error == std::errc{} && end == digits.data() + digits.size() ? std::optional(value) : std::nullopt;
+}
+
+std::vector<DeviceResults> split_by_device(DeviceResults results) {
+  std::vector<DeviceResults> parts(1);
+  if (results.device != no_device) {
+    parts.front() = std::move(results);
+    return parts;
+  }
+  parts.front() = {no_device, results.properties};
+  for (CaseResult& result : results.cases) {
+    const std::size_t slash = result.suite.find('/');
+    const std::string prefix = result.suite.substr(0, slash);
+    const std::string device = slash != std::string::npos && is_device_name(prefix) ? prefix : no_device;
+    auto part = std::ranges::find(parts, device, &DeviceResults::device);
+    if (part == parts.end()) part = parts.insert(part, {device, properties_of(device, results.properties)});
+    if (device != no_device) result.suite.erase(0, slash + 1);
+    part->cases.push_back(std::move(result));
+  }
+  return parts;
 }
 
 std::vector<DeviceResults> merge(std::vector<DeviceResults> parts) {

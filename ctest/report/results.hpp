@@ -37,8 +37,11 @@ struct CaseResult {
   Properties properties{};
 };
 
+/// Stands for the device of what belongs to none, such as a missing GPU.
+inline constexpr const char* no_device = "run";
+
 struct DeviceResults {
-  std::string device;  ///< "gpu0" or "cpu"; or "run", for failures that belong to no device
+  std::string device;  ///< "gpu0", "cpu" or no_device
   Properties properties{};
   std::vector<CaseResult> cases{};
 
@@ -47,6 +50,13 @@ struct DeviceResults {
   }
   [[nodiscard]] bool is_gpu() const { return device.starts_with("gpu"); }
 };
+
+/// A device names a file, so it must be no more than a word.
+bool is_device_name(std::string_view name);
+
+/// A process that runs several devices names their suites "gpu1/Stress" and their properties "gpu1.gpu_name".
+/// Each device gets its own, and the properties that have no such prefix. The first entry is what remains.
+std::vector<DeviceResults> split_by_device(DeviceResults results);
 
 /// One entry per device, in the order gpu0, gpu1, ..., gpu10. Parts of one device are joined, unless they
 /// come from different hosts or cards.

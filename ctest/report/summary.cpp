@@ -4,16 +4,14 @@
 
 #include <map>
 
+#include "common/text.hpp"
+
 namespace assay::report {
 namespace {
 
 constexpr int most_failures_shown = 5;
 
-std::string indented(std::string text) {
-  for (std::size_t at = 0; (at = text.find('\n', at)) != std::string::npos; ++at)
-    text.insert(at + 1, "      ");
-  return "      " + text;
-}
+std::string indented(const std::string& text) { return "      " + replace_all(text, "\n", "\n      "); }
 
 std::string describe(const DeviceResults& device) {
   const Properties& properties = device.properties;
@@ -29,7 +27,8 @@ std::string describe(const DeviceResults& device) {
   std::map<std::string, int> notes;
   int failures = 0;
   for (const CaseResult& result : device.cases) {
-    if (result.status == Status::skipped) ++notes["skipped: " + result.message];
+    if (result.status == Status::skipped)
+      ++notes["skipped: " + result.properties.text("skip_reason").value_or(result.message)];
     if (const auto issue = result.properties.text("known_issue_passes"))
       ++notes["passed despite a known issue in " + *issue];
     if (result.status == Status::failed && ++failures <= most_failures_shown) {
@@ -44,22 +43,37 @@ std::string describe(const DeviceResults& device) {
 
 }  // namespace
 
+std::optional<std::string> unjudged(const DeviceResults& device) {
+  if (!device.is_gpu() || device.cases.empty() || device.count(Status::skipped) < std::ssize(device.cases))
+    return std::nullopt;
+  return fmt::format("nothing was judged on {}: every case was skipped", device.device);
+}
+
 Summary summarise(const std::vector<DeviceResults>& devices) {
   Summary summary;
   std::int64_t passed = 0;
   std::int64_t failed = 0;
   int gpus_judged = 0;
+  bool incomplete = false;
+  bool all_judged = true;
   for (const DeviceResults& device : devices) {
+    if (device.device == no_device && device.cases.empty()) continue;
     summary.text += describe(device);
+    incomplete = incomplete || device.properties.text("incomplete");
+    all_judged = all_judged && !unjudged(device);
     passed += device.count(Status::passed);
     failed += device.count(Status::failed);
     if (device.is_gpu() && device.count(Status::passed) > 0) ++gpus_judged;
   }
-  summary.passed = passed > 0 && failed == 0;
-  if (failed > 0) {
+  summary.passed = passed > 0 && failed == 0 && all_judged && !incomplete;
+  if (incomplete) {
+    summary.text += "Verdict: FAILED, and the run is incomplete.\n";
+  } else if (failed > 0) {
     summary.text += fmt::format("Verdict: FAILED, with {} failure{}.\n", failed, failed == 1 ? "" : "s");
   } else if (passed == 0) {
     summary.text += "Verdict: FAILED, because nothing was judged.\n";
+  } else if (!all_judged) {
+    summary.text += "Verdict: FAILED, because a device skipped all of its cases.\n";
   } else if (gpus_judged == 0) {
     summary.text += "Verdict: PASSED on the CPU alone; no GPU was validated.\n";
   } else {

@@ -13,6 +13,9 @@ struct Summary {
   std::string text;     ///< it ends with the verdict
 };
 
+/// Why a device that has no failure still does not pass: it had cases to run, and skipped them all.
+std::optional<std::string> unjudged(const DeviceResults& device);
+
 Summary summarise(const std::vector<DeviceResults>& devices);
 
 }  // namespace assay::report

@@ -1,19 +1,29 @@
-set(suites Ctest Excuses Inputs Inventory Options Orthogonal Program Reference Report Runner Sampler Validate)
+set(suites Catalogue Ctest Excuses Inputs Inventory Options Orthogonal Program Property Reference Report Runner Sampler
+           Survival Validate)
 list(TRANSFORM suites TOLOWER OUTPUT_VARIABLE sources)
 list(TRANSFORM sources APPEND _test.cpp)
 
-add_executable(assay-self main.cpp shell.cpp ${sources})
-target_link_libraries(assay-self PRIVATE assay_routines assay_host assay_launcher Eigen3::Eigen GTest::gmock)
+add_executable(assay-fake fake_gpu.cpp)
+target_link_libraries(assay-fake PRIVATE assay_routines assay_host)
+
+add_executable(assay-self main.cpp scene.cpp shell.cpp ${sources})
+target_link_libraries(assay-self PRIVATE assay_routines assay_host assay_no_gpu assay_launcher Eigen3::Eigen GTest::gmock)
 target_compile_definitions(assay-self PRIVATE
   ASSAY_BUILD_DIR="${PROJECT_BINARY_DIR}" ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}")
 # The tests spend their time in the libraries, so optimising them would only slow the build.
-target_compile_options(assay-self PRIVATE -O1)
-add_dependencies(assay-self assay assay-launch assay-report)
+target_compile_options(assay-self PRIVATE -O0)
+add_dependencies(assay-self assay assay-fake assay-launch assay-report)
+
+if(ASSAY_HAS_CUDA)
+  add_executable(assay-illegal illegal_address.cu ../../fixtures/suite/main.cpp)
+  target_link_libraries(assay-illegal PRIVATE assay_routines assay_gpu)
+  add_dependencies(assay-self assay-illegal)
+endif()
 
 # The suites of <name>_test.cpp start with <Name>. The flag also overrides a GTEST_FILTER meant for the cases.
 foreach(suite IN LISTS suites)
   string(TOLOWER "self.${suite}" name)
   add_test(NAME ${name} COMMAND assay-self --gtest_filter=${suite}*)
-  set_tests_properties(${name} PROPERTIES LABELS self)
+  set_tests_properties(${name} PROPERTIES LABELS self TIMEOUT 900)
 endforeach()

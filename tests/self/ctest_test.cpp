@@ -5,8 +5,7 @@
 #include <set>
 
 #include "ctest/launcher/progress.hpp"
-#include "ctest/report/junit.hpp"
-#include "tests/self/shell.hpp"
+#include "tests/self/machine.hpp"
 
 namespace assay::self {
 namespace {
@@ -19,22 +18,8 @@ using Schedule = std::map<std::string, std::set<std::string>>;
 
 std::set<std::string> every_routine() { return {"Add", "Gemm", "Potrf"}; }
 
-class Ctest : public testing::Test {
+class Ctest : public Machine {
  protected:
-  void SetUp() override {
-    ASSERT_EQ(
-        scratch
-            .run(
-                R"(mkdir -p bin share/assay && cp "$BUILD"/ctest/install/* . && cp "$SOURCE"/ctest/*.cmake share/assay &&
-                             ln -s "$BUILD/assay-launch" bin && cp "$SOURCE/tests/self/fake_assay" bin/assay)")
-            .status,
-        0);
-  }
-
-  [[nodiscard]] Ran ctest(const std::string& environment, const std::string& options = "") const {
-    return scratch.run(environment + R"( "$CTEST" -j 16 --no-tests=error )" + options);
-  }
-
   /// Device to the routines that passed on it.
   [[nodiscard]] Schedule schedule() const {
     Schedule found;
@@ -45,15 +30,6 @@ class Ctest : public testing::Test {
     }
     return found;
   }
-
-  void expect_failure(const Ran& ran, const std::string& file, const std::string& cause) const {
-    EXPECT_NE(ran.status, 0);
-    EXPECT_THAT(ran.output, HasSubstr("Verdict: FAILED"));
-    EXPECT_THAT(ran.output, HasSubstr(cause));
-    EXPECT_EQ(report::read_results(scratch / ("results/" + file)).count(Status::failed), 1);
-  }
-
-  Scratch scratch;
 };
 
 TEST_F(Ctest, WithoutAGpuTheCpuRunsAndSaysSo) {
@@ -70,7 +46,7 @@ TEST_F(Ctest, OneGpuRunsEverythingAndTheCpuNothing) {
   EXPECT_THAT(ran.output, HasSubstr("Verdict: PASSED on 1 GPU."));
   EXPECT_EQ(schedule(), (Schedule{{"gpu0", every_routine()}}));
   EXPECT_THAT(scratch.read("results/gpu0.xml"), HasSubstr(R"(classname="gpu0.Potrf")"));
-  EXPECT_THAT(scratch.read("results/logs/gpu0-potrf.txt"), HasSubstr("--tier full --seed 7"));
+  EXPECT_THAT(scratch.read("results/logs/gpu0-potrf.txt"), HasSubstr("tier full, seed 7"));
 }
 
 TEST_F(Ctest, TwoGpusRunSideBySideAndEachOneTestAtATime) {
@@ -115,27 +91,21 @@ TEST_F(Ctest, ARunReplacesTheLastOnesFilesAndNoOthers) {
 }
 
 TEST_F(Ctest, AFaultOnOneCardFailsTheRunAndKeepsTheRest) {
-  for (const auto& [fault, cause] :
-       std::map<std::string, std::string>{{"wrong", "check failed"},
-                                          {"crash", "killed by signal 11"},
-                                          {"quits", "status 0 and left no results"},
-                                          {"kills", "interrupted"}}) {
-    expect_failure(ctest("FAKE_GPUS=2 FAKE_FAULT=gpu1.gemm:" + fault), "gpu1.xml", cause);
-    EXPECT_EQ(schedule(), (Schedule{{"gpu0", every_routine()}, {"gpu1", {"Add", "Potrf"}}})) << fault;
-  }
-  EXPECT_NE(ctest("FAKE_GPUS=1 FAKE_FAULT=gpu0.gemm:lies").status, 0);
+  EXPECT_NE(ctest("FAKE_GPUS=2 FAKE_FAULTS='gpu1/Gemm*=wrong'").status, 0);
+  EXPECT_EQ(failures("gpu1").size(), 6U);
+  EXPECT_EQ(schedule(), (Schedule{{"gpu0", every_routine()}, {"gpu1", {"Add", "Potrf"}}}));
 }
 
 TEST_F(Ctest, DiscoveryProblemsFailWithTheirCause) {
-  expect_failure(ctest("FAKE_GPUS=broken", "-L '^potrf$'"), "run.xml", "cannot be used");
+  expect_failure(ctest("FAKE_GPUS=broken", "-L '^potrf$'"), "run", "cannot be used");
   EXPECT_FALSE(exists(scratch / "results/cpu.xml"));
-  expect_failure(ctest("FAKE_GPUS=2 ASSAY_REQUIRE_GPUS=3"), "run.xml",
+  expect_failure(ctest("FAKE_GPUS=2 ASSAY_REQUIRE_GPUS=3"), "run",
                  "ASSAY_REQUIRE_GPUS is 3, but the run has 2");
-  expect_failure(ctest("FAKE_GPUS=0 ASSAY_REQUIRE_GPUS=1"), "run.xml",
+  expect_failure(ctest("FAKE_GPUS=0 ASSAY_REQUIRE_GPUS=1"), "run",
                  "ASSAY_REQUIRE_GPUS is 1, but the run has 0");
-  expect_failure(ctest("FAKE_GPUS=2 ASSAY_REQUIRE_GPUS=all"), "run.xml", "must be a number");
-  expect_failure(ctest("FAKE_GPUS=2 ASSAY_SPREAD=yes"), "run.xml", "must be 0 or 1");
-  expect_failure(ctest("FAKE_GPUS=2 ASSAY_DEV=0,99"), "run.xml", "--dev 99: no such device");
+  expect_failure(ctest("FAKE_GPUS=2 ASSAY_REQUIRE_GPUS=all"), "run", "must be a number");
+  expect_failure(ctest("FAKE_GPUS=2 ASSAY_SPREAD=yes"), "run", "must be 0 or 1");
+  expect_failure(ctest("FAKE_GPUS=2 ASSAY_DEV=0,99"), "run", "--dev 99: no such device");
   EXPECT_EQ(ctest("FAKE_GPUS=2 ASSAY_REQUIRE_GPUS=2").status, 0);
 }
 

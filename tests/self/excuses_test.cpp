@@ -1,7 +1,9 @@
 // A known issue excuses one check, in some cases, on some versions, and nothing else.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
-#include "fixtures/suite/known_issues.hpp"
+#include "common/exit_status.hpp"
+#include "common/text.hpp"
+#include "fixtures/suite/issues_file.hpp"
 
 namespace assay {
 namespace {
@@ -36,6 +38,35 @@ TEST(Excuses, AnyOtherCheckStillFails) {
 TEST(Excuses, SayWhenTheCasePassesAgain) {
   EXPECT_EQ(apply_issues(table(), {}).passes_again, "lib: why");
   EXPECT_EQ(apply_issues({}, {}).passes_again, "");
+}
+
+TEST(ExcusesFile, ReadsTheSameHoweverItWasSaved) {
+  const std::string plain = "# ours\nlib 1.2 1.10 Potrf.Matches/vendor_* bad_pivot it is wrong\n";
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : plain) utf16 += {letter, '\0'};
+  for (const std::string& text :
+       {plain, replace_all(plain, "\n", "\r\n"), replace_all(plain, "\n", "\r"), "\xef\xbb\xbf" + plain,
+        utf16, replace_all(plain, "\n", "\n \n\n"), replace_all(plain, " ", " \t"),
+        replace_all(plain, " ", "\xc2\xa0"),
+        std::string("  LIB 1.2 1.10 potrf.matches/VENDOR_* Bad_Pivot it is wrong")}) {
+    const auto covering =
+        issues_covering(parse_known_issues(text, "f"), "Potrf.Matches/vendor_s_n1", {{"lib", "1.9"}});
+    EXPECT_EQ(apply_issues(covering, {.failures = {{"bad_pivot", ""}}}).reason, "lib: it is wrong") << text;
+  }
+}
+
+TEST(ExcusesFile, ABadLineIsNamed) {
+  for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"lib 1 2 Potrf.* info", "5 of 6 fields"},
+           {"lib,1,2,Potrf.*,info,why", "1 of 6 fields"},
+           {"lib, 1, 2, Potrf.*, info, why", "'lib,' is not a library's name"},
+           {"lib any 2 Potrf.* info why", "'any' is not a version"},
+           {"lib 1.10 1.9 Potrf.* info why", "the versions end at 1.9"},
+           {"lib 1 2 info it is wrong", "'info' is not a pattern"},
+           {"lib 1 2 Potrf.* * why", "'*' is not the name of one check"}}) {
+    EXPECT_THAT([&given = line] { parse_known_issues("# ours\r\n\r\n" + given, "mine.txt"); },
+                testing::ThrowsMessage<UsageError>(testing::StartsWith("mine.txt:3: " + cause)));
+  }
 }
 
 }  // namespace

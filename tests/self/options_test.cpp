@@ -79,7 +79,8 @@ TEST(Options, TheFullTierHoldsTheKblasSweep) {
 TEST(Options, TheSweepHas5810Cases) {
   std::size_t cases = 0;
   for (const Routine* routine : all_routines()) {
-    if (routine->signature.batched) cases += cases_of(*routine, {.tier = Tier::full}, Memory::host).size();
+    cases += std::ranges::count(cases_of(*routine, {.tier = Tier::full}, Memory::host), 100,
+                                [](const Case& c) { return c.shape.batch; });
   }
   EXPECT_EQ(cases, 5810U);
 }

@@ -38,7 +38,12 @@ TEST_F(Program, ABadOptionGetsOneLineAndStatus2) {
            {"--seed", "--seed"},
            {"--dev cpu --routine potrf -N 17179869184", "above the limit of 2^40 elements"},
            {"--dev cpu --gtest_filtre=x", "--gtest_filtre=x: not a GoogleTest flag"},
-           {"--dev cpu --range 1:9000:1 --batchCount 1:9000:1", "more than 100000 shapes"}}) {
+           {"--dev cpu --range 1:9000:1 --batchCount 1:9000:1", "more than 100000 shapes"},
+           {"--dev cpu --range 1:2000:1", "more than 500000 cases"},
+           {"--timeout soon", "not a time"},
+           {"--known-issues absent.txt", "absent.txt: cannot be read"},
+           {"--known-issues .", ".: cannot be read"},
+           {"--known-issues /dev/zero", "above the limit"}}) {
     const Ran ran = assay(arguments);
     EXPECT_EQ(ran.status, 2) << arguments;
     EXPECT_THAT(ran.output, HasSubstr(cause));
@@ -108,12 +113,16 @@ TEST_F(Program, AHeadlineWorkloadGetsTheWholeAccount) {
   }
 }
 
-TEST_F(Program, AFailureEndsWithItsReplayCommand) {
-  const Ran ran = assay("--dev cpu --routine add -N 1000000:1000000 --range '2:2*2' --gtest_filter='*_d_*'");
+TEST_F(Program, AFailureEndsWithACommandThatReplaysIt) {
+  const std::string machine = "export FAKE_GPUS=1 FAKE_FAULTS='*_d_m4_*=wrong'; ";
+  const Ran ran = scratch.run(machine + R"("$BUILD/assay-fake" --routine add --range '2:4*2')");
   EXPECT_EQ(ran.status, 1);
-  EXPECT_THAT(ran.output, HasSubstr("bytes of host memory"));
-  EXPECT_THAT(ran.output, HasSubstr("--range '2:2*2' --gtest_filter=Add.Matches/host_d_m1000000_n1000000\n"));
-  EXPECT_THAT(ran.output, HasSubstr("1 passed, 1 failed"));
+  EXPECT_THAT(ran.output, HasSubstr("3 passed, 1 failed"));
+  const std::size_t command = ran.output.find("replay: ") + 8;
+  const Ran again =
+      scratch.run(machine + ran.output.substr(command, ran.output.find('\n', command) - command));
+  EXPECT_THAT(again.output, HasSubstr("FAILED  Add.Matches/vendor_d_m4_n4"));
+  EXPECT_THAT(again.output, HasSubstr("0 passed, 1 failed"));
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
-// Wrong implementations go through the real runner and routines, and each is caught by the check meant for
-// it.
+// What the runner guards, and what its messages say. catalogue_test.cpp has the faults of every routine.
 #include <gmock/gmock.h>
 
 #include <bit>
@@ -20,12 +19,6 @@ constexpr Shape padded{.n = 9, .batch = 50, .layout = Layout::scattered};
 
 TEST(Runner, TheRightResultPassesAndIsTimed) {
   EXPECT_THAT(failed(run_spoiled<Potrf>("potrf", padded, [](const Potrf&) {})), IsEmpty());
-}
-
-TEST(Runner, DoingNothingFails) {
-  const auto idle = [](const auto&, Context&, const Launch&) { return [] {}; };
-  EXPECT_THAT(failed(run_prepared<Potrf>("potrf", padded, idle)), ElementsAre("element", "info", "residual"));
-  EXPECT_THAT(failed(run_prepared<MatmulArgs<float>>("matmul", {3, 3, 3}, idle)), ElementsAre("finite"));
 }
 
 TEST(Runner, WorkDoneInPrepareDoesNotCount) {
@@ -121,50 +114,34 @@ TEST(Runner, Tf32IsCaughtAndNamed) {
   EXPECT_THAT(outcome.verdict.failures[1].message, HasSubstr("TF32"));
 }
 
-TEST(Runner, APowLoopThatSkipsAPairOfStepsFails) {
-  const Shape shape{.n = 100, .k = 50, .inputs = {"twoexp"}};
-  EXPECT_THAT(failed(run_prepared<PowArgs<float>>(
-                  "pow", shape,
-                  [](PowArgs<float> args, Context& context, const Launch&) {
-                    args.steps -= 2;
-                    return implementations_of(typeid(args)).front()->prepare(args, context);
-                  })),
-              ElementsAre("ulps"));
+TEST(Runner, OneSlightlyWrongElementOfALongSumFails) {
+  const auto spoil = [](const auto& args) { nudge(args.c); };
+  EXPECT_THAT(failed(run_spoiled<MatmulArgs<float>>("matmul", {32, 32, 16384}, spoil)), Contains("element"));
+  EXPECT_THAT(failed(run_spoiled<MatmulArgs<double>>("matmul", {32, 32, 16384}, spoil)), Contains("element"));
 }
 
-template <class T>
-class RunnerPrecision : public testing::Test {};
-using AllPrecisions = testing::Types<float, double, std::complex<float>, std::complex<double>>;
-TYPED_TEST_SUITE(RunnerPrecision, AllPrecisions);
+TEST(Runner, FiftyWrongFactorsAmongTenThousandAreAllListed) {
+  std::string list;
+  for (Index i = 7; i < 10000; i += 200) list += (list.empty() ? "" : ", ") + std::to_string(i);
+  const Outcome outcome = run_spoiled<Potrf>("potrf", {.n = 4, .batch = 10240}, [](const Potrf& args) {
+    for (Index i = 7; i < 10000; i += 200) nudge(args.a[i], {Uplo::lower});
+  });
+  EXPECT_THAT(describe(outcome.verdict.failures), HasSubstr("50 of 10240 matrices fail it: " + list));
+}
 
-TYPED_TEST(RunnerPrecision, OneSlightlyWrongElementFailsAtAnySize) {
-  using T = TypeParam;
-  const auto in_a = [](const auto& args) { nudge(args.a[1], {Uplo::lower}); };
-  const auto in_b = [](const auto& args) { nudge(args.b[1]); };
-  const auto in_c = [](const auto& args) { nudge(args.c[1], {Uplo::lower}); };
-  for (const Index n : {2, 33, 256}) {
-    const Shape shape{.m = n, .n = n, .k = n, .batch = 2};
-    const std::vector<Outcome> outcomes{
-        run_spoiled<GemmArgs<T>>("gemm", shape, in_c),   run_spoiled<SyrkArgs<T>>("syrk", shape, in_c),
-        run_spoiled<TrmmArgs<T>>("trmm", shape, in_b),   run_spoiled<TrsmArgs<T>>("trsm", shape, in_b),
-        run_spoiled<PotrfArgs<T>>("potrf", shape, in_a), run_spoiled<LauumArgs<T>>("lauum", shape, in_a),
-        run_spoiled<TrtriArgs<T>>("trtri", shape, in_a), run_spoiled<PotriArgs<T>>("potri", shape, in_a),
-        run_spoiled<PotiArgs<T>>("poti", shape, in_a),   run_spoiled<PotrsArgs<T>>("potrs", shape, in_b),
-        run_spoiled<PosvArgs<T>>("posv", shape, in_a),   run_spoiled<PosvArgs<T>>("posv", shape, in_b)};
-    for (const Outcome& outcome : outcomes) {
-      EXPECT_THAT(failed(outcome), Contains("element"))
-          << "size " << n << ", run " << &outcome - outcomes.data();
-    }
-    const auto in_spectrum = [&](const auto& args) { nudge<ComplexOf<T>>({args.out, n, n, n}); };
-    EXPECT_THAT(failed(run_spoiled<Fft2Args<T>>("fft2", {n, n}, in_spectrum)), Contains("bin")) << n;
-  }
-  if constexpr (!is_complex<T>) {
-    EXPECT_THAT(failed(run_spoiled<MatmulArgs<T>>("matmul", {32, 32, 16384},
-                                                  [](const auto& args) { nudge(args.c); })),
-                Contains("element"));
-    EXPECT_THAT(failed(run_spoiled<PowArgs<T>>("pow", {.n = 99, .k = 50},
-                                               [](const auto& args) { nudge<T>({args.c, 99, 1, 99}); })),
-                Contains("ulps"));
+TEST(Runner, EveryRoutineTakesBatchesBeyondAGridsLimit) {
+  const std::unique_ptr<Device> cpu = open_cpu();
+  for (const Routine* routine : all_routines()) {
+    const std::vector<Case> cases = cases_of(*routine, {.tier = Tier::large}, Memory::host);
+    const auto elements = [](const Case& c) {
+      return std::max(c.shape.m, Index{1}) * c.shape.n * c.shape.batch *
+             (c.shape.m == 0 && c.shape.batch > 1 ? c.shape.n : 1);
+    };
+    EXPECT_GT(elements(std::ranges::max(cases, {}, elements)), Index{1} << 31) << routine->name;
+    if (!routine->signature.batched) continue;
+    const Case& beyond = cases.at(2);
+    ASSERT_EQ(beyond.shape.batch, 70000);
+    EXPECT_THAT(failed(Runner(*cpu, 1).run(beyond, {exact_sampling(1)})), IsEmpty()) << beyond.full_name();
   }
 }
 

@@ -98,11 +98,24 @@ Shapes perf(const Family& family) {
 
 }  // namespace
 
+Shapes large_shapes(const Signature& signature, Index order, Variant variant) {
+  Shapes shapes;
+  for (const Layout layout : {Layout::packed, Layout::pointers}) {
+    for (const Index batch : {65535, 65536, 70000})
+      shapes.emplace_back(sized(signature, {2}, batch, variant)).layout = layout;
+  }
+  constexpr Index matrices_beyond = 17;
+  const Index batch = (Index{1} << 31) / (order * order) + matrices_beyond;
+  shapes.emplace_back(sized(signature, {order}, batch, variant)).only = Precision::s;
+  return shapes;
+}
+
 Shapes batched_shapes(Tier tier, const Family& family) {
   switch (tier) {
     case Tier::quick: return QuickTier(family).build();
     case Tier::full: return sweep(family);
     case Tier::perf: return perf(family);
+    case Tier::large: return large_shapes(family.signature, 512, family.sweep.front());
   }
   return {};
 }

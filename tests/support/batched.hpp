@@ -17,6 +17,10 @@ inline constexpr Index full_batch = 2501;
 /// The perf tier's large batch: 2^25 elements.
 constexpr Index full_card_batch(Index n) { return (Index{1} << 25) / (n * n); }
 
+/// The large tier: batches either side of what a grid's y and z dimensions hold, and one of `order` x `order`
+/// matrices with more than 2^31 elements.
+Shapes large_shapes(const Signature& signature, Index order, Variant variant = {});
+
 struct Family {
   Signature signature;
   std::vector<Variant> sweep{Variant{}};  ///< KBLAS's variants; the perf tier takes the first

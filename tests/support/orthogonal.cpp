@@ -5,6 +5,13 @@
 namespace assay {
 namespace {
 
+/// KBLAS's spectra would hide a slightly wrong element behind a small singular value or the tolerance. A
+/// routine that runs on them also runs its largest size on condition 2.
+void add_well_conditioned(Shapes& shapes, const OrthogonalFamily& family, Index m, Index n) {
+  if (std::ranges::find(family.edges, edge::well) != family.edges.end())
+    shapes.push_back({.m = m, .n = n, .batch = 2, .inputs = edge::well});
+}
+
 Shapes quick(const OrthogonalFamily& family) {
   Shapes shapes;
   const auto add = [&](Index m, Index n, Index batch = quick_batch) -> Shape& {
@@ -26,6 +33,7 @@ Shapes quick(const OrthogonalFamily& family) {
       add(m, n).layout = layout;
   }
   add(250, 261, 2).layout = Layout::scattered;
+  add_well_conditioned(shapes, family, 261, 250);
   return shapes;
 }
 
@@ -45,9 +53,11 @@ Shapes perf(const OrthogonalFamily& family) {
 Shapes orthogonal_shapes(Tier tier, const OrthogonalFamily& family) {
   if (tier == Tier::quick) return quick(family);
   if (tier == Tier::perf) return perf(family);
+  if (tier == Tier::large) return large_shapes(orthogonal_signature, family.large_order);
   Shapes shapes;
   for (Index n = family.first; n <= family.last; n += 32)
     shapes.push_back({.m = n, .n = n, .batch = default_batch});
+  add_well_conditioned(shapes, family, family.last, family.last);
   return shapes;
 }
 

@@ -15,6 +15,7 @@ struct OrthogonalFamily {
   Index least_timed = 32;       ///< the perf tier's smallest size
   Index largest_full_card = 0;  ///< and its largest with a batch that fills the card
   std::vector<Inputs> edges{};  ///< beyond those that all have
+  Index large_order = 32;  ///< of the large tier's 2^31 elements: small where planting or the vendor is slow
 };
 
 Shapes orthogonal_shapes(Tier tier, const OrthogonalFamily& family);

@@ -1,0 +1,20 @@
+// Writing a file so that a reader never sees half of it, and listing a folder.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <ostream>
+#include <string_view>
+#include <vector>
+
+namespace assay::report {
+
+/// Replaces the file in one step with what `write` gives. If that fails, the old file stays, and this throws
+/// std::runtime_error with the file's name.
+void write_file(const std::filesystem::path& file, const std::function<void(std::ostream&)>& write);
+void write_text(const std::filesystem::path& file, std::string_view text);
+
+/// The entries of a folder with this extension, sorted.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, std::string_view extension);
+
+}  // namespace assay::report

@@ -1,0 +1,131 @@
+// Made-up GPUs in host memory, and a `vendor` for them that is `host` with faults on request. With them,
+// assay-fake is the real program on a machine that the environment describes:
+//
+//   FAKE_GPUS        how many cards, or "broken" for one that CUDA cannot use
+//   FAKE_GPU_BYTES   each card's free memory
+//   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>, where "open" stands for opening the
+//   card
+#include <fnmatch.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <thread>
+
+#include "common/text.hpp"
+#include "fixtures/cases/routine.hpp"
+#include "fixtures/device/gpu.hpp"
+#include "fixtures/suite/suite.hpp"
+
+namespace assay {
+namespace {
+
+std::string setting(const char* name, const char* otherwise) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : otherwise;
+}
+
+thread_local std::string this_card;
+thread_local bool poisoned = false;
+
+std::string fault_in(const std::string& what) {
+  for (const std::string& word : split(setting("FAKE_FAULTS", ""), " ")) {
+    const std::vector<std::string> parts = split(word, "=");
+    if (fnmatch(parts.at(0).c_str(), (this_card + "/").append(what).c_str(), 0) == 0) return parts.at(1);
+  }
+  return "";
+}
+
+std::string fault_in_this_case() {
+  const testing::TestInfo* const test = testing::UnitTest::GetInstance()->current_test_info();
+  return test == nullptr ? "" : fault_in(std::string(test->test_suite_name()) + "." + test->name());
+}
+
+void commit(const std::string& fault) {
+  static const std::map<std::string, void (*)()> faults{
+      {"segfault", [] { raise(SIGSEGV); }},
+      {"abort", [] { std::abort(); }},
+      {"exit", [] { std::exit(0); }},
+      {"_exit", [] { _exit(0); }},
+      {"kill", [] { raise(SIGKILL); }},
+      {"poison", [] { poisoned = true; }},
+      {"throw", [] { throw std::runtime_error("made-up error"); }},
+      {"hang",
+       [] {
+         while (true) pause();
+       }},
+      {"lie", [] { std::atexit([] { _exit(0); }); }}};
+  if (const auto found = faults.find(fault); found != faults.end()) found->second();
+}
+
+class FakeGpu final : public Device {
+ public:
+  [[nodiscard]] Memory memory() const override { return Memory::device; }
+  [[nodiscard]] Stream stream() const override { return nullptr; }
+  HostPool& host_pool() override { return cpu_->host_pool(); }
+  double free_bytes() override { return std::stod(setting("FAKE_GPU_BYTES", "1e9")); }
+  bool usable() override { return !poisoned; }
+
+  Block allocate(std::size_t bytes) override {
+    if (fault_in_this_case() == "noalloc") throw std::runtime_error("made-up failure to allocate");
+    return cpu_->allocate(bytes);
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override { cpu_->copy(to, from, bytes); }
+  void fill(void* to, std::byte value, std::size_t bytes) override { cpu_->fill(to, value, bytes); }
+  void finish() override {
+    if (poisoned) throw std::runtime_error("an illegal memory access was encountered");
+  }
+
+  /// A time that nothing but a fault changes.
+  double time_us(const Launch& launch) override {
+    launch();
+    const std::string fault = fault_in_this_case();
+    if (fault == "noclock") return 0;
+    return fault.starts_with("time") ? std::stod(fault.substr(4)) : 100;
+  }
+
+ private:
+  std::unique_ptr<Device> cpu_ = open_cpu();
+};
+
+void add_vendor(const Implementation& host) {
+  add_implementation(
+      {"vendor", Memory::device, host.arguments, [&host](const std::any& args, Context& context) {
+         return [right = host.prepare(args, context), fault = fault_in_this_case()] {
+           commit(fault);
+           if (fault != "wrong" && fault != "lie") right();
+         };
+       }});
+}
+
+}  // namespace
+
+Inventory ask_cuda() {
+  const std::string count = setting("FAKE_GPUS", "0");
+  if (count == "broken")
+    throw std::runtime_error("this machine has an NVIDIA GPU that cannot be used: no driver");
+  Inventory inventory;
+  for (int i = 0; i < std::stoi(count); ++i)
+    inventory.gpus.push_back(
+        {i, setting("FAKE_MODEL", "Made-up GPU"), "GPU-" + std::to_string(10000000 + i), "0000:00:00.0"});
+  return inventory;
+}
+
+std::unique_ptr<Device> open_gpu(int index) {
+  this_card = "gpu" + std::to_string(index);
+  commit(fault_in("open"));
+  return std::make_unique<FakeGpu>();
+}
+
+}  // namespace assay
+
+int main(int argc, char** argv) {
+  for (const assay::Routine* routine : assay::all_routines()) {
+    for (const assay::TypedRoutine& typed : routine->typed)
+      assay::add_vendor(*assay::implementations_of(typed.arguments).front());
+  }
+  return assay::run_suite(argc, argv);
+}

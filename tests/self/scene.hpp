@@ -1,0 +1,56 @@
+// Wrong implementations of any routine: they see its operands by name and role, and not its argument struct.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "fixtures/run/runner.hpp"
+
+namespace assay::self {
+
+/// One operand on the device, whatever its type. Values pass through complex<double>, which holds them all.
+class Cells {
+ public:
+  using Value = std::complex<double>;
+
+  Cells(const Image& image, std::byte* address) : image_(&image), address_(address) {}
+
+  [[nodiscard]] const OperandSpec& spec() const { return image_->spec(); }
+  [[nodiscard]] std::byte* address() const { return address_; }
+  [[nodiscard]] std::byte* at(Index matrix, Index row, Index col) const;
+  [[nodiscard]] Value get(Index matrix, Index row, Index col) const;
+  void set(Index matrix, Index row, Index col, Value value) const;
+
+  /// Replaces each referenced element by `change(element)`.
+  void apply(const std::function<Value(Value)>& change) const;
+
+  /// The bytes of one matrix, or of all.
+  [[nodiscard]] std::vector<std::byte> save(Index matrix = -1) const;
+  void restore(const std::vector<std::byte>& bytes, Index matrix = -1) const;
+
+ private:
+  const Image* image_;
+  std::byte* address_;
+};
+
+struct Scene {
+  Shape shape;
+  std::vector<Cells> operands;
+  Launch right;  ///< of `host`
+  const double* workspace = nullptr;
+  int call = 0;
+  /// Runs `host` on the same memory, as if the case had another shape.
+  std::function<void(const Shape&)> run_as;
+
+  [[nodiscard]] const Cells& operator[](const std::string& name) const;
+
+  /// The floating-point operands that the routine writes, or reads.
+  [[nodiscard]] std::vector<Cells> results() const;
+  [[nodiscard]] std::vector<Cells> sources() const;
+};
+
+/// The checks that fail when `act` stands in for the case's launch, in the real runner.
+std::vector<std::string> failed_checks(const Case& test_case, const std::function<void(const Scene&)>& act);
+
+}  // namespace assay::self
