@@ -7,13 +7,23 @@
 
 namespace assay {
 
+namespace {
+
+thread_local bool serial = false;
+
+}  // namespace
+
 int thread_count() {
   // Read once: OpenBLAS's OpenMP build changes OpenMP's setting along with its own.
   static const int threads = omp_get_max_threads();
   return threads;
 }
 
-bool detail::may_fork() { return omp_in_parallel() == 0; }
+void adopt_this_thread() { omp_set_num_threads(1); }
+
+void keep_loops_on_this_thread() { serial = true; }
+
+bool detail::may_fork() { return !serial && omp_in_parallel() == 0; }
 
 void detail::fork(Index count, const std::function<void(Index)>& body) {
   constexpr Index chunks_per_thread = 16;

@@ -11,6 +11,12 @@ namespace assay {
 
 int thread_count();
 
+/// A new thread calls this first: OpenBLAS's OpenMP build would spread each of its calls over all cores.
+void adopt_this_thread();
+
+/// From now on, the calling thread runs its loops by itself.
+void keep_loops_on_this_thread();
+
 namespace detail {
 bool may_fork();
 void fork(Index count, const std::function<void(Index)>& body);

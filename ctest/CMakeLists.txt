@@ -26,3 +26,6 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}
 assay_ctest_entries("${CMAKE_CURRENT_BINARY_DIR}/install" CTestTestfile.cmake /bin "\${ASSAY_ROOT}/share/assay")
 install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/install/" DESTINATION .)
 install(FILES announce.cmake discover.cmake settings.cmake DESTINATION share/assay)
+
+configure_file(assay-validate "${PROJECT_BINARY_DIR}/assay-validate" COPYONLY)
+install(PROGRAMS assay-validate DESTINATION bin)

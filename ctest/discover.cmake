@@ -29,9 +29,56 @@ function(assay_ask out)
   set(${out} "${output}" PARENT_SCOPE)
 endfunction()
 
+function(assay_add_device_tests)
+  # A GPU that cannot run this build gets one message, and none of its other tests start.
+  foreach(device IN LISTS assay_gpus)
+    add_test("${device}.open" "${assay_launch}" run ${assay_folder} --probe "${device}" open --
+             "${ASSAY_PROGRAMS}/assay" --dev "${device}" --probe ${assay_options})
+    set_tests_properties("${device}.open" PROPERTIES
+      RUN_SERIAL ON FIXTURES_REQUIRED assay_results FIXTURES_SETUP "assay_${device}")
+  endforeach()
+
+  set(assay_turn 0)
+  foreach(routine IN LISTS assay_routines)
+    set(takers "${assay_devices}")
+    if("$ENV{ASSAY_SPREAD}" STREQUAL "1" AND assay_gpu_count GREATER 0)
+      list(GET assay_gpus ${assay_turn} gpu)
+      list(FILTER takers INCLUDE REGEX "^(cpu|${gpu})$")
+      math(EXPR assay_turn "(${assay_turn} + 1) % ${assay_gpu_count}")
+    endif()
+    foreach(device IN LISTS takers)
+      string(REGEX MATCH "^[a-z]+" kind "${device}")
+      string(REGEX REPLACE "^gpu" "" index "${device}")
+      add_test("${device}.${routine}" "${assay_launch}" run ${assay_folder} "${device}" "${routine}" --
+               "${ASSAY_PROGRAMS}/assay" --dev "${index}" --routine "${routine}" ${assay_options})
+      set_tests_properties("${device}.${routine}" PROPERTIES
+        LABELS "${kind};${device};${routine}" RESOURCE_LOCK "${device}"
+        FIXTURES_REQUIRED "assay_results;assay_${device}" SKIP_RETURN_CODE 77 ENVIRONMENT "${assay_environment}")
+    endforeach()
+  endforeach()
+endfunction()
+
+# One test that holds every device.
+function(assay_add_burn_in)
+  string(REPLACE ";" "," devices "${assay_devices}")
+  add_test(stress "${assay_launch}" run ${assay_folder} run stress --
+           "${ASSAY_PROGRAMS}/assay" --dev "${devices}" ${assay_options})
+  set(held ${assay_gpus} cpu)
+  set(labels stress ${held})
+  if(assay_gpus)
+    list(APPEND labels gpu)
+  endif()
+  set_tests_properties(stress PROPERTIES LABELS "${labels}" RESOURCE_LOCK "${held}" FIXTURES_REQUIRED assay_results
+                                         SKIP_RETURN_CODE 77)
+endfunction()
+
 # The options that every test gets, and the routines of the tier.
 set(assay_options "")
-foreach(name IN ITEMS TIER SEED TIMEOUT)
+set(assay_settings TIER SEED TIMEOUT)
+if("$ENV{ASSAY_TIER}" STREQUAL "stress")
+  list(APPEND assay_settings DURATION WORKERS)
+endif()
+foreach(name IN LISTS assay_settings)
   if(NOT "$ENV{ASSAY_${name}}" STREQUAL "")
     string(TOLOWER "--${name}" option)
     list(APPEND assay_options "${option}" "$ENV{ASSAY_${name}}")
@@ -87,32 +134,11 @@ list(REMOVE_DUPLICATES assay_problems)
 add_test(begin "${assay_launch}" begin ${assay_folder} -- ${assay_problems})
 set_tests_properties(begin PROPERTIES FIXTURES_SETUP assay_results)
 
-# A GPU that cannot run this build gets one message, and none of its other tests start.
-foreach(device IN LISTS assay_gpus)
-  add_test("${device}.open" "${assay_launch}" run ${assay_folder} --probe "${device}" open --
-           "${ASSAY_PROGRAMS}/assay" --dev "${device}" --probe ${assay_options})
-  set_tests_properties("${device}.open" PROPERTIES
-    RUN_SERIAL ON FIXTURES_REQUIRED assay_results FIXTURES_SETUP "assay_${device}")
-endforeach()
-
-set(assay_turn 0)
-foreach(routine IN LISTS assay_routines)
-  set(takers "${assay_devices}")
-  if("$ENV{ASSAY_SPREAD}" STREQUAL "1" AND assay_gpu_count GREATER 0)
-    list(GET assay_gpus ${assay_turn} gpu)
-    list(FILTER takers INCLUDE REGEX "^(cpu|${gpu})$")
-    math(EXPR assay_turn "(${assay_turn} + 1) % ${assay_gpu_count}")
-  endif()
-  foreach(device IN LISTS takers)
-    string(REGEX MATCH "^[a-z]+" kind "${device}")
-    string(REGEX REPLACE "^gpu" "" index "${device}")
-    add_test("${device}.${routine}" "${assay_launch}" run ${assay_folder} "${device}" "${routine}" --
-             "${ASSAY_PROGRAMS}/assay" --dev "${index}" --routine "${routine}" ${assay_options})
-    set_tests_properties("${device}.${routine}" PROPERTIES
-      LABELS "${kind};${device};${routine}" RESOURCE_LOCK "${device}"
-      FIXTURES_REQUIRED "assay_results;assay_${device}" SKIP_RETURN_CODE 77 ENVIRONMENT "${assay_environment}")
-  endforeach()
-endforeach()
+if(assay_routines STREQUAL "stress")
+  assay_add_burn_in()
+else()
+  assay_add_device_tests()
+endif()
 
 add_test(verdict "${assay_launch}" finish ${assay_folder} "${assay_verdict}")
 set_tests_properties(verdict PROPERTIES FIXTURES_CLEANUP assay_results)

@@ -18,3 +18,6 @@ endif()
 
 # Not in the results folder, so that it can say that the folder could not be written.
 set(assay_verdict "${ASSAY_ROOT}/.verdict")
+if(DEFINED ENV{ASSAY_CTEST_DIR})  # assay-validate runs CTest outside an installed tree
+  set(assay_verdict "$ENV{ASSAY_CTEST_DIR}/.verdict")
+endif()

@@ -3,7 +3,7 @@ assay_layer(assay_routines OBJECT tests
   gemm.cpp syrk.cpp trmm.cpp trsm.cpp
   lauum.cpp posv.cpp poti.cpp potrf.cpp potri.cpp potrs.cpp trtri.cpp
   ara.cpp geqp2.cpp geqrf.cpp gesvj.cpp tsqrt.cpp
-  known_issues.cpp support/batched.cpp support/orthogonal.cpp)
+  known_issues.cpp stress.cpp support/batched.cpp support/orthogonal.cpp)
 target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference)
 
 add_executable(assay ../fixtures/suite/main.cpp)

@@ -35,6 +35,8 @@ struct Definition {
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const auto entries = [&](const char* name, double scale) {
+      if (shape.inputs == edge::whole_numbers)
+        return whole_entries<T>(problem.random(name), edge::largest_whole_number);
       if (shape.inputs == uniform) return uniform_entries<T>(problem.random(name), 0, 1);
       return scale == 1 ? normal_entries<T>(problem.random(name))
                         : zero_mean_entries<T>(problem.random(name), scale);

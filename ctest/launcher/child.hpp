@@ -19,7 +19,7 @@ struct Ending {
 Ending run_child(std::vector<std::string> command, const std::function<void(std::string_view)>& on_output,
                  bool attached = false);
 
-/// From now on Ctrl-C, SIGTERM, a hang-up or the parent's death is passed to the child as SIGTERM, and leaves
+/// From now on Ctrl-C, SIGTERM or a hang-up is passed to the child as SIGTERM, and leaves
 /// this process to save what it has.
 void catch_interrupts();
 

@@ -1,7 +1,9 @@
 #include "ctest/launcher/device_test.hpp"
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
 
+#include <csignal>
 #include <fstream>
 #include <iostream>
 
@@ -149,6 +151,7 @@ class DeviceTest {
 int run_device_test(const ResultsFolder& folder, const TestName& test, std::vector<std::string> command,
                     bool attached) {
   catch_interrupts();
+  if (!attached) prctl(PR_SET_PDEATHSIG, SIGTERM);  // CTest, when it is killed, leaves its tests running
   folder.require_this_run();
   try {
     return DeviceTest(folder, test, std::move(command), attached).run();

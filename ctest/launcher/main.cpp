@@ -1,4 +1,5 @@
-// assay-launch: what CTest runs. It is no interface for people; discover.cmake is its only caller.
+// assay-launch: what CTest runs. It is no interface for people; discover.cmake and assay-validate are its
+// only callers.
 #include <fstream>
 #include <iostream>
 
@@ -18,6 +19,17 @@ struct Arguments {
   bool probe = false;
   std::vector<std::string> words;
 };
+
+report::Summary print_verdict(const ResultsFolder& folder) {
+  catch_interrupts();
+  report::Summary summary = folder.finish();
+  std::cout << '\n' << summary.text << std::flush;
+  return summary;
+}
+
+int status_of(const report::Summary& summary) {
+  return summary.passed ? exit_status::passed : exit_status::failed;
+}
 
 void declare(CLI::App& app, Arguments& arguments, int& status) {
   const auto folder = [&arguments] { return ResultsFolder(arguments.results, arguments.run); };
@@ -42,15 +54,21 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
     if (arguments.probe && status == skipped_status) status = exit_status::passed;
   });
 
+  CLI::App* const attached = command("attached", "A whole run of the burn-in, on this terminal");
+  attached->add_option("command", arguments.words, "After --: assay and its options")->required();
+  attached->callback([&, folder] {
+    folder().begin({});
+    run_device_test(folder(), {report::no_device, "stress"}, arguments.words, true);
+    status = status_of(print_verdict(folder()));
+  });
+
   // CTest hides the output of a test that passes, so the verdict waits in a file until CTest has ended.
   CLI::App* const finish = command("finish", "Judge the whole run");
   finish->add_option("verdict", arguments.verdict, "The file to leave the verdict in")->required();
   finish->callback([&, folder] {
-    catch_interrupts();
-    const report::Summary summary = folder().finish();
-    std::cout << summary.text << std::flush;
+    const report::Summary summary = print_verdict(folder());
     report::write_text(arguments.verdict, "\n" + summary.text);
-    status = summary.passed ? exit_status::passed : exit_status::failed;
+    status = status_of(summary);
   });
 
   CLI::App* const announce = app.add_subcommand("announce", "Print the verdict that `finish` left, once");

@@ -25,7 +25,7 @@ class Progress {
  private:
   std::string test_;
   std::string tail_;
-  std::string position_ = "in its first case";
+  std::string position_ = "no case has ended";
   Seconds last_shown_{0};
 };
 

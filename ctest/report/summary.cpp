@@ -29,6 +29,8 @@ std::string describe(const DeviceResults& device) {
   for (const CaseResult& result : device.cases) {
     if (result.status == Status::skipped)
       ++notes["skipped: " + result.properties.text("skip_reason").value_or(result.message)];
+    if (const auto warning = result.properties.text("warning"))
+      text += fmt::format("  warning: {}\n", *warning);
     if (const auto issue = result.properties.text("known_issue_passes"))
       ++notes["passed despite a known issue in " + *issue];
     if (result.status == Status::failed && ++failures <= most_failures_shown) {

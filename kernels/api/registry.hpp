@@ -65,6 +65,13 @@ class Context {
   /// Declares that the launch may write to the unreferenced triangle of a matrix that it overwrites.
   virtual void allow_other_triangle() = 0;
 
+  /// For a launch whose block i computes the i-th run of `elements_per_block` output elements: an array in
+  /// which each block notes its multiprocessor, so that the burn-in can blame one. It is null outside the
+  /// burn-in.
+  virtual std::uint16_t* multiprocessor_log(Index /*blocks*/, Index /*elements_per_block*/) {
+    return nullptr;
+  }
+
  private:
   virtual void* allocate_workspace(std::size_t bytes) = 0;
   virtual const void* upload_constant(std::span<const std::byte> bytes) = 0;
@@ -76,6 +83,7 @@ struct Implementation {
   Memory memory;
   std::type_index arguments;  ///< the argument struct, such as PotrfArgs<double>
   std::function<Launch(const std::any&, Context&)> prepare;
+  bool burn_in_only = false;  ///< it is right only on the inputs of a load that names it, and has no cases
 };
 
 template <class Args, class Prepare>

@@ -39,13 +39,13 @@ void check(cufftResult status, const CallSite& site) {
 }
 
 cublasHandle_t cublas(Stream stream) {
-  static const auto handle = ASSAY_CREATE(cublasHandle_t, cublasCreate, cublasDestroy);
+  thread_local const auto handle = ASSAY_CREATE(cublasHandle_t, cublasCreate, cublasDestroy);
   ASSAY_CHECK(cublasSetStream(handle.get(), stream));
   return handle.get();
 }
 
 cusolverDnHandle_t cusolver(Stream stream) {
-  static const auto handle = ASSAY_CREATE(cusolverDnHandle_t, cusolverDnCreate, cusolverDnDestroy);
+  thread_local const auto handle = ASSAY_CREATE(cusolverDnHandle_t, cusolverDnCreate, cusolverDnDestroy);
   ASSAY_CHECK(cusolverDnSetStream(handle.get(), stream));
   return handle.get();
 }

@@ -17,8 +17,8 @@ void check(cublasStatus_t status, const CallSite& site);
 void check(cusolverStatus_t status, const CallSite& site);
 void check(cufftResult status, const CallSite& site);
 
-/// The process's handle, in its default math mode, now set to `stream`. Making one takes too long to do per
-/// case.
+/// The thread's handle, in its default math mode, now set to `stream`. Making one takes too long to do per
+/// case. A handle belongs to one device, so a thread must keep to one.
 cublasHandle_t cublas(Stream stream);
 cusolverDnHandle_t cusolver(Stream stream);
 

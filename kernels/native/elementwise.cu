@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include "kernels/api/validate.hpp"
+#include "kernels/cuda/multiprocessor.cuh"
 #include "kernels/native/device/power.cuh"
 #include "kernels/native/device/scalar.cuh"
 #include "kernels/native/device/warp.cuh"
@@ -41,9 +42,11 @@ __global__ void add_kernel(AddArgs<T> args, Index packs_per_column) {
 
 /// A thread keeps one element in a register through every step, so memory is crossed once.
 template <class T>
-__global__ void pow_kernel(PowArgs<T> args) {
+__global__ void pow_kernel(PowArgs<T> args, std::uint16_t* multiprocessors) {
   const Index i = thread_in_grid();
   if (i >= args.count) return;
+  if (multiprocessors != nullptr && threadIdx.x == 0)
+    multiprocessors[blockIdx.x] = cuda::this_multiprocessor();
   const T second = args.exponent(0, i);
   const T first = args.b[i];
   T c = power(args.a[i], first);
@@ -84,9 +87,9 @@ void add(const AddArgs<T>& args, Stream stream) {
 }
 
 template <class T>
-void pow_loop(const PowArgs<T>& args, Stream stream) {
+void pow_loop(const PowArgs<T>& args, Stream stream, std::uint16_t* multiprocessors) {
   validate(args);
-  launch(pow_kernel<T>, thread_per_item(args.count), stream, args);
+  launch(pow_kernel<T>, thread_per_item(args.count), stream, args, multiprocessors);
 }
 
 template <class R>
@@ -99,9 +102,9 @@ void mirror_spectrum(const Fft2Args<R>& args, const std::complex<R>* half, Strea
          reinterpret_cast<const Complex<R>*>(half), out, inverse, scale);
 }
 
-#define ASSAY_INSTANTIATE(T)                         \
-  template void add(const AddArgs<T>&, Stream);      \
-  template void pow_loop(const PowArgs<T>&, Stream); \
+#define ASSAY_INSTANTIATE(T)                                         \
+  template void add(const AddArgs<T>&, Stream);                      \
+  template void pow_loop(const PowArgs<T>&, Stream, std::uint16_t*); \
   template void mirror_spectrum(const Fft2Args<T>&, const std::complex<T>*, Stream);
 ASSAY_FOR_REAL_PRECISIONS(ASSAY_INSTANTIATE)
 

@@ -69,7 +69,13 @@ const bool fft2_registered =
 
 const bool add_registered = implement_kernel<AddArgs>(real_precisions, [](auto... call) { add(call...); });
 const bool pow_registered =
-    implement_kernel<PowArgs>(real_precisions, [](auto... call) { pow_loop(call...); });
+    implement<PowArgs>("native", Memory::device, real_precisions, [](const auto& args, Context& context) {
+      constexpr Index per_block = tuning::elementwise_threads;
+      return [args, stream = context.stream(),
+              log = context.multiprocessor_log(ceil_div(args.count, per_block), per_block)] {
+        pow_loop(args, stream, log);
+      };
+    });
 const bool potrf_registered =
     implement_kernel<PotrfArgs>(all_precisions, [](auto... call) { potrf(call...); });
 const bool syrk_registered = implement_kernel<SyrkArgs>(all_precisions, [](auto... call) { syrk(call...); });

@@ -9,8 +9,10 @@ namespace assay::native {
 template <class T>
 void add(const AddArgs<T>& args, Stream stream);
 
+/// If `multiprocessors` is not null, block i notes there where it ran. A block has
+/// tuning::elementwise_threads elements.
 template <class T>
-void pow_loop(const PowArgs<T>& args, Stream stream);
+void pow_loop(const PowArgs<T>& args, Stream stream, std::uint16_t* multiprocessors = nullptr);
 
 /// Writes the full spectrum of real input from `half`, the first rows / 2 + 1 rows of its forward transform.
 template <class R>

@@ -1,10 +1,14 @@
 set(suites Catalogue Ctest Excuses Inputs Inventory Options Orthogonal Program Property Reference Report Runner Sampler
-           Survival Validate)
+           Stress Survival Validate)
 list(TRANSFORM suites TOLOWER OUTPUT_VARIABLE sources)
 list(TRANSFORM sources APPEND _test.cpp)
 
 add_executable(assay-fake fake_gpu.cpp)
 target_link_libraries(assay-fake PRIVATE assay_routines assay_host)
+
+add_library(assay_fake_nvml SHARED fake_nvml.cpp)
+set_target_properties(assay_fake_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fake-nvml")
 
 add_executable(assay-self main.cpp scene.cpp shell.cpp ${sources})
 target_link_libraries(assay-self PRIVATE assay_routines assay_host assay_no_gpu assay_launcher Eigen3::Eigen GTest::gmock)
@@ -13,7 +17,7 @@ target_compile_definitions(assay-self PRIVATE
   ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}")
 # The tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(assay-self PRIVATE -O0)
-add_dependencies(assay-self assay assay-fake assay-launch assay-report)
+add_dependencies(assay-self assay assay-fake assay_fake_nvml assay-launch assay-report)
 
 if(ASSAY_HAS_CUDA)
   add_executable(assay-illegal illegal_address.cu ../../fixtures/suite/main.cpp)

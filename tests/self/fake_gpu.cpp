@@ -3,8 +3,9 @@
 //
 //   FAKE_GPUS        how many cards, or "broken" for one that CUDA cannot use
 //   FAKE_GPU_BYTES   each card's free memory
-//   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>, where "open" stands for opening the
-//   card
+//   FAKE_MODEL       their name
+//   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>. In place of a case's name, "open"
+//                    stands for opening the card, and "stress" for all else outside a case
 #include <fnmatch.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -13,7 +14,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <thread>
+#include <numeric>
 
 #include "common/text.hpp"
 #include "fixtures/cases/routine.hpp"
@@ -41,7 +42,8 @@ std::string fault_in(const std::string& what) {
 
 std::string fault_in_this_case() {
   const testing::TestInfo* const test = testing::UnitTest::GetInstance()->current_test_info();
-  return test == nullptr ? "" : fault_in(std::string(test->test_suite_name()) + "." + test->name());
+  return test == nullptr ? fault_in("stress")
+                         : fault_in(std::string(test->test_suite_name()) + "." + test->name());
 }
 
 void commit(const std::string& fault) {
@@ -91,14 +93,20 @@ class FakeGpu final : public Device {
   std::unique_ptr<Device> cpu_ = open_cpu();
 };
 
+/// A fault that ends in "later" waits for the fifth call.
+Launch prepare_vendor(const Implementation& host, const std::any& args, Context& context) {
+  constexpr Index blocks = 1000;
+  if (std::uint16_t* const log = context.multiprocessor_log(blocks, 256)) std::iota(log, log + blocks, 100);
+  return [right = host.prepare(args, context), wanted = fault_in_this_case(), calls = 0]() mutable {
+    const std::string fault = ++calls >= 5 ? replace_all(wanted, "later", "") : wanted;
+    commit(fault);
+    if (fault != "wrong" && fault != "lie") right();
+  };
+}
+
 void add_vendor(const Implementation& host) {
   add_implementation(
-      {"vendor", Memory::device, host.arguments, [&host](const std::any& args, Context& context) {
-         return [right = host.prepare(args, context), fault = fault_in_this_case()] {
-           commit(fault);
-           if (fault != "wrong" && fault != "lie") right();
-         };
-       }});
+      {"vendor", Memory::device, host.arguments, std::bind_front(prepare_vendor, std::cref(host))});
 }
 
 }  // namespace

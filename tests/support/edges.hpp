@@ -22,6 +22,11 @@ inline constexpr Inputs zero_pivot{"zeropivot"};  ///< a zeroed row and column
 inline constexpr Inputs negative_pivot{"negpivot"};
 inline constexpr Inputs nan_pivot{"nanpivot"};
 
+/// Small whole numbers. TF32 holds them, and single precision holds any sum of up to 74,000 of their
+/// products.
+inline constexpr Inputs whole_numbers{"whole"};
+inline constexpr double largest_whole_number = 15;
+
 /// For a routine that factors. Not very_ill: at that condition, rounding may leave a pivot that is not
 /// positive.
 inline std::vector<Inputs> of_positive_definite() {

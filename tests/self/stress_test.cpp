@@ -1,0 +1,210 @@
+// The burn-in, on made-up GPUs with made-up sensors.
+#include "common/text.hpp"
+#include "fixtures/stress/series.hpp"
+#include "fixtures/stress/telemetry.hpp"
+#include "tests/self/machine.hpp"
+
+namespace assay::self {
+namespace {
+
+using report::Status;
+using testing::AllOf;
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+class Stress : public Machine {
+ protected:
+  void SetUp() override {
+    Machine::SetUp();
+    scratch.write("assay", "#!/bin/sh\nexec \"$BUILD/assay-fake\" \"$@\" -N 48\n");
+    ASSERT_EQ(scratch.run(R"(chmod +x assay && mv assay bin && cp "$BUILD/assay-validate" bin)").status, 0);
+  }
+
+  /// With two cards and one worker, unless the environment says otherwise.
+  static std::string setting(const std::string& environment) {
+    return R"(export LD_LIBRARY_PATH=$BUILD/fake-nvml ASSAY_RESULTS=results ASSAY_WORKERS=1 ASSAY_DURATION=1s OMP_NUM_THREADS=1 )"
+           "FAKE_GPUS=2 FAKE_GPU_BYTES=1e6 " +
+           environment + "; ";
+  }
+
+  [[nodiscard]] Ran burn(const std::string& environment, const std::string& options = "") const {
+    return scratch.run(setting(environment) + "bin/assay-validate stress </dev/null " + options);
+  }
+
+  [[nodiscard]] report::Properties load(const std::string& device, const std::string& name) const {
+    for (const report::CaseResult& one : results(device).cases) {
+      if (one.name == "Holds/" + name) return one.properties;
+    }
+    return {};
+  }
+
+  /// Shell code that waits until the file `screen` shows a rate in as many lines.
+  static std::string until_running(int lines) {
+    return "until (($(cat screen 2>&- | grep -c GFLOP/s) >= " + std::to_string(lines) +
+           ")); do sleep 0.1; done; ";
+  }
+};
+
+TEST_F(Stress, EveryLoadRunsOnEveryCardAndResultsArePerDevice) {
+  const Ran ran = burn("");
+  EXPECT_EQ(ran.status, 0) << ran.output;
+  EXPECT_THAT(ran.output, AllOf(HasSubstr("Verdict: PASSED on 2 GPUs."),
+                                ContainsRegex("0 s  gpu1 .* 0 errors.* left"), Not(HasSubstr("\033"))));
+  for (const char* name : {"pow_d", "matmul_s", "matmul_d", "fft2_z", "memory"})
+    EXPECT_GT(load("gpu1", name).number("iterations"), 1) << name;
+  EXPECT_EQ(results("gpu1").properties.text("gpu_uuid"), "GPU-10000001");
+  EXPECT_EQ(results("cpu").count(Status::passed), 1);
+  EXPECT_GT(load("cpu", "worker0").number("gflops"), 0);
+  EXPECT_THAT(scratch.read("results/logs/run-stress.txt"), HasSubstr("5 passed"));
+}
+
+TEST_F(Stress, UnderCtestItIsOneTestThatHoldsEveryCard) {
+  const Ran ran = ctest(setting("ASSAY_TIER=stress"), "-L '^gpu1$'");
+  EXPECT_THAT(ran.output, AllOf(HasSubstr("out of 3"), HasSubstr("PASSED on 2 GPUs")));
+  EXPECT_THAT(ctest(setting("ASSAY_TIER=stress"), "--show-only=json-v1 | tr -d ' \\n'").output,
+              HasSubstr(R"("RESOURCE_LOCK","value":["cpu","gpu0","gpu1"])"));
+  EXPECT_THAT(burn("ASSAY_REQUIRE_GPUS=3").output,
+              AllOf(HasSubstr("3 GPUs are required, but there are 2"), HasSubstr("Verdict: FAILED")));
+}
+
+TEST_F(Stress, WithoutAGpuItLoadsTheCpuAndSaysSo) {
+  EXPECT_THAT(burn("FAKE_GPUS=0").output, HasSubstr("PASSED on the CPU alone; no GPU was validated"));
+  EXPECT_EQ(results("cpu").count(Status::passed), 6);
+}
+
+TEST_F(Stress, OneFlippedBitIsCaughtAndLocated) {
+  EXPECT_EQ(burn("ASSAY_WORKERS=0", "--flip 2:300:52 --gtest_filter='gpu1*matmul_d'").status, 1);
+  EXPECT_THAT(failures("gpu1"),
+              ElementsAre(ContainsRegex("1 wrong word\n  at [0-9.]+ s, iteration 2, element 300 = \\(12, "
+                                        "6\\) of C: bit 52 flipped .*, computed by multiprocessor 101\n")));
+  EXPECT_EQ(burn("", "--flip 1:47:0").status, 1);
+  EXPECT_THAT(failures("gpu0"),
+              AllOf(testing::SizeIs(5), Each(ContainsRegex("iteration 1, element 47 .*bit 0 flipped"))));
+  EXPECT_EQ(failures("cpu").size(), 1U);
+}
+
+TEST_F(Stress, ACardThatIsAlwaysWrongFailsAgainstTheReference) {
+  EXPECT_EQ(burn("FAKE_FAULTS=gpu1/stress=wrong").status, 1);
+  EXPECT_THAT(failures("gpu0"), IsEmpty());
+  EXPECT_THAT(failures("gpu1"),
+              AllOf(testing::SizeIs(4), Contains(HasSubstr("matmul_s: check 'finite' failed"))));
+}
+
+TEST_F(Stress, ACardThatStopsFailsAndTheOtherGoesOn) {
+  for (const auto& [fault, cause] : {std::pair("stress=wronglater", "wrong words"),
+                                     {"stress=hanglater", "hang: no iteration ended within 3 s"},
+                                     {"stress=poisonlater", "illegal memory access"},
+                                     {"stress=noalloc", "failure to allocate"},
+                                     {"open=throw", "made-up error"}}) {
+    EXPECT_EQ(burn(std::string("ASSAY_TIMEOUT=3s FAKE_FAULTS=gpu1/") + fault).status, 1) << fault;
+    EXPECT_THAT(failures("gpu1"), Contains(AllOf(HasSubstr("pow_d"), HasSubstr(cause))));
+    EXPECT_EQ(results("gpu0").count(Status::passed), 5) << fault;
+  }
+  for (const std::string fault : {"abort", "exit", "_exit"})
+    EXPECT_THAT(burn("FAKE_FAULTS=gpu1/stress=" + fault + "later").output,
+                HasSubstr("Verdict: FAILED, and the run is incomplete"));
+}
+
+TEST_F(Stress, OnATerminalQAndCtrlCEndItWithWholeReports) {
+  for (const std::string key : {"q", "\\003"}) {
+    const Ran ran = scratch.run(
+        setting("ASSAY_DURATION=forever TERM=xterm SHELL=/bin/bash") + "rm -f screen; { " + until_running(6) +
+        "printf 'x" + key + "'; " +
+        R"(until grep -q icanon screen; do sleep 0.1; done; } | script -qfc 'trap : INT; bin/assay-validate stress; echo "status $?"; stty -a' screen)");
+    EXPECT_THAT(ran.output, AllOf(HasSubstr("\033[3A"), HasSubstr("q quits"), HasSubstr("status 0"),
+                                  HasSubstr(" icanon"), HasSubstr(" echo ")));
+    EXPECT_EQ(results("gpu0").count(Status::passed), 1);
+    EXPECT_EQ(results("gpu0").count(Status::skipped), 4);
+  }
+}
+
+TEST_F(Stress, ClosedInputDoesNotEndItAndSigtermDoes) {
+  const std::string command =
+      R"(bin/assay-validate stress <&- >screen & sleep 2; kill -0 $! && echo alive; kill $!; wait $!)";
+  const Ran endless = scratch.run(setting("ASSAY_DURATION=forever") + command);
+  EXPECT_EQ(std::pair(endless.status, endless.output), std::pair(0, std::string("alive\n")))
+      << scratch.read("screen");
+
+  // A run of a set length that is stopped has not shown what it was asked to.
+  EXPECT_EQ(scratch.run(setting("ASSAY_DURATION=8h") + command).status, 1);
+  EXPECT_THAT(failures("gpu0"), Each(ContainsRegex("stopped after [0-9]+ of 28800 s")));
+}
+
+TEST_F(Stress, SensorsAreJoinedByUuid) {
+  const Ran ran = burn("FAKE_GPUS=4 ASSAY_DEV=3,2,1", "--gtest_filter='*pow_d'");
+  EXPECT_EQ(ran.status, 0) << ran.output;
+  const report::Properties card = load("gpu1", "pow_d");
+  EXPECT_EQ(card.number("temperature_max_c"), 61);
+  EXPECT_EQ(card.number("power_max_w"), 690.5);
+  EXPECT_EQ(card.number("power_limit_w"), 700);
+  EXPECT_EQ(card.number("sm_clock_min_mhz"), 1755);
+  EXPECT_EQ(card.number("ecc_uncorrected"), 0);
+  EXPECT_THAT(results("gpu1").properties.text("series_power_w").value_or(""), HasSubstr(":690.5 "));
+  EXPECT_EQ(load("gpu2", "pow_d").number("temperature_max_c"), 62);
+  EXPECT_EQ(results("gpu2").properties.text("warning"), "not watched: ECC counts, which NVML does not give");
+  EXPECT_THAT(
+      ran.output,
+      HasSubstr(
+          "gpu3: not watched: temperature, power, clocks, slowdowns, ECC counts, because NVML has no card"));
+}
+
+TEST_F(Stress, ASlowdownOrAnEccErrorFailsAndThePowerCapDoesNot) {
+  const std::string one_load = "--gtest_filter='*pow_d'";
+  EXPECT_EQ(burn("FAKE_THROTTLE=0x4", one_load).status, 0);
+  EXPECT_EQ(load("gpu1", "pow_d").text("throttle_reasons"), "power_cap");
+  expect_failure(burn("FAKE_THROTTLE=0x24", one_load), "gpu1", "s: thermal");
+  expect_failure(burn("FAKE_ECC=2", one_load), "gpu1", "2 new uncorrected ECC errors");
+  EXPECT_THAT(failures("gpu0"), IsEmpty());
+}
+
+TEST_F(Stress, WithoutNvmlItRunsAndSaysWhatItCouldNotWatch) {
+  scratch.write("broken/libnvidia-ml.so.1", "");
+  const Ran ran = burn("LD_LIBRARY_PATH=broken");
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_THAT(ran.output,
+              HasSubstr("warning: not watched: temperature, power, clocks, slowdowns, ECC counts, because"));
+}
+
+TEST(StressRules, EachKindOfSlowdownFailsAndNoOtherReason) {
+  for (unsigned bit = 0; bit < 12; ++bit) {
+    stress::Vigil vigil;
+    vigil.add({}, {.throttle_reasons = 1U << bit}, 1);
+    EXPECT_EQ(vigil.failures().size(), bit == 3 || bit == 5 || bit == 6 || bit == 7 ? 1U : 0U) << bit;
+  }
+}
+
+TEST(StressRules, AnEccErrorIsNotLostInAMissedReading) {
+  stress::Vigil vigil;
+  stress::Reading last;
+  for (const stress::Reading& now : {stress::Reading{.ecc_corrected = 1, .ecc_uncorrected = 5},
+                                     {},
+                                     {.ecc_corrected = 4, .ecc_uncorrected = 6}}) {
+    EXPECT_THAT(vigil.failures(), IsEmpty());
+    vigil.add(last, now, 1);
+    last.update(now);
+  }
+  EXPECT_EQ(vigil.failures().size(), 1U);
+  EXPECT_THAT(vigil.properties(), Contains(testing::Pair("ecc_corrected", "3")));
+}
+
+TEST(StressRules, ASeriesStaysBoundedAndShowsASag) {
+  stress::Series sagging;
+  stress::Series dipping;
+  for (int second = 0; second < 1000000; ++second) {
+    sagging.add(second, second < 600000 ? 100 : 80);
+    dipping.add(second, second > 990000 ? 10 : 100);
+  }
+  EXPECT_THAT(split(sagging.text(), " ").size(),
+              AllOf(testing::Gt(100U), testing::Le(stress::Series::most_points)));
+  EXPECT_NEAR(sagging.sag().value_or(0), 0.2, 1e-12);
+  EXPECT_EQ(dipping.sag(), 0);
+  EXPECT_EQ(stress::Series().sag(), std::nullopt);
+}
+
+}  // namespace
+}  // namespace assay::self

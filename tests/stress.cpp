@@ -1,0 +1,36 @@
+// The loads of the burn-in. A long k makes a product's result, and so its check, small beside its work.
+#include "fixtures/stress/load.hpp"
+#include "tests/support/edges.hpp"
+
+namespace assay {
+namespace {
+
+stress::Loads loads() {
+  constexpr Precision s = Precision::s;
+  constexpr Precision d = Precision::d;
+  const std::vector<std::string> libraries{"vendor", "host"};
+  const Shape product{4096, 4096, 8192};
+  const Shape small_product{512, 512, 1024};
+  // pow comes first: its reference takes the longest, and is computed while the other loads run.
+  return {.of_devices = {{"pow_d",
+                          "pow",
+                          d,
+                          {"native", "vendor", "host"},
+                          {.n = Index{105} * 105 * 105 * 105, .k = 50},
+                          {.n = 100000, .k = 50}},
+                         {"matmul_s", "matmul", s, libraries, product, small_product},
+                         {"matmul_d", "matmul", d, libraries, product, small_product},
+                         {"tensor",
+                          "matmul",
+                          s,
+                          {"tensor"},
+                          {.m = 4096, .n = 4096, .k = 32768, .inputs = edge::whole_numbers}},
+                         {"fft2_z", "fft2", Precision::z, libraries, {8192, 8192}, {512, 512}},
+                         {"memory"}},
+          .of_workers = {"pow_d", "pow", d, {"host"}, {}, {.n = 10'000'000}}};
+}
+
+const bool registered = stress::set_loads(loads);
+
+}  // namespace
+}  // namespace assay
