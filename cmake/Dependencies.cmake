@@ -1,5 +1,6 @@
 # The host libraries. ci/packages names their Debian and Ubuntu packages.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(GTest 1.12 CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)

@@ -1,5 +1,17 @@
-assay_layer(assay_report STATIC ctest/report files.cpp junit.cpp results.cpp speed.cpp summary.cpp)
-target_link_libraries(assay_report PUBLIC assay_common_headers fmt::fmt PRIVATE pugixml::pugixml)
+assay_layer(assay_report STATIC ctest/report
+  compare.cpp escape.cpp export.cpp files.cpp fleet.cpp html.cpp junit.cpp markdown.cpp pages.cpp peers.cpp results.cpp
+  sources.cpp speed.cpp summary.cpp)
+target_link_libraries(assay_report PUBLIC assay_common_headers fmt::fmt PRIVATE pugixml::pugixml Threads::Threads)
+
+# report.html's parts become one string literal.
+foreach(part IN ITEMS report.css charts.js views.js report.html)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "report/page/${part}")
+  string(REPLACE "." "_" variable "${part}")
+  file(READ "report/page/${part}" ${variable})
+endforeach()
+string(CONFIGURE "${report_html}" page @ONLY)
+file(CONFIGURE OUTPUT page/report_page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+target_include_directories(assay_report SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page")
 
 assay_layer(assay_launcher STATIC ctest/launcher account.cpp child.cpp closing.cpp device_test.cpp folder.cpp progress.cpp)
 target_link_libraries(assay_launcher PUBLIC assay_report)
@@ -29,3 +41,4 @@ install(FILES announce.cmake discover.cmake settings.cmake DESTINATION share/ass
 
 configure_file(assay-validate "${PROJECT_BINARY_DIR}/assay-validate" COPYONLY)
 install(PROGRAMS assay-validate DESTINATION bin)
+install(PROGRAMS ../ci/slurm DESTINATION bin RENAME assay-slurm)

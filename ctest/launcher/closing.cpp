@@ -1,27 +1,55 @@
 #include "ctest/launcher/closing.hpp"
 
+#include <fmt/format.h>
+
+#include "ctest/report/peers.hpp"
 #include "ctest/report/summary.hpp"
 
 namespace assay::launcher {
 
+using report::Card;
 using report::DeviceResults;
 using report::Status;
 
 void add_closing_cases(std::vector<DeviceResults>& devices) {
-  const auto judged = [](const DeviceResults& device) {
-    return device.count(Status::skipped) < std::ssize(device.cases);
+  const report::Fleet fleet(devices);
+  const auto add = [&](const std::string& device, report::CaseResult result) {
+    std::ranges::find(devices, device, &DeviceResults::device)->cases.push_back(std::move(result));
   };
-  if (std::ranges::none_of(devices, judged)) {
-    devices.back().cases.push_back({"Assay", "JudgedSomething", Status::failed,
-                                    "nothing was judged: every case was filtered out or skipped"});
+  const auto judged = [](const Card& card) { return card.counts.passed + card.counts.failed > 0; };
+  if (std::ranges::none_of(fleet.cards(), judged)) {
+    add(report::no_device, {"Assay", "JudgedSomething", Status::failed,
+                            "nothing was judged: every case was filtered out or skipped"});
     return;
   }
   if (devices.front().device == "cpu" &&
-      std::ranges::none_of(devices, [&](const auto& one) { return one.is_gpu() && judged(one); }))
-    devices.front().cases.push_back({"Assay", "ValidatedAGpu", Status::skipped, "no GPU was validated"});
-  for (DeviceResults& device : devices) {
-    if (const auto cause = report::unjudged(device))
-      device.cases.push_back({"Assay", "JudgedSomething", Status::failed, *cause});
+      std::ranges::none_of(fleet.cards(), [&](const Card& card) { return card.is_gpu() && judged(card); }))
+    add("cpu", {"Assay", "ValidatedAGpu", Status::skipped, "no GPU was validated"});
+  for (const Card& card : fleet.cards()) {
+    if (const auto cause = report::unjudged(card))
+      add(card.device, {"Assay", "JudgedSomething", Status::failed, *cause});
+  }
+  for (const report::Suspect& slow : report::slow_cards(fleet))
+    add(slow.device, {"Assay", "KeepsUpWithItsPeers", Status::failed,
+                      fmt::format("{} is slow: {}", slow.title, slow.cause)});
+}
+
+std::optional<report::Comparison> hold_to_baseline(std::vector<DeviceResults>& devices,
+                                                   const Baseline& baseline) {
+  if (baseline.results.empty()) return std::nullopt;
+  const report::Fleet fleet(devices);
+  try {
+    report::Comparison comparison = report::compare(report::Fleet(report::find_sources({baseline.results})),
+                                                    fleet, baseline.threshold_percent);
+    for (const report::Difference& difference : comparison.differences) {
+      if (!difference.fails()) continue;
+      std::ranges::find(devices, difference.device, &DeviceResults::device)
+          ->cases.push_back({"Baseline", "Keeps/" + difference.name, Status::failed, difference.text()});
+    }
+    return comparison;
+  } catch (const std::runtime_error& refusal) {
+    devices.back().cases.push_back({"Baseline", "Compares", Status::failed, refusal.what()});
+    return std::nullopt;
   }
 }
 

@@ -1,13 +1,25 @@
 // The cases that judge a run as a whole.
 #pragma once
 
+#include <filesystem>
 #include <vector>
 
-#include "ctest/report/results.hpp"
+#include "ctest/report/compare.hpp"
 
 namespace assay::launcher {
 
-/// `devices` is merged, and ends with report::no_device.
+struct Baseline {
+  std::filesystem::path results;  ///< empty for none
+  double threshold_percent = report::default_threshold_percent;
+};
+
+// For both, `devices` is merged, and ends with report::no_device.
+
+/// Adds a failure if nothing was judged, and for each card that is slower than its peers.
 void add_closing_cases(std::vector<report::DeviceResults>& devices);
+
+/// Adds a failure for each regression and each missing case, or one if the baseline is refused.
+std::optional<report::Comparison> hold_to_baseline(std::vector<report::DeviceResults>& devices,
+                                                   const Baseline& baseline);
 
 }  // namespace assay::launcher

@@ -73,6 +73,7 @@ class DeviceTest {
     if (!log_) account.fail(name_.routine, "cannot write " + folder_->log(name_).string());
     folder_->store(account.results, name_);
     std::filesystem::remove(journal_);
+    if (interrupted()) folder_->leave_unfinished();
 
     if (account.results.count(Status::failed) > 0) return exit_status::failed;
     return account.results.count(Status::passed) > 0 ? exit_status::passed : skipped_status;

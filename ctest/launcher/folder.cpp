@@ -5,9 +5,8 @@
 #include <regex>
 
 #include "ctest/launcher/account.hpp"
-#include "ctest/launcher/closing.hpp"
-#include "ctest/report/files.hpp"
 #include "ctest/report/junit.hpp"
+#include "ctest/report/pages.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -23,7 +22,17 @@ void remove_matching(const std::filesystem::path& folder, std::string_view exten
   }
 }
 
+void mark_unfinished(DeviceResults& device) {
+  device.properties.add("incomplete", "1");
+  device.cases.push_back({"Assay", "RanToTheEnd", Status::failed,
+                          "the run is incomplete: it was interrupted, or is still going on"});
+}
+
 }  // namespace
+
+report::Summary not_stored(const std::exception& error) {
+  return {false, fmt::format("{}\nVerdict: FAILED, because the results were not stored.\n", error.what())};
+}
 
 std::filesystem::path ResultsFolder::log(const TestName& test) const {
   return root_ / "logs" / (test.stem() + ".txt");
@@ -32,8 +41,20 @@ std::filesystem::path ResultsFolder::journal(const TestName& test) const {
   return parts() / (test.stem() + ".journal");
 }
 
+void ResultsFolder::require_baseline_elsewhere() const {
+  const std::filesystem::path& baseline = baseline_.results;
+  std::error_code absent;
+  if (std::filesystem::equivalent(
+          std::filesystem::is_regular_file(baseline) ? baseline.parent_path() : baseline, root_, absent))
+    throw std::runtime_error(
+        fmt::format("the baseline is in {}, which this run would clear; copy it elsewhere", root_.string()));
+}
+
 void ResultsFolder::begin(const std::vector<std::string>& problems) const {
+  require_baseline_elsewhere();
+  std::error_code absent;
   std::filesystem::remove_all(parts());
+  for (const char* page : {"report.html", "summary.md"}) std::filesystem::remove(root_ / page, absent);
   std::filesystem::create_directories(root_);
   remove_matching(root_, ".xml", "gpu[0-9]+|cpu|run");
   std::filesystem::create_directories(parts());
@@ -81,10 +102,16 @@ void ResultsFolder::write_unfinished(const std::string& device) const {
   std::vector<DeviceResults> merged = read_parts(device + "-");
   if (merged.size() != 1)
     throw std::runtime_error(fmt::format("{} was not the same card in all of its tests", device));
-  merged.front().properties.add("incomplete", "1");
-  merged.front().cases.push_back({"Assay", "RanToTheEnd", Status::failed,
-                                  "the run is incomplete: it was interrupted, or is still going on"});
+  mark_unfinished(merged.front());
   report::write_results(merged.front(), root_ / (device + ".xml"));
+}
+
+report::Summary ResultsFolder::leave_unfinished() const {
+  std::vector<DeviceResults> devices = read_parts("");
+  mark_unfinished(devices.back());
+  const report::Review review{report::Fleet(devices)};
+  report::write_pages(review, root_);
+  return report::summarise_fleet(review.fleet);
 }
 
 /// A journal outlives its test only if the launcher was killed, which is how CTest ends a test that times
@@ -103,17 +130,27 @@ void ResultsFolder::salvage() const {
 }
 
 report::Summary ResultsFolder::write_reports() const {
+  require_baseline_elsewhere();
   require_this_run();
   salvage();
   std::vector<DeviceResults> devices = read_parts("");
   add_closing_cases(devices);
+  const std::optional<report::Comparison> comparison = hold_to_baseline(devices, baseline_);
+  const report::Review review{report::Fleet(devices), {}, comparison};
+  report::write_pages(review, root_);
   std::erase_if(devices,
                 [](const DeviceResults& one) { return one.device == no_device && one.cases.empty(); });
 
   // run.xml sorts last, so it says that the run is incomplete until every other file is whole.
   for (const DeviceResults& device : devices) report::write_results(device, root_ / (device.device + ".xml"));
   if (devices.back().device != no_device) std::filesystem::remove(root_ / "run.xml");
-  report::Summary summary = report::summarise(devices);
+  report::Summary summary = report::summarise_fleet(review.fleet);
+  if (comparison) {
+    std::string changes;
+    for (const std::string& change : comparison->changes) changes += fmt::format("  changed: {}\n", change);
+    summary.text.insert(summary.text.rfind("Verdict: "),
+                        fmt::format("Against the baseline: {}.\n{}", comparison->tally(), changes));
+  }
   summary.text += fmt::format("Reports: {}\n", root_.string());
   return summary;
 }
@@ -122,7 +159,7 @@ report::Summary ResultsFolder::finish() const {
   try {
     return write_reports();
   } catch (const std::runtime_error& error) {
-    return {false, fmt::format("{}\nVerdict: FAILED, because the results were not stored.\n", error.what())};
+    return not_stored(error);
   }
 }
 

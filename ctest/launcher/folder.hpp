@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ctest/launcher/closing.hpp"
 #include "ctest/report/summary.hpp"
 
 namespace assay::launcher {
@@ -16,12 +17,16 @@ struct TestName {
   [[nodiscard]] std::string stem() const { return device + "-" + routine; }
 };
 
+/// The verdict on a run whose results could not be written.
+report::Summary not_stored(const std::exception& error);
+
 /// From begin() to the end of finish(), each result file holds a failure that says that the run is
 /// incomplete. So however a run is killed, it leaves nothing that could be taken for a pass.
 class ResultsFolder {
  public:
   /// `run` tells this run from any other that uses the folder, before or at the same time.
-  ResultsFolder(std::filesystem::path root, std::string run) : root_(std::move(root)), run_(std::move(run)) {}
+  ResultsFolder(std::filesystem::path root, std::string run, Baseline baseline = {})
+      : root_(std::move(root)), run_(std::move(run)), baseline_(std::move(baseline)) {}
 
   /// Removes an earlier run's files, and no others. Each problem that discovery met becomes a failure in
   /// run.xml.
@@ -36,6 +41,9 @@ class ResultsFolder {
   /// Stores one test's results, and brings the merged files of its devices up to date.
   void store(const report::DeviceResults& results, const TestName& test) const;
 
+  /// Writes report.html and summary.md for a run that may not reach finish(), and returns its verdict so far.
+  report::Summary leave_unfinished() const;
+
   /// Judges the whole run, and writes its last reports. If it cannot, that is the verdict.
   [[nodiscard]] report::Summary finish() const;
 
@@ -48,11 +56,13 @@ class ResultsFolder {
   [[nodiscard]] std::filesystem::path token() const { return parts() / ("run-" + run_); }
   [[nodiscard]] std::vector<report::DeviceResults> read_parts(const std::string& prefix) const;
   void write_unfinished(const std::string& device) const;
+  void require_baseline_elsewhere() const;
   void salvage() const;
   [[nodiscard]] report::Summary write_reports() const;
 
   std::filesystem::path root_;
   std::string run_;
+  Baseline baseline_;
 };
 
 }  // namespace assay::launcher

@@ -14,17 +14,42 @@ namespace {
 struct Arguments {
   std::string results;
   std::string run;
+  Baseline baseline;
   std::filesystem::path verdict;
   TestName test;
   bool probe = false;
   std::vector<std::string> words;
 };
 
-report::Summary print_verdict(const ResultsFolder& folder) {
+/// CTest hides the output of a test that passes, so the verdict waits in a file until CTest has ended.
+void leave_verdict(const Arguments& arguments, const std::string& text) {
+  if (!arguments.verdict.empty()) report::write_text(arguments.verdict, "\n" + text);
+}
+
+report::Summary conclude(const Arguments& arguments, const ResultsFolder& folder) {
   catch_interrupts();
   report::Summary summary = folder.finish();
   std::cout << '\n' << summary.text << std::flush;
+  leave_verdict(arguments, summary.text);
   return summary;
+}
+
+// When a set-up test fails, `ctest -j` can end without running the clean-up test. So both kinds leave a
+// verdict.
+
+void begin_run(const Arguments& arguments, const ResultsFolder& folder) {
+  try {
+    folder.begin(arguments.words);
+  } catch (const std::runtime_error& error) {
+    leave_verdict(arguments, not_stored(error).text);
+    throw;
+  }
+}
+
+int probe_device(const Arguments& arguments, const ResultsFolder& folder) {
+  if (run_device_test(folder, arguments.test, arguments.words) == skipped_status) return exit_status::passed;
+  leave_verdict(arguments, folder.leave_unfinished().text);
+  return exit_status::failed;
 }
 
 int status_of(const report::Summary& summary) {
@@ -32,17 +57,23 @@ int status_of(const report::Summary& summary) {
 }
 
 void declare(CLI::App& app, Arguments& arguments, int& status) {
-  const auto folder = [&arguments] { return ResultsFolder(arguments.results, arguments.run); };
+  const auto folder = [&arguments] {
+    return ResultsFolder(arguments.results, arguments.run, arguments.baseline);
+  };
   const auto command = [&](const char* name, const char* description) {
     CLI::App* const sub = app.add_subcommand(name, description);
     sub->add_option("results", arguments.results, "The results folder")->required();
     sub->add_option("--run", arguments.run, "The name of this run");
+    sub->add_option("--verdict", arguments.verdict, "The file to leave the verdict in");
+    sub->add_option("--baseline", arguments.baseline.results, "The results to hold this run to");
+    sub->add_option("--threshold", arguments.baseline.threshold_percent, "In percent")
+        ->check(CLI::NonNegativeNumber);
     return sub;
   };
 
   CLI::App* const begin = command("begin", "Clear the results of the last run");
   begin->add_option("problems", arguments.words, "What went wrong in discovery");
-  begin->callback([&, folder] { folder().begin(arguments.words); });
+  begin->callback([&, folder] { begin_run(arguments, folder()); });
 
   CLI::App* const run = command("run", "Run one routine on one device");
   run->add_flag("--probe", arguments.probe, "It has no cases, and passes unless it fails");
@@ -50,8 +81,8 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   run->add_option("routine", arguments.test.routine)->required();
   run->add_option("command", arguments.words, "After --: assay and its options")->required();
   run->callback([&, folder] {
-    status = run_device_test(folder(), arguments.test, arguments.words);
-    if (arguments.probe && status == skipped_status) status = exit_status::passed;
+    status = arguments.probe ? probe_device(arguments, folder())
+                             : run_device_test(folder(), arguments.test, arguments.words);
   });
 
   CLI::App* const attached = command("attached", "A whole run of the burn-in, on this terminal");
@@ -59,16 +90,11 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   attached->callback([&, folder] {
     folder().begin({});
     run_device_test(folder(), {report::no_device, "stress"}, arguments.words, true);
-    status = status_of(print_verdict(folder()));
+    status = status_of(conclude(arguments, folder()));
   });
 
-  // CTest hides the output of a test that passes, so the verdict waits in a file until CTest has ended.
-  CLI::App* const finish = command("finish", "Judge the whole run");
-  finish->add_option("verdict", arguments.verdict, "The file to leave the verdict in")->required();
-  finish->callback([&, folder] {
-    const report::Summary summary = print_verdict(folder());
-    report::write_text(arguments.verdict, "\n" + summary.text);
-    status = status_of(summary);
+  command("finish", "Judge the whole run")->callback([&, folder] {
+    status = status_of(conclude(arguments, folder()));
   });
 
   CLI::App* const announce = app.add_subcommand("announce", "Print the verdict that `finish` left, once");

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "common/format_version.hpp"
+#include "ctest/report/escape.hpp"
 
 namespace assay::report {
 namespace {
@@ -35,7 +36,10 @@ CaseResult read_case(const pugi::xml_node& node) {
   CaseResult result{classname.substr(classname.rfind('.') + 1), node.attribute("name").value(),
                     Status::passed};
   result.seconds = node.attribute("time").as_double();
-  read_properties(node, result.properties);
+  constexpr std::size_t usual_properties = 24;
+  result.properties.reserve(usual_properties);
+  for (const pugi::xml_node& property : node.child("properties").children("property"))
+    result.properties.append(property.attribute("name").value(), property.attribute("value").value());
   if (!node.child("skipped").empty() || std::string_view(node.attribute("status").value()) == "notrun") {
     result.status = Status::skipped;
     result.message =
@@ -54,14 +58,6 @@ CaseResult read_case(const pugi::xml_node& node) {
     }
   }
   return result;
-}
-
-/// XML 1.0 has no way to write most control characters, and a crashing program prints anything.
-std::string printable(std::string text) {
-  for (char& letter : text) {
-    if (letter != '\n' && letter != '\t' && static_cast<unsigned char>(letter) < ' ') letter = '?';
-  }
-  return text;
 }
 
 void set(pugi::xml_node node, const char* name, const std::string& value) {
@@ -124,17 +120,6 @@ DeviceResults read_results(const std::filesystem::path& file) {
       root.attribute("failures").as_llong(-1) != results.count(Status::failed))
     refuse(file, "it is damaged: its cases do not add up to its totals");
   return results;
-}
-
-std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& paths) {
-  std::vector<DeviceResults> parts;
-  for (const std::filesystem::path& path : paths) {
-    const auto files = std::filesystem::is_directory(path) ? files_in(path, ".xml") : std::vector{path};
-    if (files.empty()) refuse(path, "holds no result files");
-    for (const std::filesystem::path& file : files)
-      std::ranges::move(split_by_device(read_results(file)), std::back_inserter(parts));
-  }
-  return merge(std::move(parts));
 }
 
 void write_results(const DeviceResults& results, const std::filesystem::path& file) {

@@ -1,20 +1,15 @@
 #include "ctest/report/results.hpp"
 
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 #include <iterator>
 
+#include "common/text.hpp"
+
 namespace assay::report {
 namespace {
-
-bool same_device(const DeviceResults& a, const DeviceResults& b) {
-  const auto agree = [&](const char* name) {
-    const auto one = a.properties.text(name);
-    const auto other = b.properties.text(name);
-    return !one || !other || one == other;
-  };
-  return a.device == b.device && agree("host_name") && agree("gpu_uuid");
-}
 
 Properties properties_of(const std::string& device, const Properties& all) {
   Properties own;
@@ -37,16 +32,37 @@ void Properties::add(std::string name, std::string value) {
   if (!text(name)) entries_.emplace_back(std::move(name), std::move(value));
 }
 
+void Properties::absorb(const Properties& other) {
+  for (const auto& [name, value] : other.entries()) {
+    const auto mine = std::ranges::find(entries_, name, &Entry::first);
+    if (mine == entries_.end()) {
+      entries_.emplace_back(name, value);
+    } else if (name == "routines_left_out") {  // only those that both left out
+      const std::vector<std::string> theirs = split(value, " ");
+      for (const std::string& routine : split(std::exchange(mine->second, ""), " ")) {
+        if (std::ranges::count(theirs, routine) > 0)
+          mine->second += (mine->second.empty() ? "" : " ") + routine;
+      }
+    }
+  }
+}
+
 std::optional<std::string> Properties::text(std::string_view name) const {
   const auto found = std::ranges::find(entries_, name, &Entry::first);
   return found == entries_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<double> Properties::number(std::string_view name) const {
-  const std::string digits = text(name).value_or("");
+std::optional<double> parse_number(std::string_view text) {
   double value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  return error == std::errc{} && end == digits.data() + digits.size() ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() && std::isfinite(value)
+             ? std::optional(value)
+             : std::nullopt;
+}
+
+std::optional<double> Properties::number(std::string_view name) const {
+  const auto found = std::ranges::find(entries_, name, &Entry::first);
+  return found == entries_.end() ? std::nullopt : parse_number(found->second);
 }
 
 std::vector<DeviceResults> split_by_device(DeviceResults results) {
@@ -68,16 +84,25 @@ std::vector<DeviceResults> split_by_device(DeviceResults results) {
   return parts;
 }
 
+bool may_be_one_card(const Properties& a, const Properties& b) {
+  return std::ranges::all_of(std::array{"host_name", "gpu_uuid"}, [&](const char* name) {
+    const auto one = a.text(name);
+    const auto other = b.text(name);
+    return !one || !other || one == other;
+  });
+}
+
 std::vector<DeviceResults> merge(std::vector<DeviceResults> parts) {
   std::vector<DeviceResults> merged;
   for (DeviceResults& part : parts) {
-    const auto found =
-        std::ranges::find_if(merged, [&](const DeviceResults& other) { return same_device(part, other); });
+    const auto found = std::ranges::find_if(merged, [&](const DeviceResults& other) {
+      return part.device == other.device && may_be_one_card(part.properties, other.properties);
+    });
     if (found == merged.end()) {
       merged.push_back(std::move(part));
       continue;
     }
-    for (const auto& [name, value] : part.properties.entries()) found->properties.add(name, value);
+    found->properties.absorb(part.properties);
     std::ranges::move(part.cases, std::back_inserter(found->cases));
   }
   std::ranges::stable_sort(merged, [](const DeviceResults& a, const DeviceResults& b) {

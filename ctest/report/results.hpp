@@ -11,6 +11,9 @@
 
 namespace assay::report {
 
+/// None unless all of the text is a finite number.
+std::optional<double> parse_number(std::string_view text);
+
 /// Names and values, in the order they were recorded.
 class Properties {
  public:
@@ -18,6 +21,11 @@ class Properties {
 
   /// The first value of a name stands.
   void add(std::string name, std::string value);
+  /// Without a look for the name, for a reader of millions.
+  void append(std::string_view name, std::string_view value) { entries_.emplace_back(name, value); }
+  void reserve(std::size_t count) { entries_.reserve(count); }
+  /// Adds those of another part of the same device's results.
+  void absorb(const Properties& other);
   [[nodiscard]] std::optional<std::string> text(std::string_view name) const;
   [[nodiscard]] std::optional<double> number(std::string_view name) const;
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
@@ -35,6 +43,8 @@ struct CaseResult {
   std::string message{};  ///< why it failed or was skipped
   double seconds = 0;
   Properties properties{};
+
+  [[nodiscard]] std::string full_name() const { return suite + "." + name; }
 };
 
 /// Stands for the device of what belongs to none, such as a missing GPU.
@@ -57,6 +67,9 @@ bool is_device_name(std::string_view name);
 /// A process that runs several devices names their suites "gpu1/Stress" and their properties "gpu1.gpu_name".
 /// Each device gets its own, and the properties that have no such prefix. The first entry is what remains.
 std::vector<DeviceResults> split_by_device(DeviceResults results);
+
+/// False if two files name different hosts or cards.
+bool may_be_one_card(const Properties& a, const Properties& b);
 
 /// One entry per device, in the order gpu0, gpu1, ..., gpu10. Parts of one device are joined, unless they
 /// come from different hosts or cards.

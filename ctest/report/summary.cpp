@@ -2,86 +2,75 @@
 
 #include <fmt/format.h>
 
-#include <map>
+#include <set>
+#include <span>
 
 #include "common/text.hpp"
+#include "ctest/report/escape.hpp"
 
 namespace assay::report {
 namespace {
 
-constexpr int most_failures_shown = 5;
+constexpr std::int64_t most_failures_shown = 5;
 
-std::string indented(const std::string& text) { return "      " + replace_all(text, "\n", "\n      "); }
-
-std::string describe(const DeviceResults& device) {
-  const Properties& properties = device.properties;
-  std::string text = device.device;
-  if (const auto name = properties.text(device.is_gpu() ? "gpu_name" : "cpu_name")) {
-    const auto uuid = properties.text("gpu_uuid");
-    text += fmt::format(" ({}{})", *name, uuid ? ", " + *uuid : "");
+std::string describe(const Card& card, bool with_node) {
+  std::string text = with_node && !card.node.empty() ? card.node + " " + card.device : card.device;
+  if (card.device != no_device && !card.model().empty()) {
+    const auto uuid = card.properties.text("gpu_uuid");
+    text += fmt::format(" ({}{})", card.model(), uuid ? ", " + *uuid : "");
   }
-  text += fmt::format(": {} passed, {} failed, {} skipped\n", device.count(Status::passed),
-                      device.count(Status::failed), device.count(Status::skipped));
-  if (const auto warning = properties.text("warning")) text += fmt::format("  warning: {}\n", *warning);
+  text += fmt::format(": {} passed, {} failed, {} skipped\n", card.counts.passed, card.counts.failed,
+                      card.counts.skipped);
+  if (const auto warning = card.properties.text("warning")) text += fmt::format("  warning: {}\n", *warning);
 
-  std::map<std::string, int> notes;
-  int failures = 0;
-  for (const CaseResult& result : device.cases) {
-    if (result.status == Status::skipped)
-      ++notes["skipped: " + result.properties.text("skip_reason").value_or(result.message)];
-    if (const auto warning = result.properties.text("warning"))
-      text += fmt::format("  warning: {}\n", *warning);
-    if (const auto issue = result.properties.text("known_issue_passes"))
-      ++notes["passed despite a known issue in " + *issue];
-    if (result.status == Status::failed && ++failures <= most_failures_shown) {
-      text += fmt::format("  FAILED {}.{}\n{}\n", result.suite, result.name, indented(result.message));
-    }
+  const std::int64_t shown = std::min(std::ssize(card.failures), most_failures_shown);
+  for (const CaseResult& failure : std::span(card.failures).first(shown))
+    text += fmt::format("  FAILED {}\n      {}\n", failure.full_name(),
+                        replace_all(failure.message, "\n", "\n      "));
+  if (card.counts.failed > shown) text += fmt::format("  and {} more failures\n", card.counts.failed - shown);
+  for (const auto& [note, count] : card.notes) text += fmt::format("  {} {}\n", count, note);
+  return printable(text);
+}
+
+std::string verdict_on(const std::vector<Card>& cards) {
+  Counts all;
+  int gpus_judged = 0;
+  for (const Card& card : cards) {
+    if (card.properties.text("incomplete")) return "FAILED, and the run is incomplete.";
+    all.passed += card.counts.passed;
+    all.failed += card.counts.failed;
+    if (card.is_gpu() && card.counts.passed > 0) ++gpus_judged;
   }
-  if (failures > most_failures_shown)
-    text += fmt::format("  and {} more failures\n", failures - most_failures_shown);
-  for (const auto& [note, count] : notes) text += fmt::format("  {} {}\n", count, note);
-  return text;
+  if (all.failed > 0)
+    return fmt::format("FAILED, with {} failure{}.", all.failed, all.failed == 1 ? "" : "s");
+  if (all.passed == 0) return "FAILED, because nothing was judged.";
+  for (const Card& card : cards) {
+    if (const auto cause = unjudged(card)) return fmt::format("FAILED, because {}.", *cause);
+  }
+  if (gpus_judged == 0) return "PASSED on the CPU alone; no GPU was validated.";
+  return fmt::format("PASSED on {} GPU{}.", gpus_judged, gpus_judged == 1 ? "" : "s");
 }
 
 }  // namespace
 
-std::optional<std::string> unjudged(const DeviceResults& device) {
-  if (!device.is_gpu() || device.cases.empty() || device.count(Status::skipped) < std::ssize(device.cases))
+std::optional<std::string> unjudged(const Card& card) {
+  if (!card.is_gpu() || card.counts.skipped == 0 || card.counts.passed + card.counts.failed > 0)
     return std::nullopt;
-  return fmt::format("nothing was judged on {}: every case was skipped", device.device);
+  return fmt::format("nothing was judged on {}: every case was skipped", card.device);
 }
 
-Summary summarise(const std::vector<DeviceResults>& devices) {
+Summary summarise_fleet(const Fleet& fleet) {
+  std::set<std::string> nodes;
+  for (const Card& card : fleet.cards()) nodes.insert(card.node);
+  nodes.erase("");
   Summary summary;
-  std::int64_t passed = 0;
-  std::int64_t failed = 0;
-  int gpus_judged = 0;
-  bool incomplete = false;
-  bool all_judged = true;
-  for (const DeviceResults& device : devices) {
-    if (device.device == no_device && device.cases.empty()) continue;
-    summary.text += describe(device);
-    incomplete = incomplete || device.properties.text("incomplete");
-    all_judged = all_judged && !unjudged(device);
-    passed += device.count(Status::passed);
-    failed += device.count(Status::failed);
-    if (device.is_gpu() && device.count(Status::passed) > 0) ++gpus_judged;
-  }
-  summary.passed = passed > 0 && failed == 0 && all_judged && !incomplete;
-  if (incomplete) {
-    summary.text += "Verdict: FAILED, and the run is incomplete.\n";
-  } else if (failed > 0) {
-    summary.text += fmt::format("Verdict: FAILED, with {} failure{}.\n", failed, failed == 1 ? "" : "s");
-  } else if (passed == 0) {
-    summary.text += "Verdict: FAILED, because nothing was judged.\n";
-  } else if (!all_judged) {
-    summary.text += "Verdict: FAILED, because a device skipped all of its cases.\n";
-  } else if (gpus_judged == 0) {
-    summary.text += "Verdict: PASSED on the CPU alone; no GPU was validated.\n";
-  } else {
-    summary.text += fmt::format("Verdict: PASSED on {} GPU{}.\n", gpus_judged, gpus_judged == 1 ? "" : "s");
-  }
+  for (const Card& card : fleet.cards()) summary.text += describe(card, nodes.size() > 1);
+  summary.verdict = verdict_on(fleet.cards());
+  summary.passed = summary.verdict.starts_with("PASSED");
+  summary.text += fmt::format("Verdict: {}\n", summary.verdict);
   return summary;
 }
+
+Summary summarise(const std::vector<DeviceResults>& devices) { return summarise_fleet(Fleet(devices)); }
 
 }  // namespace assay::report

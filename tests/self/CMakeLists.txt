@@ -1,5 +1,5 @@
-set(suites Catalogue Ctest Excuses Inputs Inventory Options Orthogonal Program Property Reference Report Runner Sampler
-           Stress Survival Validate)
+set(suites Baseline Catalogue Ctest Excuses Inputs Inventory Options Orthogonal Pages Peers Program Property Reference
+           Report Runner Sampler Slurm Stress Survival Validate)
 list(TRANSFORM suites TOLOWER OUTPUT_VARIABLE sources)
 list(TRANSFORM sources APPEND _test.cpp)
 

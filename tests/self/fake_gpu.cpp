@@ -68,7 +68,7 @@ class FakeGpu final : public Device {
   [[nodiscard]] Memory memory() const override { return Memory::device; }
   [[nodiscard]] Stream stream() const override { return nullptr; }
   HostPool& host_pool() override { return cpu_->host_pool(); }
-  double free_bytes() override { return std::stod(setting("FAKE_GPU_BYTES", "1e9")); }
+  double free_bytes() override { return std::stod(setting("FAKE_GPU_BYTES", "1e6")); }
   bool usable() override { return !poisoned; }
 
   Block allocate(std::size_t bytes) override {

@@ -96,7 +96,7 @@ TEST_F(Stress, ACardThatIsAlwaysWrongFailsAgainstTheReference) {
 }
 
 TEST_F(Stress, ACardThatStopsFailsAndTheOtherGoesOn) {
-  for (const auto& [fault, cause] : {std::pair("stress=wronglater", "wrong words"),
+  for (const auto& [fault, cause] : {std::pair("stress=wronglater", "bits 0 to 31 not written"),
                                      {"stress=hanglater", "hang: no iteration ended within 3 s"},
                                      {"stress=poisonlater", "illegal memory access"},
                                      {"stress=noalloc", "failure to allocate"},

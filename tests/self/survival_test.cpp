@@ -68,6 +68,8 @@ TEST_F(Survival, AnExitStatusThatContradictsTheResultsFails) {
 TEST_F(Survival, ACardThatCannotBeOpenedGetsOneMessage) {
   expect_failure(ctest("FAKE_GPUS=2 FAKE_FAULTS=gpu1/open=throw"), "gpu1", "assay: made-up error");
   EXPECT_EQ(results("gpu0").count(Status::passed), 18);
+  const Ran alone = ctest("FAKE_GPUS=1 FAKE_FAULTS=gpu0/open=throw", "-FC assay_results");
+  EXPECT_THAT(alone.output, AllOf(HasSubstr("assay: made-up error"), HasSubstr("Verdict: FAILED")));
 }
 
 TEST_F(Survival, WithoutALauncherTheProgramStillFailsAndNamesTheCase) {
@@ -175,7 +177,7 @@ TEST_F(Survival, OnARealGpuAnIllegalAddressFailsItsCaseAlone) {
     GTEST_SKIP() << "it needs a GPU";
   EXPECT_NE(scratch
                 .run(R"(bin/assay-launch begin results && bin/assay-launch run results gpu0 add -- \
-      "$BUILD/assay-illegal" --dev 0 --routine add --range 1:3:1; bin/assay-launch finish results verdict)")
+      "$BUILD/assay-illegal" --dev 0 --routine add --range 1:3:1; bin/assay-launch finish results)")
                 .status,
             0);
   EXPECT_THAT(failures("gpu0"),

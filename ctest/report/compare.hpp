@@ -1,0 +1,56 @@
+// A run against a baseline, case by case.
+#pragma once
+
+#include <array>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ctest/report/fleet.hpp"
+
+namespace assay::report {
+
+inline constexpr double default_threshold_percent = 5;
+
+enum class Change : std::uint8_t { slower, missing, faster, too_noisy, same };
+inline constexpr std::array change_names{"slower", "missing", "faster", "too noisy", "same"};
+
+/// A difference counts if it is above the threshold, and beyond what the two spreads explain.
+Change judge_change(const CaseTime& before, const CaseTime& now, double threshold_percent);
+
+struct Difference {
+  std::string node;
+  std::string device;
+  std::string name;
+  Change change = Change::same;
+  double before_us = 0;
+  double now_us = 0;
+
+  [[nodiscard]] bool fails() const { return change == Change::slower || change == Change::missing; }
+  [[nodiscard]] std::string text() const;
+};
+
+struct Comparison {
+  double threshold_percent = default_threshold_percent;
+  std::array<std::int64_t, change_names.size()> counts{};  ///< by Change
+  std::int64_t added = 0;                                  ///< timed now, and not in the baseline
+  std::vector<Difference> differences{};                   ///< beyond the threshold, the worst first; bounded
+  std::set<std::string> changes{};                         ///< in the driver and the libraries
+
+  [[nodiscard]] std::int64_t count(Change change) const {
+    return counts.at(static_cast<std::size_t>(change));
+  }
+  [[nodiscard]] bool passed() const { return count(Change::slower) + count(Change::missing) == 0; }
+
+  /// The counts, in one line.
+  [[nodiscard]] std::string tally() const;
+};
+
+/// Holds each card to the baseline's cards of its model. Throws std::runtime_error if there is none, or if no
+/// case pairs up.
+Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_percent);
+
+/// For the console.
+std::string describe(const Comparison& comparison);
+
+}  // namespace assay::report

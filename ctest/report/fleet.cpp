@@ -1,0 +1,137 @@
+#include "ctest/report/fleet.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstring>
+
+namespace assay::report {
+namespace {
+
+// These bound the memory, and the size of report.html.
+constexpr std::size_t most_details = 200000;
+constexpr std::size_t details_per_series = 100;  ///< a burn-in's case weighs as much as this many others
+constexpr std::size_t most_failures = 2000;
+constexpr std::size_t least_failures_per_card = 5;
+constexpr std::size_t most_failures_per_card = 200;
+constexpr std::size_t most_notes_per_card = 100;
+
+/// A median's error is 1.25 sigma / sqrt(n). One slow sample inflates the deviation and leaves the median
+/// alone, so sigma is at most the median's distance from the fastest sample. Fewer than three samples show no
+/// spread; they are calls of over 100 ms or the means of a burn-in, and are taken to be good to 1%.
+double standard_error(const Properties& properties, double median) {
+  constexpr double assumed_share = 0.01;
+  const double samples = properties.number("samples").value_or(0);
+  if (samples < 3) return assumed_share * median;
+  const double sigma = std::min(properties.number("time_stddev_us").value_or(median),
+                                median - properties.number("time_min_us").value_or(0));
+  return 1.25 * std::max(0.0, sigma) / std::sqrt(samples);
+}
+
+CaseTime time_of(const CaseResult& result) {
+  const double median = result.properties.number("time_us").value_or(0);
+  if (result.status != Status::passed || median <= 0) return {.state = CaseTime::State::untimed};
+  return {static_cast<float>(median), static_cast<float>(standard_error(result.properties, median)),
+          CaseTime::State::timed};
+}
+
+CaseDetail detail_of(std::size_t id, const CaseResult& result) {
+  CaseDetail detail{id, result.status};
+  for (std::size_t i = 0; i < detail.figures.size(); ++i)
+    detail.figures.at(i) = result.properties.number(CaseDetail::properties.at(i)).value_or(NAN);
+  return detail;
+}
+
+void add_notes(Card& card, const CaseResult& result) {
+  const auto note = [&](const std::string& text) {
+    ++card.notes[card.notes.size() < most_notes_per_card || card.notes.contains(text) ? text
+                                                                                      : "with other notes"];
+  };
+  if (result.status == Status::skipped)
+    note("skipped: " + result.properties.text("skip_reason").value_or(result.message));
+  if (const auto issue = result.properties.text("known_issue_passes"))
+    note("passed despite a known issue in " + *issue);
+  if (const auto warning = result.properties.text("warning")) note("with a warning: " + *warning);
+}
+
+}  // namespace
+
+void Counts::add(Status status) {
+  if (status == Status::passed) ++passed;
+  if (status == Status::failed) ++failed;
+  if (status == Status::skipped) ++skipped;
+}
+
+std::string Card::model() const { return properties.text(is_gpu() ? "gpu_name" : "cpu_name").value_or(""); }
+
+std::string Card::title() const {
+  const auto uuid = properties.text("gpu_uuid");
+  return fmt::format("{}{}{}{}", node, node.empty() ? "" : " ", device, uuid ? " (" + *uuid + ")" : "");
+}
+
+Fleet::Fleet(const std::vector<DeviceResults>& devices) {
+  for (const DeviceResults& device : devices) add(device.properties.text("host_name").value_or(""), device);
+  sort();
+}
+
+Fleet::Fleet(const std::vector<Source>& sources) {
+  for_each_device(sources,
+                  [this](const std::string& node, const DeviceResults& device) { add(node, device); });
+  sort();
+}
+
+void Fleet::sort() {
+  std::ranges::stable_sort(cards_, [](const Card& a, const Card& b) {
+    const int by_node = strverscmp(a.node.c_str(), b.node.c_str());
+    return (by_node != 0 ? by_node : strverscmp(a.device.c_str(), b.device.c_str())) < 0;
+  });
+  places_.clear();
+}
+
+Card& Fleet::card_for(const std::string& node, const DeviceResults& results) {
+  for (auto [place, end] = places_.equal_range({node, results.device}); place != end; ++place) {
+    if (may_be_one_card(cards_[place->second].properties, results.properties)) return cards_[place->second];
+  }
+  places_.insert({{node, results.device}, cards_.size()});
+  return cards_.emplace_back(Card{node, results.device});
+}
+
+void Fleet::add(const std::string& node, const DeviceResults& results) {
+  if (results.device == no_device && results.cases.empty()) return;
+  Card& card = card_for(node, results);
+  card.properties.absorb(results.properties);
+  const bool detailed = details_kept_ < most_details || !card.details.empty();
+  for (const CaseResult& result : results.cases) {
+    const auto [entry, is_new] = ids_.try_emplace(result.full_name(), names_.size());
+    if (is_new) names_.push_back(entry->first);
+    const std::size_t id = entry->second;
+    if (card.times.size() <= id) card.times.resize(names_.size());
+    card.times[id] = time_of(result);
+    card.counts.add(result.status);
+    card.suites[result.suite].add(result.status);
+    add_notes(card, result);
+    if (result.status == Status::failed &&
+        card.failures.size() <
+            (failures_kept_ < most_failures ? most_failures_per_card : least_failures_per_card)) {
+      card.failures.push_back({result.suite, result.name, result.status, result.message});
+      ++failures_kept_;
+    }
+    if (!detailed) continue;
+    card.details.push_back(detail_of(id, result));
+    const bool has_series = result.properties.text("series_rate").has_value();
+    if (has_series) card.burn_in.push_back(result);
+    details_kept_ += has_series ? details_per_series : 1;
+  }
+}
+
+std::optional<std::size_t> Fleet::id_of(const std::string& name) const {
+  const auto found = ids_.find(name);
+  return found == ids_.end() ? std::nullopt : std::optional(found->second);
+}
+
+double median_of(std::vector<double>& values) {
+  std::ranges::sort(values);
+  return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
+}
+
+}  // namespace assay::report

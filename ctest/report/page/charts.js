@@ -1,0 +1,147 @@
+// Elements and charts. Text only ever enters the page as text nodes and attribute values.
+
+/** @typedef {Node | string | null | undefined | false} Child */
+/** @typedef {{name: string, points: [number, number][]}} Line */
+
+/** @param {Element} node @param {Object<string, string | number>} attributes @param {(Child | Child[])[]} children */
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
+  for (const child of children.flat()) if (child) node.append(child);
+  return node;
+}
+
+/** @param {string} tag @param {Object<string, string | number>} attributes @param {...(Child | Child[])} children */
+const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+
+/** @param {string} tag @param {Object<string, string | number>} attributes @param {...(Child | Child[])} children */
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Three digits. @param {?number} value */
+function short(value) {
+  if (value === null || value === undefined) return "";
+  return value >= 1e9 ? value.toExponential(0) : Number(value.toPrecision(3)).toLocaleString("en", {maximumSignificantDigits: 3});
+}
+
+/** @template T, K @param {Iterable<T>} items @param {(item: T) => K} keyOf @returns {Map<K, T[]>} */
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key).push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** @param {number[]} values */
+const median = (values) => Float64Array.from(values).sort()[values.length >> 1];
+
+// Okabe and Ito's colours, which the colour-blind tell apart.
+const palette = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c"];
+const coloured = ["vendor", "native", "host"];
+
+/** @param {string} name */
+function colourOf(name) {
+  if (!coloured.includes(name)) coloured.push(name);
+  return palette[coloured.indexOf(name) % palette.length];
+}
+
+/** @param {Iterable<string>} names */
+const legend = (names) =>
+  html("p", {}, [...new Set(names)].map((name) =>
+    html("span", {class: "key"}, html("i", {style: `background:${colourOf(name)}`}), name)));
+
+/**
+ * An axis that holds the values: its ticks, and the place of a value from 0 to 1.
+ * @param {number[]} values @param {number} base of a logarithmic axis; 0 for a linear one from zero
+ */
+function axis(values, base) {
+  const most = values.reduce((a, b) => Math.max(a, b), 0) || 1;
+  if (!base) {
+    const unit = 10 ** Math.floor(Math.log10(most / 4));
+    const step = unit * [1, 2, 5, 10].find((factor) => unit * factor * 5 >= most);
+    const steps = Math.ceil(most / step);
+    return {ticks: Array.from({length: steps + 1}, (_, i) => i * step), place: (value) => value / (steps * step)};
+  }
+  const log = (value) => Math.log2(value) / Math.log2(base);
+  const low = Math.floor(log(values.reduce((a, b) => Math.min(a, b), most)));
+  const span = Math.max(1, Math.ceil(log(most)) - low);
+  const every = Math.ceil(span / 6);
+  return {
+    ticks: Array.from({length: Math.floor(span / every) + 1}, (_, i) => base ** (low + i * every)),
+    place: (value) => (log(value) - low) / span,
+  };
+}
+
+/** @param {string} title @param {Line[]} lines @param {{x: string, y: string, log: boolean}} axes */
+function lineChart(title, lines, axes) {
+  const points = lines.flatMap((line) => line.points);
+  const across = axis(points.map((point) => point[0]), axes.log ? 2 : 0);
+  const up = axis(points.map((point) => point[1]), axes.log ? 10 : 0);
+  const x = (value) => 46 + 236 * across.place(value);
+  const y = (value) => 158 - 128 * up.place(value);
+  const dots = (line) => line.points.length > 100 ? [] : line.points.map(([a, b]) =>
+    svg("circle", {cx: x(a), cy: y(b), r: line.points.length > 20 ? 1.3 : 2.4, fill: colourOf(line.name)},
+        svg("title", {}, `${line.name}: ${short(b)} ${axes.y} at ${short(a)}`)));
+  return svg("svg", {viewBox: "0 0 300 190", role: "img", "aria-label": title},
+    svg("text", {x: 10, y: 17, class: "title"}, title),
+    svg("text", {x: 290, y: 17, "text-anchor": "end"}, axes.y),
+    svg("text", {x: 164, y: 184, "text-anchor": "middle"}, axes.x),
+    up.ticks.flatMap((tick) => [svg("line", {x1: 46, x2: 282, y1: y(tick), y2: y(tick)}),
+                                svg("text", {x: 42, y: y(tick) + 3, "text-anchor": "end"}, short(tick))]),
+    across.ticks.map((tick) => svg("text", {x: x(tick), y: 171, "text-anchor": "middle"}, short(tick))),
+    lines.flatMap((line) => [
+      svg("polyline", {points: line.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" "), fill: "none",
+                       stroke: colourOf(line.name), "stroke-width": 1.5}),
+      ...dots(line)]));
+}
+
+/**
+ * A row of marks for each routine and implementation, from 0 to 100%; what lies beyond is drawn just past the end.
+ * Marks at one place are drawn once, so its size does not grow with the cases.
+ * @template {{routine: string, implementation: string}} T
+ * @param {string} title @param {T[]} cases @param {(item: T) => ?number} shareOf
+ */
+function stripChart(title, cases, shareOf) {
+  const routines = [...groupBy(cases.filter((item) => shareOf(item) !== null), (item) => item.routine)];
+  if (routines.length === 0) return null;
+  const x = (share) => 60 + 500 * Math.min(share, 1.04);
+  const height = 50 + 18 * routines.length;
+  const row = ([routine, items], index) => {
+    const groups = [...groupBy(items, (item) => item.implementation)];
+    return [svg("text", {x: 54, y: 40 + 18 * index, "text-anchor": "end"}, routine), ...groups.map(([name, own], i) => {
+      const places = new Set(own.map((item) => Math.round(x(shareOf(item)))));
+      const top = 29 + 18 * index + 14 * i / groups.length;
+      return svg("path", {d: [...places].map((place) => `M${place} ${top}v${14 / groups.length}`).join(""), stroke: colourOf(name),
+                          "stroke-width": 1.5});
+    })];
+  };
+  return svg("svg", {viewBox: `0 0 600 ${height}`, role: "img", "aria-label": title},
+    svg("text", {x: 10, y: 17, class: "title"}, title),
+    [0, 0.25, 0.5, 0.75, 1].flatMap((share) => [
+      svg("line", {x1: x(share), x2: x(share), y1: 26, y2: height - 20}),
+      svg("text", {x: x(share), y: height - 8, "text-anchor": "middle"}, `${100 * share}%`)]),
+    routines.flatMap(row));
+}
+
+/** @param {string[]} heads @param {(Child | Element)[][]} rows a cell is its content, or a `td` @param {string} style */
+function table(heads, rows, style = "") {
+  const cell = (content) => content instanceof HTMLTableCellElement ? content : html("td", {}, content);
+  return html("div", {class: "scroll"}, html("table", {class: style},
+    html("tr", {}, heads.map((head) => html("th", {}, head))), rows.map((row) => html("tr", {}, row.map(cell)))));
+}
+
+/**
+ * Selectors, and below them what `draw` makes of their values.
+ * @param {Object<string, ?string[]>} choices null for a text box @param {(...values: string[]) => Child | Child[]} draw
+ */
+function chooser(choices, draw) {
+  const view = html("div");
+  const inputs = Object.values(choices).map((options) => options
+    ? html("select", {}, options.map((option) => html("option", {value: option}, option))) : html("input", {type: "search"}));
+  const redraw = () => view.replaceChildren(html("div", {}, draw(...inputs.map((input) => input.value))));
+  for (const input of inputs) input.addEventListener("input", redraw);
+  redraw();
+  return html("div", {}, html("p", {}, Object.keys(choices).map((name, i) => html("label", {}, name, inputs[i]))), view);
+}

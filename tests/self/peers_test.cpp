@@ -1,0 +1,89 @@
+// Cards against their peers.
+#include "ctest/report/peers.hpp"
+#include "tests/self/machine.hpp"
+#include "tests/self/made_up.hpp"
+
+namespace assay::report {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+/// Three long cases of one routine and a short one, whose times are multiplied by the factors.
+DeviceResults card(const std::string& host, int index, std::vector<double> factors = {1, 1, 1, 1},
+                   const Settings& settings = {}) {
+  return made_up_card(
+      host, index,
+      {timed_case("Gemm", "a", 100 * factors[0]), timed_case("Gemm", "b", 200 * factors[1]),
+       timed_case("Gemm", "c", 900 * factors[2]), timed_case("Add", "short", 10 * factors[3])},
+      settings);
+}
+
+std::vector<std::string> found(const std::vector<DeviceResults>& cards, const Expectation& expectation = {}) {
+  std::vector<std::string> lines;
+  for (const Suspect& suspect : suspects(Fleet(cards), expectation))
+    lines.push_back(suspect.title + " " + suspect.kind + ": " + suspect.cause);
+  return lines;
+}
+
+TEST(Peers, ASlowCardIsNamedEvenBesideOnlyOneOther) {
+  EXPECT_THAT(found({card("a", 0), card("a", 1, {3, 3, 3, 3})}),
+              ElementsAre("a gpu1 (GPU-a1) slow: beside its peers, gemm takes 200% longer"));
+  EXPECT_THAT(found({card("a", 0), card("b", 0, {1.12, 1.12, 1, 1}), card("c", 0)}),
+              ElementsAre(HasSubstr("b gpu0 (GPU-b0) slow")));
+}
+
+TEST(Peers, NoiseAndOtherModelsFailNoCard) {
+  EXPECT_THAT(found({card("a", 0), card("b", 0, {1.09, 1.09, 1.09, 1}), card("c", 0, {5, 1, 1, 4}),
+                     card("d", 0, {2, 2, 2, 2}, {{"gpu_name", "X50"}})}),
+              IsEmpty());
+}
+
+TEST(Peers, ADegradedLinkIsNamed) {
+  const auto with_upload = [](int index, const char* rate) {
+    return card("a", index, {1, 1, 1, 1}, {{"upload_gbytes_per_s", rate}});
+  };
+  EXPECT_THAT(found({with_upload(0, "55"), with_upload(1, "45"), with_upload(2, "27"), with_upload(3, "55")}),
+              ElementsAre("a gpu2 (GPU-a2) slow: beside its peers, upload moves 27 GB/s against 55"));
+}
+
+TEST(Peers, WrongAndMissingCardsAreNamed) {
+  DeviceResults wrong = card("b", 1);
+  wrong.cases.push_back({"Gemm", "d", Status::failed, "why\nand more"});
+  const std::vector<DeviceResults> cards{card("a", 0), card("a", 1), card("b", 0), wrong, card("c", 0)};
+  EXPECT_THAT(found(cards, {{"a", "b", "c", "d"}}),
+              ElementsAre("b gpu1 (GPU-b1) wrong: 1 failed, first Gemm.d: why",
+                          "d missing: the node never answered: it left no results",
+                          "c missing: the node has results of 1 of 2 GPUs"));
+  EXPECT_THAT(found({card("a", 0)}, {.gpus_per_node = 8}), ElementsAre(HasSubstr("1 of 8 GPUs")));
+  EXPECT_THAT(found({card("a", 0), made_up_card("a", 1, {{"Gemm", "a", Status::skipped}})}),
+              ElementsAre(HasSubstr("(GPU-a1) missing")));
+}
+
+using PeersRun = self::Machine;
+
+TEST_F(PeersRun, ANodeWithSeveralGpusComparesThemByItself) {
+  expect_failure(ctest("FAKE_GPUS=3 FAKE_FAULTS='gpu1/Potrf*=time300'"), "gpu1",
+                 "gpu1 (GPU-10000001) is slow: beside its peers, potrf takes 200% longer");
+  EXPECT_THAT(failures("gpu0"), IsEmpty());
+  for (const char* name : {"copy_gbytes_per_s", "upload_gbytes_per_s", "download_gbytes_per_s"})
+    EXPECT_GT(results("gpu2").properties.number(name), 0) << name;
+  expect_failure(ctest("FAKE_GPUS=3 FAKE_FAULTS='gpu2/stress=time200'"), "gpu2", "upload moves");
+}
+
+TEST_F(PeersRun, AFolderOfNodesMakesAFleetsReport) {
+  ASSERT_EQ(ctest("FAKE_GPUS=2 ASSAY_RESULTS=nodes/a").status, 0);
+  ASSERT_EQ(ctest("FAKE_GPUS=2 ASSAY_RESULTS=nodes/b FAKE_FAULTS='*Gemm*=time150'").status, 0);
+  ASSERT_EQ(scratch.run("cp -r nodes/a nodes/c && bin/assay-report peers nodes/a nodes/c").status, 0);
+  const self::Ran ran = scratch.run("mkdir nodes/d && bin/assay-report peers nodes -o results");
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(failures("fleet"), ElementsAre(HasSubstr("b gpu0 (GPU-10000000) is slow"), HasSubstr("b gpu1"),
+                                             HasSubstr("d is missing")));
+  EXPECT_THAT(scratch.read("results/summary.md"),
+              AllOf(HasSubstr("FAILED, because 3 of the cards and nodes are"), HasSubstr("50% longer")));
+}
+
+}  // namespace
+}  // namespace assay::report
