@@ -1,4 +1,4 @@
-# An installed tree runs with `ctest --test-dir` on any node, wherever it is moved.
+# The programs. An installed tree runs with `ctest --test-dir` on any node, wherever it is moved.
 #
 # It carries the host libraries. It does not carry CUDA's: those are what a node is tested for. They come from
 # LD_LIBRARY_PATH, else from where this build found them, else from the system.

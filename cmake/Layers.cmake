@@ -17,6 +17,7 @@ function(assay_compile_options target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     list(APPEND cxx -Wno-restrict)  # GCC 12 reports overlaps inside std::string that cannot happen
   endif()
+  list(APPEND cxx "$<$<CONFIG:>:-O2>")  # in a project that sets no build type, the judges would crawl
   list(JOIN warnings "," host_warnings)
   set(cuda "-Xcompiler=${host_warnings}")
   if(ASSAY_WERROR)
@@ -26,22 +27,24 @@ function(assay_compile_options target)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
 
+# assay_library(assay_<name> <STATIC|OBJECT> <sources>...), which an outside project knows as assay::<name>.
+function(assay_library target type)
+  add_library(${target} ${type} ${ARGN})
+  string(REPLACE "assay_" "" name "${target}")
+  add_library(assay::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  assay_compile_options(${target})
+endfunction()
+
 # assay_layer(<target> <STATIC|OBJECT> <folder> <sources in it>...)
 # Headers are included by their path from the project's root. The target's include directory holds a link to its
 # own folder and nothing else, so an include that goes against the layering does not compile.
 function(assay_layer target type folder)
   list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/${folder}/" OUTPUT_VARIABLE sources)
-  add_library(${target} ${type} ${sources})
+  assay_library(${target} ${type} ${sources})
   set(root "${PROJECT_BINARY_DIR}/layers/${target}")
   cmake_path(GET folder PARENT_PATH parent)
   file(MAKE_DIRECTORY "${root}/${parent}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
-  target_include_directories(${target} PUBLIC "${root}")
-  assay_compile_options(${target})
-endfunction()
-
-# assay_objects(<target> <sources>...): a part of a layer that only some programs link.
-function(assay_objects target)
-  add_library(${target} OBJECT ${ARGN})
-  assay_compile_options(${target})
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${root}>" $<INSTALL_INTERFACE:include/assay>)
 endfunction()

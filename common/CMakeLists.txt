@@ -1,5 +1,5 @@
 assay_layer(assay_common STATIC common openblas.cpp parallel.cpp)
-target_link_libraries(assay_common PUBLIC assay_api PRIVATE assay_openblas OpenMP::OpenMP_CXX)
+target_link_libraries(assay_common PUBLIC assay_api PRIVATE assay::openblas OpenMP::OpenMP_CXX)
 
 # For the tools, which share the exit statuses and the format version but must not need OpenBLAS.
 add_library(assay_common_headers INTERFACE)

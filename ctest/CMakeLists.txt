@@ -24,6 +24,10 @@ add_executable(assay-launch launcher/main.cpp)
 target_link_libraries(assay-launch PRIVATE assay_launcher CLI11::CLI11)
 assay_compile_options(assay-launch)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 # Writes the two files through which CTest finds discover.cmake and announce.cmake.
 function(assay_ctest_entries folder discover_name programs scripts)
   set(script discover.cmake)

@@ -1,9 +1,17 @@
 # Read by CTest each time it runs: finds this machine's devices, and adds a test per device and routine.
-# Needs ASSAY_ROOT and ASSAY_PROGRAMS, the folder that holds assay and assay-launch.
+# Needs ASSAY_ROOT and ASSAY_PROGRAMS, the folder that holds assay and assay-launch. An outside project's suite also
+# sets ASSAY_SUITE and ASSAY_SUITE_PROGRAM, and its tests' names start with its own.
 #
 # Nothing here stops CTest. A problem is handed to the `begin` test, and fails the verdict and the JUnit report.
 cmake_policy(VERSION 3.25)
 include("${CMAKE_CURRENT_LIST_DIR}/settings.cmake")
+
+set(assay_program "${ASSAY_PROGRAMS}/assay")
+set(assay_prefix "")
+if(ASSAY_SUITE)
+  set(assay_program "${ASSAY_SUITE_PROGRAM}")
+  set(assay_prefix "${ASSAY_SUITE}.")
+endif()
 
 set(assay_problems "")
 macro(assay_problem text)
@@ -13,12 +21,12 @@ endmacro()
 
 # Sets `out` to the first field of each line that `assay <arguments>` prints. If it fails, that is a problem.
 function(assay_ask out)
-  execute_process(COMMAND "${ASSAY_PROGRAMS}/assay" ${ARGN} TIMEOUT 300
+  execute_process(COMMAND "${assay_program}" ${ARGN} TIMEOUT 300
                   OUTPUT_VARIABLE output ERROR_VARIABLE error RESULT_VARIABLE status
                   OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_STRIP_TRAILING_WHITESPACE)
   if(NOT status EQUAL 0)
     if(error STREQUAL "")
-      set(error "${ASSAY_PROGRAMS}/assay: ${status}")
+      set(error "${assay_program}: ${status}")
     endif()
     string(REPLACE ";" "," error "${error}")
     set(assay_problems ${assay_problems} "${error}" PARENT_SCOPE)
@@ -32,10 +40,10 @@ endfunction()
 function(assay_add_device_tests)
   # A GPU that cannot run this build gets one message, and none of its other tests start.
   foreach(device IN LISTS assay_gpus)
-    add_test("${device}.open" "${assay_launch}" run ${assay_folder} --probe "${device}" open --
-             "${ASSAY_PROGRAMS}/assay" --dev "${device}" --probe ${assay_options})
-    set_tests_properties("${device}.open" PROPERTIES
-      RUN_SERIAL ON FIXTURES_REQUIRED assay_results FIXTURES_SETUP "assay_${device}")
+    add_test("${assay_prefix}${device}.open" "${assay_launch}" run ${assay_folder} --probe "${device}" open --
+             "${assay_program}" --dev "${device}" --probe ${assay_options})
+    set_tests_properties("${assay_prefix}${device}.open" PROPERTIES
+      RUN_SERIAL ON FIXTURES_REQUIRED ${assay_prefix}assay_results FIXTURES_SETUP "${assay_prefix}${device}")
   endforeach()
 
   set(assay_turn 0)
@@ -49,11 +57,12 @@ function(assay_add_device_tests)
     foreach(device IN LISTS takers)
       string(REGEX MATCH "^[a-z]+" kind "${device}")
       string(REGEX REPLACE "^gpu" "" index "${device}")
-      add_test("${device}.${routine}" "${assay_launch}" run ${assay_folder} "${device}" "${routine}" --
-               "${ASSAY_PROGRAMS}/assay" --dev "${index}" --routine "${routine}" ${assay_options})
-      set_tests_properties("${device}.${routine}" PROPERTIES
-        LABELS "${kind};${device};${routine}" RESOURCE_LOCK "${device}"
-        FIXTURES_REQUIRED "assay_results;assay_${device}" SKIP_RETURN_CODE 77 ENVIRONMENT "${assay_environment}")
+      set(labels ${kind} ${device} ${routine} ${ASSAY_SUITE})
+      add_test("${assay_prefix}${device}.${routine}" "${assay_launch}" run ${assay_folder} "${device}" "${routine}" --
+               "${assay_program}" --dev "${index}" --routine "${routine}" ${assay_options})
+      set_tests_properties("${assay_prefix}${device}.${routine}" PROPERTIES
+        LABELS "${labels}" RESOURCE_LOCK "${device}"
+        FIXTURES_REQUIRED "${assay_prefix}assay_results;${assay_prefix}${device}" SKIP_RETURN_CODE 77 ENVIRONMENT "${assay_environment}")
     endforeach()
   endforeach()
 endfunction()
@@ -62,13 +71,13 @@ endfunction()
 function(assay_add_burn_in)
   string(REPLACE ";" "," devices "${assay_devices}")
   add_test(stress "${assay_launch}" run ${assay_folder} run stress --
-           "${ASSAY_PROGRAMS}/assay" --dev "${devices}" ${assay_options})
+           "${assay_program}" --dev "${devices}" ${assay_options})
   set(held ${assay_gpus} cpu)
   set(labels stress ${held})
   if(assay_gpus)
     list(APPEND labels gpu)
   endif()
-  set_tests_properties(stress PROPERTIES LABELS "${labels}" RESOURCE_LOCK "${held}" FIXTURES_REQUIRED assay_results
+  set_tests_properties(stress PROPERTIES LABELS "${labels}" RESOURCE_LOCK "${held}" FIXTURES_REQUIRED ${assay_prefix}assay_results
                                          SKIP_RETURN_CODE 77)
 endfunction()
 
@@ -84,10 +93,14 @@ foreach(name IN LISTS assay_settings)
     list(APPEND assay_options "${option}" "$ENV{ASSAY_${name}}")
   endif()
 endforeach()
-assay_path(assay_known_issues KNOWN_ISSUES)
-if(assay_known_issues)
-  list(APPEND assay_options --known-issues "${assay_known_issues}")
-endif()
+foreach(name IN ITEMS KNOWN_ISSUES SAVE)
+  assay_path(path ${name})
+  if(path)
+    string(TOLOWER "--${name}" option)
+    string(REPLACE "_" "-" option "${option}")
+    list(APPEND assay_options "${option}" "${path}")
+  endif()
+endforeach()
 assay_ask(assay_routines --list-routines ${assay_options})
 
 # The devices.
@@ -131,6 +144,9 @@ string(RANDOM LENGTH 16 assay_run)
 set(assay_launch "${ASSAY_PROGRAMS}/assay-launch")
 set(assay_folder "${assay_results}" --run "${assay_run}" --verdict "${assay_verdict}")
 assay_path(assay_baseline BASELINE)
+if(assay_baseline AND ASSAY_SUITE AND IS_DIRECTORY "${assay_baseline}/${ASSAY_SUITE}")
+  string(APPEND assay_baseline "/${ASSAY_SUITE}")
+endif()
 if(EXISTS "${assay_baseline}")
   list(APPEND assay_folder --baseline "${assay_baseline}")
 elseif(assay_baseline)
@@ -142,8 +158,8 @@ elseif(NOT "$ENV{ASSAY_THRESHOLD}" STREQUAL "")
   assay_problem("ASSAY_THRESHOLD must be a number of percent")
 endif()
 list(REMOVE_DUPLICATES assay_problems)
-add_test(begin "${assay_launch}" begin ${assay_folder} -- ${assay_problems})
-set_tests_properties(begin PROPERTIES FIXTURES_SETUP assay_results)
+add_test(${assay_prefix}begin "${assay_launch}" begin ${assay_folder} -- ${assay_problems})
+set_tests_properties(${assay_prefix}begin PROPERTIES FIXTURES_SETUP ${assay_prefix}assay_results)
 
 if(assay_routines STREQUAL "stress")
   assay_add_burn_in()
@@ -151,13 +167,13 @@ else()
   assay_add_device_tests()
 endif()
 
-add_test(verdict "${assay_launch}" finish ${assay_folder})
-set_tests_properties(verdict PROPERTIES FIXTURES_CLEANUP assay_results)
+add_test(${assay_prefix}verdict "${assay_launch}" finish ${assay_folder})
+set_tests_properties(${assay_prefix}verdict PROPERTIES FIXTURES_CLEANUP ${assay_prefix}assay_results)
 
 if(NOT assay_problems STREQUAL "")
   # The tests that a label would have selected may be missing. Whatever is selected, the problem must show.
-  set(labels gpu gpu0 cpu ${assay_devices} ${assay_routines})
-  set_tests_properties(begin verdict PROPERTIES LABELS "${labels}")
+  set(labels gpu gpu0 cpu ${assay_devices} ${assay_routines} ${ASSAY_SUITE})
+  set_tests_properties(${assay_prefix}begin ${assay_prefix}verdict PROPERTIES LABELS "${labels}")
   foreach(problem IN LISTS assay_problems)
     message("${problem}")
   endforeach()

@@ -1,5 +1,5 @@
 # Read by CTest. From ASSAY_ROOT, the folder that CTest runs in, and the environment, sets `assay_results` and
-# `assay_verdict`.
+# `assay_verdict`. An outside project's suite also sets ASSAY_SUITE, its name.
 
 # Sets `out` to the path in the variable ASSAY_<name>, or to nothing.
 function(assay_path out name)
@@ -15,9 +15,13 @@ assay_path(assay_results RESULTS)
 if(NOT assay_results)
   set(assay_results "${ASSAY_ROOT}/results")
 endif()
+if(ASSAY_SUITE)
+  string(APPEND assay_results "/${ASSAY_SUITE}")
+endif()
 
 # Not in the results folder, so that it can say that the folder could not be written.
-set(assay_verdict "${ASSAY_ROOT}/.verdict")
+set(assay_verdicts "${ASSAY_ROOT}")
 if(DEFINED ENV{ASSAY_CTEST_DIR})  # assay-validate runs CTest outside an installed tree
-  set(assay_verdict "$ENV{ASSAY_CTEST_DIR}/.verdict")
+  set(assay_verdicts "$ENV{ASSAY_CTEST_DIR}")
 endif()
+set(assay_verdict "${assay_verdicts}/assay${ASSAY_SUITE}.verdict")

@@ -1,21 +1,28 @@
 # Implementations register themselves, so they are object libraries: a static one would drop them.
 assay_layer(assay_api STATIC kernels/api registry.cpp)
+target_compile_features(assay_api PUBLIC cxx_std_20)
 
-assay_layer(assay_host OBJECT kernels/host cholesky.cpp elementwise.cpp fft2.cpp low_rank.cpp orthogonal.cpp products.cpp)
-target_link_libraries(assay_host PRIVATE assay_common assay_lapacke assay_openblas Eigen3::Eigen)
+if(ASSAY_HAS_CUDA)
+  assay_layer(assay_cuda STATIC kernels/cuda batched.cpp libraries.cpp)
+  target_link_libraries(assay_cuda PUBLIC assay_api CUDA::cudart_static PRIVATE CUDA::cublas CUDA::cusolver CUDA::cufft)
 
-if(NOT ASSAY_HAS_CUDA)
+  # Of assay_cuda it takes only headers, so it links nothing but CUDA's runtime.
+  assay_layer(assay_kernels STATIC kernels/native ara.cu blas.cu blocked.cu cholesky.cu elementwise.cu products.cu qr.cu small.cu svd.cu)
+  target_include_directories(assay_kernels PRIVATE "${PROJECT_BINARY_DIR}/layers/assay_cuda")
+  target_link_libraries(assay_kernels PUBLIC assay_api CUDA::cudart_static)
+  set_target_properties(assay_api assay_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endif()
+if(NOT ASSAY_WITH_SUITE)
   return()
 endif()
 
-assay_layer(assay_cuda STATIC kernels/cuda batched.cpp libraries.cpp)
-target_link_libraries(assay_cuda PUBLIC assay_api CUDA::cudart_static PRIVATE CUDA::cublas CUDA::cusolver CUDA::cufft)
+assay_layer(assay_host OBJECT kernels/host cholesky.cpp elementwise.cpp fft2.cpp low_rank.cpp orthogonal.cpp products.cpp)
+target_link_libraries(assay_host PRIVATE assay_common assay::lapacke assay::openblas $<BUILD_INTERFACE:Eigen3::Eigen>)
 
-assay_layer(assay_vendor OBJECT kernels/vendor arrays.cpp cholesky.cpp moves.cu orthogonal.cpp products.cpp transforms.cu)
-target_link_libraries(assay_vendor PRIVATE assay_cuda)
+if(ASSAY_HAS_CUDA)
+  assay_layer(assay_vendor OBJECT kernels/vendor arrays.cpp cholesky.cpp moves.cu orthogonal.cpp products.cpp transforms.cu)
+  target_link_libraries(assay_vendor PRIVATE assay_cuda)
 
-assay_layer(assay_kernels STATIC kernels/native ara.cu blas.cu blocked.cu cholesky.cu elementwise.cu products.cu qr.cu small.cu svd.cu)
-target_link_libraries(assay_kernels PUBLIC assay_api PRIVATE assay_cuda)
-
-assay_objects(assay_native native/implementations.cpp)
-target_link_libraries(assay_native PRIVATE assay_kernels assay_cuda)
+  assay_library(assay_native OBJECT native/implementations.cpp)
+  target_link_libraries(assay_native PRIVATE assay_kernels assay_cuda)
+endif()

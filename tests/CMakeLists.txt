@@ -5,6 +5,7 @@ assay_layer(assay_routines OBJECT tests
   ara.cpp geqp2.cpp geqrf.cpp gesvj.cpp tsqrt.cpp
   known_issues.cpp stress.cpp support/batched.cpp support/orthogonal.cpp)
 target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference)
+target_compile_definitions(assay_routines PRIVATE ASSAY_BUILT_IN=true)
 
 add_executable(assay ../fixtures/suite/main.cpp)
 assay_compile_options(assay)

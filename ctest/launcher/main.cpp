@@ -97,11 +97,15 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
     status = status_of(conclude(arguments, folder()));
   });
 
-  CLI::App* const announce = app.add_subcommand("announce", "Print the verdict that `finish` left, once");
-  announce->add_option("verdict", arguments.verdict)->required();
+  CLI::App* const announce =
+      app.add_subcommand("announce", "Print the verdicts that were left in a folder, once");
+  announce->add_option("folder", arguments.verdict)->required();
   announce->callback([&] {
-    if (const std::ifstream file(arguments.verdict); file) std::cout << file.rdbuf();
-    std::filesystem::remove(arguments.verdict);
+    for (const std::filesystem::path& file : report::files_in(arguments.verdict, ".verdict")) {
+      if (!file.filename().string().starts_with("assay")) continue;
+      std::cout << std::ifstream(file).rdbuf();
+      std::filesystem::remove(file);
+    }
   });
 }
 

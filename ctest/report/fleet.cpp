@@ -109,6 +109,7 @@ void Fleet::add(const std::string& node, const DeviceResults& results) {
     card.times[id] = time_of(result);
     card.counts.add(result.status);
     card.suites[result.suite].add(result.status);
+    if (result.properties.text("own")) card.own[result.suite].add(result.status);
     add_notes(card, result);
     if (result.status == Status::failed &&
         card.failures.size() <

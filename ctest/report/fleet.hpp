@@ -47,11 +47,12 @@ struct Card {
   Properties properties{};
   Counts counts{};
   std::map<std::string, Counts> suites{};
-  std::vector<CaseResult> failures{};  ///< the first few
-  std::map<std::string, int> notes{};  ///< skips by reason, and warnings
-  std::vector<CaseTime> times{};       ///< by Fleet's id of the case
-  std::vector<CaseDetail> details{};   ///< none once the fleet has many
-  std::vector<CaseResult> burn_in{};   ///< with their time series; none once the fleet has many
+  std::map<std::string, Counts> own{};  ///< by suite: the cases of an outside project's implementations
+  std::vector<CaseResult> failures{};   ///< the first few
+  std::map<std::string, int> notes{};   ///< skips by reason, and warnings
+  std::vector<CaseTime> times{};        ///< by Fleet's id of the case
+  std::vector<CaseDetail> details{};    ///< none once the fleet has many
+  std::vector<CaseResult> burn_in{};    ///< with their time series; none once the fleet has many
 
   [[nodiscard]] bool is_gpu() const { return device.starts_with("gpu"); }
   [[nodiscard]] CaseTime time_of(std::size_t id) const { return id < times.size() ? times[id] : CaseTime{}; }

@@ -54,9 +54,14 @@ std::string verdict_on(const std::vector<Card>& cards) {
 }  // namespace
 
 std::optional<std::string> unjudged(const Card& card) {
-  if (!card.is_gpu() || card.counts.skipped == 0 || card.counts.passed + card.counts.failed > 0)
-    return std::nullopt;
-  return fmt::format("nothing was judged on {}: every case was skipped", card.device);
+  const auto all_skipped = [](const Counts& counts) {
+    return counts.skipped > 0 && counts.passed + counts.failed == 0;
+  };
+  if (card.is_gpu() && all_skipped(card.counts))
+    return fmt::format("nothing was judged on {}: every case was skipped", card.device);
+  if (std::ranges::any_of(card.own, [&](const auto& suite) { return all_skipped(suite.second); }))
+    return fmt::format("the suite's own implementation of a routine skipped every case on {}", card.device);
+  return std::nullopt;
 }
 
 Summary summarise_fleet(const Fleet& fleet) {

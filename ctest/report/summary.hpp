@@ -15,7 +15,8 @@ struct Summary {
   std::string verdict{};  ///< such as "PASSED on 2 GPUs."
 };
 
-/// Why a card that has no failure still does not pass: it had cases to run, and skipped them all.
+/// Why a card that has no failure still does not pass: it, or the implementation that the suite is about,
+/// skipped every case.
 std::optional<std::string> unjudged(const Card& card);
 
 Summary summarise_fleet(const Fleet& fleet);

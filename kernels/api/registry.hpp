@@ -1,8 +1,7 @@
 // How an implementation makes itself known. `vendor`, `native` and `host` use nothing else:
 //
 //   const bool registered = assay::implement<assay::PotrfArgs>(
-//       "mine", assay::Memory::device, assay::real_precisions, [](const auto& args, assay::Context& context)
-//       {
+//       "mine", assay::Memory::device, assay::real_precisions, [](const auto& args, auto& context) {
 //         return [args, stream = context.stream()] { launch_my_potrf(args, stream); };
 //       });
 //
@@ -35,6 +34,11 @@ class Unsupported : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// Skips the case unless it is one that the implementation takes: `support_only(n <= 32, "orders up to 32")`.
+inline void support_only(bool supported, const std::string& what) {
+  if (!supported) throw Unsupported("it takes only " + what);
+}
 
 /// What `prepare` may ask of the runner. Memory lives as long as the launch, in the implementation's space.
 class Context {

@@ -1,5 +1,5 @@
-set(suites Baseline Catalogue Ctest Excuses Inputs Inventory Options Orthogonal Pages Peers Program Property Reference
-           Report Runner Sampler Slurm Stress Survival Validate)
+set(suites Baseline Catalogue Ctest Excuses Inputs Inventory Options Orthogonal Package Pages Peers Program Property
+           Reference Report Runner Sampler Slurm Stress Survival Validate)
 list(TRANSFORM suites TOLOWER OUTPUT_VARIABLE sources)
 list(TRANSFORM sources APPEND _test.cpp)
 
@@ -14,10 +14,10 @@ add_executable(assay-self main.cpp scene.cpp shell.cpp ${sources})
 target_link_libraries(assay-self PRIVATE assay_routines assay_host assay_no_gpu assay_launcher Eigen3::Eigen GTest::gmock)
 target_compile_definitions(assay-self PRIVATE
   ASSAY_BUILD_DIR="${PROJECT_BINARY_DIR}" ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}")
+  ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}" ASSAY_NVCC="${CMAKE_CUDA_COMPILER}")
 # The tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(assay-self PRIVATE -O0)
-add_dependencies(assay-self assay assay-fake assay_fake_nvml assay-launch assay-report)
+add_dependencies(assay-self assay assay-fake assay_fake_nvml assay_own_main assay-launch assay-report)
 
 if(ASSAY_HAS_CUDA)
   add_executable(assay-illegal illegal_address.cu ../../fixtures/suite/main.cpp)
