@@ -28,66 +28,123 @@ double norm_limit(Index k) { return 2 * std::sqrt(static_cast<double>(k + 2)); }
 /// Operands rounded to TF32's 11 bits leave a relative error near 2^12 u all over the result.
 bool looks_like_tf32(double norm_ratio) { return norm_ratio > 0x1p9 && norm_ratio < 0x1p14; }
 
+/// Some columns of A B, and of |A| |B|.
+template <class W>
+struct Slab {
+  Index first = 0;
+  Dense<W> sum;
+  Dense<double> bound;
+};
+
+template <class T, class Visit>
+void for_each_slab(const Product<T>& product, Index rows, Index cols, Route route, const Visit& visit) {
+  using W = Wide<T>;
+  using Slabs = std::vector<Slab<W>>;
+  if (product.memo != nullptr && product.memo->slabs->has_value()) {
+    std::ranges::for_each(std::any_cast<const Slabs&>(*product.memo->slabs), visit);
+    return;
+  }
+  const bool multiplies = product.alpha != T{0};
+  const Dense<W> a = multiplies ? expand(product.a, route) : Dense<W>(rows, 0);
+  const Dense<W> b = multiplies ? expand(product.b, route) : Dense<W>(0, cols);
+  const Dense<double> a_size = magnitudes(a);
+  Slabs kept;
+  for (Index first = 0; first < cols; first += slab_columns) {
+    const Dense<W> part = b.middleCols(first, std::min(slab_columns, cols - first));
+    Slab<W> slab{first, multiply(a, part, route), multiply(a_size, magnitudes(part), Route::fastest)};
+    visit(slab);
+    if (product.memo != nullptr) kept.push_back(std::move(slab));
+  }
+  if (product.memo != nullptr) *product.memo->slabs = std::move(kept);
+}
+
+/// What some columns of a result come to.
+struct Errors {
+  Finding element;
+  Finding special;
+  long double error_sum = 0;
+  long double result_sum = 0;
+  Index elements = 0;
+
+  /// Of later columns.
+  void add(const Errors& other) {
+    if (other.element.ratio > element.ratio) element = other.element;
+    if (other.special.ratio > special.ratio) special = other.special;
+    error_sum += other.error_sum;
+    result_sum += other.result_sum;
+    elements += other.elements;
+  }
+};
+
+template <class T>
+void judge_column(const Product<T>& product, const Slab<Wide<T>>& slab, Index j, Matrix<const T> got,
+                  RowRange rows, double underflow, Errors& errors) {
+  using W = Wide<T>;
+  const W alpha = static_cast<W>(product.alpha);
+  const W beta = static_cast<W>(product.beta);
+  const double alpha_size = magnitude(alpha);
+  const Index col = slab.first + j;
+  double column_error = 0;
+  double column_result = 0;
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    const W kept = beta == 0.0 ? W{0} : beta * static_cast<W>(product.c(row, col));
+    const W wanted = alpha * slab.sum(row, j) + kept;
+    const W value = static_cast<W>(got(row, col));
+    if (product.special_values && !(is_finite(wanted) && is_finite(value))) {
+      const bool both_nan = std::isnan(std::real(wanted)) && std::isnan(std::real(value));
+      if (!both_nan && value != wanted) note_element(errors.special, infinite_ratio, row, col, value, wanted);
+      continue;
+    }
+    const double error = magnitude(value - wanted);
+    const double scale = alpha_size * slab.bound(row, j) + magnitude(kept) + underflow;
+    note_element(errors.element, error_ratio(error, scale) / unit_roundoff<T>, row, col, value, wanted);
+    column_error += error;
+    column_result += magnitude(wanted) + underflow;
+  }
+  errors.error_sum += column_error;
+  errors.result_sum += column_result;
+  errors.elements += rows.end - rows.begin;
+}
+
 }  // namespace
 
 double real_product_bytes(Index m, Index n, Index k) {
-  return static_cast<double>(2 * m * k + k * n + 2 * (m + k) * std::min(n, slab_columns)) * sizeof(double);
+  return static_cast<double>(2 * m * k + k * n + 2 * m * n + 2 * k * std::min(n, slab_columns)) *
+         sizeof(double);
 }
 
 template <class T>
 void check_product(const Product<T>& product, Matrix<const T> got, Region region, Judgement& judgement) {
-  using W = Wide<T>;
-  if (!check_finite(product.name, got, region, judgement)) return;
-
-  const Route route = route_for<T>(judgement);
-  const W alpha = static_cast<W>(product.alpha);
-  const W beta = static_cast<W>(product.beta);
-  const bool multiplies = alpha != 0.0;
-  const Dense<W> a = multiplies ? expand(product.a, route) : Dense<W>(got.rows, 0);
-  const Dense<W> b = multiplies ? expand(product.b, route) : Dense<W>(0, got.cols);
-  const Dense<double> a_size = magnitudes(a);
-  const Index k = a.cols();
-  const double alpha_size = magnitude(alpha);
+  if (!product.special_values && !check_finite(product.name, got, region, judgement)) return;
+  const Index k = product.alpha != T{0} ? cols_of(product.a.op, product.a.view) : 0;
   const double underflow = static_cast<double>(k + 2) * underflow_error<T> / unit_roundoff<T>;
 
-  Finding element{"element", 0, element_limit<T>(k, product.terms), product.name};
-  long double error_sum = 0;
-  long double result_sum = 0;
-  Index elements = 0;
-  for (Index first = 0; first < got.cols; first += slab_columns) {
-    const Dense<W> slab = b.middleCols(first, std::min(slab_columns, got.cols - first));
-    const Dense<W> sum = multiply(a, slab, route);
-    const Dense<double> bound = multiply(a_size, magnitudes(slab), Route::fastest);
-    for (Index j = 0; j < slab.cols(); ++j) {
-      const Index col = first + j;
-      const auto [begin, end] = region.rows_in(col, got.rows);
-      double column_error = 0;
-      double column_result = 0;
-      for (Index row = begin; row < end; ++row) {
-        const W kept = beta == 0.0 ? W{0} : beta * static_cast<W>(product.c(row, col));
-        const W wanted = alpha * sum(row, j) + kept;
-        const W value = static_cast<W>(got(row, col));
-        const double error = magnitude(value - wanted);
-        const double scale = alpha_size * bound(row, j) + magnitude(kept) + underflow;
-        note_element(element, error_ratio(error, scale) / unit_roundoff<T>, row, col, value, wanted);
-        column_error += error;
-        column_result += magnitude(wanted) + underflow;
-      }
-      error_sum += column_error;
-      result_sum += column_result;
-      elements += end - begin;
-    }
-  }
+  const Errors none{{"element", 0, element_limit<T>(k, product.terms), product.name},
+                    {"special", 0, 0, product.name}};
+  Errors errors = none;
+  for_each_slab(product, got.rows, got.cols, route_for<T>(judgement), [&](const Slab<Wide<T>>& slab) {
+    const Index piece = items_per_piece(got.rows);
+    std::vector<Errors> pieces(static_cast<std::size_t>(ceil_div(slab.sum.cols(), piece)), none);
+    parallel_pieces(slab.sum.cols(), piece, [&](Index begin, Index end) {
+      Errors own = none;
+      for (Index j = begin; j < end; ++j)
+        judge_column(product, slab, j, got, region.rows_in(slab.first + j, got.rows), underflow, own);
+      pieces[begin / piece] = own;
+    });
+    for (const Errors& part : pieces) errors.add(part);
+  });
+  if (product.special_values) judgement.add(errors.special);
 
+  Finding& element = errors.element;
   Finding norm = element;
   norm.check = "norm";
-  norm.ratio = error_ratio(error_sum, result_sum) / unit_roundoff<T>;
+  norm.ratio = error_ratio(errors.error_sum, errors.result_sum) / unit_roundoff<T>;
   norm.limit = norm_limit(k);
   if (is_single<T> && looks_like_tf32(norm.ratio)) {
     element.hint = norm.hint = "an error of this size suggests TF32 arithmetic; is NVIDIA_TF32_OVERRIDE set?";
   }
   judgement.add(element);
-  if (product.terms != Terms::any && elements >= elements_to_average) judgement.add(norm);
+  if (product.terms != Terms::any && errors.elements >= elements_to_average) judgement.add(norm);
 }
 
 #define ASSAY_INSTANTIATE(T) \

@@ -4,6 +4,7 @@
 #include "reference/product.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
+#include "tests/support/wide_range.hpp"
 
 namespace assay {
 namespace {
@@ -24,11 +25,15 @@ struct Definition {
               {.m = 16384, .n = 16384, .k = 16384, .only = Precision::s, .headline = true}};
     }
     Shapes shapes{{0, 5, 3}, {5, 0, 3}, {5, 3, 0}, {1, 300, 77}, {300, 1, 77}, {77, 300, 1}, {24, 16, 4099}};
-    for (const Index n : {0, 1, 2, 31, 63, 64, 65, 127, 128, 129, 257, 512}) shapes.push_back({n, n, n});
+    for (const Index n : {0, 1, 2, 31, 47, 48, 63, 64, 65, 127, 128, 129, 255, 256, 257, 512})
+      shapes.push_back({n, n, n});
     for (const Inputs inputs : {uniform, edge::tiny, edge::huge})
       shapes.push_back({.m = 130, .n = 67, .k = 259, .inputs = inputs});
     for (const Layout layout : {Layout::padded, Layout::offset})
       shapes.push_back({.m = 128, .n = 64, .k = 96, .layout = layout});
+    shapes.push_back({2305, 131, 50});  // more than one band of tiles
+    for (const Inputs inputs : edge::wide_range)
+      shapes.push_back({.m = 515, .n = 140, .k = 163, .inputs = inputs});
     return shapes;
   }
 
@@ -41,19 +46,27 @@ struct Definition {
       return scale == 1 ? normal_entries<T>(problem.random(name))
                         : zero_mean_entries<T>(problem.random(name), scale);
     };
-    const auto a = problem.input("A", {shape.m, shape.k}, entries("A", edge::scale<T>(shape)));
-    const auto b = problem.input("B", {shape.k, shape.n}, entries("B", 1));
+    const Random range = problem.random("range");
+    const auto a = problem.input(
+        "A", {shape.m, shape.k},
+        edge::with_wide_range(entries("A", edge::scale<T>(shape)), shape.inputs, Side::left, range));
+    const auto b = problem.input("B", {shape.k, shape.n},
+                                 edge::with_wide_range(entries("B", 1), shape.inputs, Side::right, range));
     const auto c = problem.output<T>("C", {shape.m, shape.n});
 
     problem.arguments = [=](const Placed& placed) {
       return Args<T>{placed.matrix(a), placed.matrix(b), placed.matrix(c)};
     };
-    problem.judge = [=](const Result& result, Judgement& judgement) {
-      reference::check_product<T>(
-          {.a = reference::general(result.before(a)),
-           .b = reference::general(result.before(b)),
-           .terms = shape.inputs == uniform ? reference::Terms::any : reference::Terms::zero_mean},
-          result.after(c), {}, judgement);
+    // Where a few terms outweigh the rest, the partial sums do not stay small.
+    const bool zero_mean =
+        shape.inputs != uniform && shape.inputs != edge::wide_elements && shape.inputs != edge::wide_lines;
+    problem.judge = [=, memo = reference::ProductMemo()](const Result& result, Judgement& judgement) {
+      reference::check_product<T>({.a = reference::general(result.before(a)),
+                                   .b = reference::general(result.before(b)),
+                                   .terms = zero_mean ? reference::Terms::zero_mean : reference::Terms::any,
+                                   .special_values = shape.inputs == edge::special,
+                                   .memo = &memo},
+                                  result.after(c), {}, judgement);
     };
     problem.judge_bytes = reference::real_product_bytes(shape.m, shape.n, shape.k);
     problem.flops_per_matrix = flops::gemm(shape.m, shape.n, shape.k).in<T>();

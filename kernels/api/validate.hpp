@@ -64,6 +64,13 @@ Index require_matrices(const Batch<T>& a) {
 }  // namespace detail
 
 template <class T>
+void validate(const MatmulArgs<T>& args) {
+  detail::require_shape(args.c, args.c.rows, args.c.cols, "C");
+  detail::require_shape(args.a, args.c.rows, args.a.cols, "A");
+  detail::require_shape(args.b, args.a.cols, args.c.cols, "B");
+}
+
+template <class T>
 void validate(const AddArgs<T>& args) {
   detail::require_shape(args.a, args.c.rows, args.c.cols, "A");
   detail::require_shape(args.b, args.c.rows, args.c.cols, "B");

@@ -67,6 +67,13 @@ const bool fft2_registered =
     implement<Fft2Args>("native", Memory::device, real_precisions,
                         [](const auto& args, Context& context) { return prepare_fft2(args, context); });
 
+const bool matmul_registered = implement<MatmulArgs>(
+    "native", Memory::device, Precisions<float>{}, [](const auto& args, Context& context) {
+      return [args, workspace = context.workspace<float>(matmul_workspace(args)), stream = context.stream()] {
+        matmul(args, workspace, stream);
+      };
+    });
+
 const bool add_registered = implement_kernel<AddArgs>(real_precisions, [](auto... call) { add(call...); });
 const bool pow_registered =
     implement<PowArgs>("native", Memory::device, real_precisions, [](const auto& args, Context& context) {

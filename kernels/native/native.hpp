@@ -18,6 +18,12 @@ void pow_loop(const PowArgs<T>& args, Stream stream, std::uint16_t* multiprocess
 template <class R>
 void mirror_spectrum(const Fft2Args<R>& args, const std::complex<R>* half, Stream stream);
 
+/// One large product, on the tensor cores from compute capability 8.0 on, with the accuracy of single
+/// precision. The workspace is device memory for as many elements as the first function returns, with any
+/// content.
+Index matmul_workspace(const MatmulArgs<float>& args);
+void matmul(const MatmulArgs<float>& args, float* workspace, Stream stream);
+
 // The batched routines, in all four precisions and at any size.
 
 template <class T>

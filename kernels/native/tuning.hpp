@@ -55,6 +55,13 @@ inline constexpr int cublas_order_if_aligned = 64;
 inline constexpr int cublas_alignment = 32;
 inline constexpr int cublas_order = 96;
 
+/// matmul; reasoned from the H100's data sheet, and not yet measured. Below the first size, in any dimension,
+/// the split's own error is too near the limit or its passes cost more than they save.
+inline constexpr int least_matmul_in_halves = 48;
+inline constexpr int matmul_stages = 4;           ///< of 48 KB in shared memory
+inline constexpr int matmul_band_tiles = 8;       ///< rows of tiles that run together
+inline constexpr int matmul_stages_per_warp = 4;  ///< in the passes that scale and split
+
 /// The orthogonal factorisations: the threads on a matrix, and the rows of a column that each lane takes.
 inline constexpr int most_team_threads = 1024;
 inline constexpr int rows_per_lane_when_full = 16;

@@ -120,6 +120,56 @@ TEST(Runner, OneSlightlyWrongElementOfALongSumFails) {
   EXPECT_THAT(failed(run_spoiled<MatmulArgs<double>>("matmul", {32, 32, 16384}, spoil)), Contains("element"));
 }
 
+TEST(Runner, AProductThatScalesItsRowsAndDropsWhatIsSmallFails) {
+  using Matmul = MatmulArgs<float>;
+  // It keeps 39 bits below a row's largest element, as two scaled halves do.
+  const auto scaled = [](const Matmul& args) {
+    for (Index row = 0; row < args.c.rows; ++row) {
+      float largest = 0;
+      for (Index k = 0; k < args.a.cols; ++k) largest = std::max(largest, std::abs(args.a(row, k)));
+      const double grain = std::ldexp(1.0, std::ilogb(largest) - 39);
+      for (Index col = 0; col < args.c.cols; ++col) {
+        double sum = 0;
+        for (Index k = 0; k < args.a.cols; ++k)
+          sum += std::round(args.a(row, k) / grain) * grain * args.b(k, col);
+        args.c(row, col) = static_cast<float>(sum);
+      }
+    }
+  };
+  for (const std::string_view tag : {"", "widelines"})
+    EXPECT_THAT(failed(run_spoiled<Matmul>("matmul", {.m = 20, .n = 20, .k = 60, .inputs = {tag}}, scaled)),
+                IsEmpty())
+        << tag;
+  for (const std::string_view tag : {"wideinner", "wideelements", "spike"})
+    EXPECT_THAT(failed(run_spoiled<Matmul>("matmul", {.m = 20, .n = 20, .k = 60, .inputs = {tag}}, scaled)),
+                Contains("element"))
+        << tag;
+}
+
+TEST(Runner, InfinitiesAndNansMustComeThroughAProduct) {
+  const auto with = [](Index row, Index col, float value) {
+    return failed(run_spoiled<MatmulArgs<float>>(
+        "matmul", {.m = 12, .n = 12, .k = 12, .inputs = {"special"}}, [=](const auto& args) {
+          ASSERT_TRUE(std::isinf(args.c(3, 0)) && std::isnan(args.c(3, 1)) && std::isnan(args.c(9, 0)));
+          args.c(row, col) *= value;
+        }));
+  };
+  EXPECT_THAT(with(3, 0, 1), IsEmpty());
+  EXPECT_THAT(with(3, 0, -1), ElementsAre("special"));
+  EXPECT_THAT(with(3, 0, NAN), ElementsAre("special"));
+  EXPECT_THAT(with(0, 0, INFINITY), ElementsAre("special"));
+  EXPECT_THAT(with(0, 0, 1.01F), Contains("element"));
+}
+
+TEST(Runner, AKeptReferenceJudgesTheNextResultAsStrictly) {
+  int calls = 0;
+  const Outcome outcome = run_spoiled<MatmulArgs<double>>("matmul", {3, 4100, 3}, [&](const auto& args) {
+    if (calls++ > 0) args.c(1, 4099) *= 1 + 1e-9;
+  });
+  EXPECT_THAT(describe(outcome.verdict.failures),
+              AllOf(HasSubstr("in the last timed run"), HasSubstr("element (1, 4099)")));
+}
+
 TEST(Runner, FiftyWrongFactorsAmongTenThousandAreAllListed) {
   std::string list;
   for (Index i = 7; i < 10000; i += 200) list += (list.empty() ? "" : ", ") + std::to_string(i);

@@ -42,6 +42,32 @@ __device__ void start_copy(E* shared, const E* global, bool wanted) {
 #endif
 }
 
+/// Starts a copy of 16 bytes that bypasses L1. end_group() closes a group of them, and wait_for_groups()
+/// returns when no more than `Pending` of this thread's groups are still on their way.
+__device__ inline void start_streaming(uint4* shared, const uint4* global) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                   static_cast<unsigned>(__cvta_generic_to_shared(shared))),
+               "l"(global)
+               : "memory");
+#else
+  *shared = *global;
+#endif
+}
+
+__device__ inline void end_group() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+template <int Pending>
+__device__ void wait_for_groups() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
+}
+
 /// Waits until the whole warp can see the copies that its lanes started.
 __device__ inline void finish_copies() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
