@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "common/exit_status.hpp"
+#include "fixtures/device/block_cache.hpp"
 #include "fixtures/device/inventory.hpp"
 #include "tests/self/shell.hpp"
 
@@ -45,6 +46,27 @@ TEST(Inventory, HardwareIsSeenOnTheBusWithoutADriver) {
   EXPECT_FALSE(has_nvidia_hardware(root / ""));
   plug("an NVIDIA GPU", "0x10de\n", "0x030200\n");
   EXPECT_TRUE(has_nvidia_hardware(root / ""));
+}
+
+TEST(InventoryMemory, SmallBlocksAreReusedWithinABound) {
+  std::size_t held = 0;
+  int allocations = 0;
+  std::array<std::byte, 256> places{};
+  BlockCache cache([&](std::size_t bytes) {
+    held += bytes;
+    return Block(&places.at(allocations++), [&held, bytes](std::byte*) { held -= bytes; });
+  });
+  const std::byte* const first = cache.take(5000).get();
+  const Block again = cache.take(6000);
+  EXPECT_EQ(again.get(), first);
+  EXPECT_NE(cache.take(6000).get(), first);
+  EXPECT_EQ(allocations, 2);
+
+  std::vector<Block> many(100);
+  for (Block& block : many) block = cache.take(BlockCache::largest_kept);
+  many.back() = cache.take(std::size_t{1} << 40);
+  many.clear();
+  EXPECT_LE(held, BlockCache::most_idle + 8192);
 }
 
 }  // namespace
