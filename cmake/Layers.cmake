@@ -5,7 +5,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-ffast-math|-Ofast|-ffinite-math-only")
 endif()
 
 if(ASSAY_SANITIZE)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -25,6 +25,17 @@ function(assay_compile_options target)
     list(APPEND cuda --Werror=all-warnings -Xcompiler=-Werror)
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()
+
+# assay_precompile(<target> <headers>...): parsing these takes half of a typical file's time. A library does without
+# in a release build, where they would make GCC 12 warn of overflows in std::string that cannot happen.
+function(assay_precompile target)
+  get_target_property(type ${target} TYPE)
+  if(NOT type STREQUAL "EXECUTABLE" AND NOT CMAKE_BUILD_TYPE MATCHES "^(None|Debug)$")
+    return()
+  endif()
+  target_precompile_headers(${target} PRIVATE <algorithm> <any> <chrono> <complex> <filesystem> <fstream> <functional>
+                            <future> <map> <set> <span> ${ARGN})
 endfunction()
 
 # assay_library(assay_<name> <STATIC|OBJECT> <sources>...), which an outside project knows as assay::<name>.

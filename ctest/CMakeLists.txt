@@ -24,6 +24,11 @@ add_executable(assay-launch launcher/main.cpp)
 target_link_libraries(assay-launch PRIVATE assay_launcher CLI11::CLI11)
 assay_compile_options(assay-launch)
 
+assay_precompile(assay_report <fmt/format.h>)
+assay_precompile(assay_launcher <fmt/format.h>)
+# CLI11 takes long to optimise, and runs once.
+set_source_files_properties(report/main.cpp launcher/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()

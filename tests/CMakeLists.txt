@@ -6,6 +6,7 @@ assay_layer(assay_routines OBJECT tests
   known_issues.cpp stress.cpp support/batched.cpp support/orthogonal.cpp)
 target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference)
 target_compile_definitions(assay_routines PRIVATE ASSAY_BUILT_IN=true)
+assay_precompile(assay_routines <gtest/gtest.h>)
 
 add_executable(assay ../fixtures/suite/main.cpp)
 assay_compile_options(assay)

@@ -44,7 +44,7 @@ std::string explain(const std::string& program, const Ending& ending, const std:
                     const std::string& tail) {
   if (!note.empty()) return note;
   const std::string words = last_words(tail);
-  const std::string last_line = words.substr(words.rfind('\n') + 1);
+  std::string last_line = words.substr(words.rfind('\n') + 1);
   if (ending.status && last_line.starts_with("assay: ")) return last_line;
   return fmt::format("{} {}{}{}", program, ending.description, words.empty() ? "" : "; its last output:\n",
                      words);

@@ -1,8 +1,7 @@
 #include "ctest/launcher/folder.hpp"
 
 #include <fmt/format.h>
-
-#include <regex>
+#include <fnmatch.h>
 
 #include "ctest/launcher/account.hpp"
 #include "ctest/report/junit.hpp"
@@ -15,10 +14,10 @@ using report::DeviceResults;
 using report::no_device;
 using report::Status;
 
+/// `stem` is an extended glob.
 void remove_matching(const std::filesystem::path& folder, std::string_view extension, const char* stem) {
-  const std::regex pattern(stem);
   for (const std::filesystem::path& file : report::files_in(folder, extension)) {
-    if (std::regex_match(file.stem().string(), pattern)) std::filesystem::remove(file);
+    if (fnmatch(stem, file.stem().c_str(), FNM_EXTMATCH) == 0) std::filesystem::remove(file);
   }
 }
 
@@ -56,10 +55,10 @@ void ResultsFolder::begin(const std::vector<std::string>& problems) const {
   std::filesystem::remove_all(parts());
   for (const char* page : {"report.html", "summary.md"}) std::filesystem::remove(root_ / page, absent);
   std::filesystem::create_directories(root_);
-  remove_matching(root_, ".xml", "gpu[0-9]+|cpu|run");
+  remove_matching(root_, ".xml", "@(gpu+([0-9])|cpu|run)");
   std::filesystem::create_directories(parts());
   std::filesystem::create_directories(root_ / "logs");
-  remove_matching(root_ / "logs", ".txt", "(gpu[0-9]+|cpu|run)-[a-z0-9_]+");
+  remove_matching(root_ / "logs", ".txt", "@(gpu+([0-9])|cpu|run)-+([a-z0-9_])");
 
   DeviceResults run{no_device};
   for (const std::string& problem : problems) {

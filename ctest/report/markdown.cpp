@@ -8,7 +8,7 @@ namespace assay::report {
 namespace {
 
 constexpr std::size_t most_rows = 64;
-constexpr std::size_t most_failures = 20;
+constexpr std::int64_t most_failures = 20;
 constexpr std::size_t longest_text = 2000;
 
 std::string cell(std::string_view text) { return markdown_span(text.substr(0, longest_text / 4)); }
@@ -23,7 +23,7 @@ void write_table(std::ostream& out, const char* head, const std::vector<Item>& i
 }
 
 void write_failures(std::ostream& out, const Fleet& fleet) {
-  std::size_t shown = 0;
+  std::int64_t shown = 0;
   std::int64_t failed = 0;
   for (const Card& card : fleet.cards()) {
     failed += card.counts.failed;
@@ -34,8 +34,7 @@ void write_failures(std::ostream& out, const Fleet& fleet) {
                          markdown_block(failure.message.substr(0, longest_text)));
     }
   }
-  if (failed > static_cast<std::int64_t>(shown))
-    out << fmt::format("\nAnd {} more.\n", failed - static_cast<std::int64_t>(shown));
+  if (failed > shown) out << fmt::format("\nAnd {} more.\n", failed - shown);
 }
 
 }  // namespace

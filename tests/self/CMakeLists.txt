@@ -17,6 +17,7 @@ target_compile_definitions(assay-self PRIVATE
   ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}" ASSAY_NVCC="${CMAKE_CUDA_COMPILER}")
 # The tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(assay-self PRIVATE -O0)
+assay_precompile(assay-self <gmock/gmock.h>)
 add_dependencies(assay-self assay assay-fake assay_fake_nvml assay_own_main assay-launch assay-report)
 
 if(ASSAY_HAS_CUDA)
@@ -26,8 +27,9 @@ if(ASSAY_HAS_CUDA)
 endif()
 
 # The suites of <name>_test.cpp start with <Name>. The flag also overrides a GTEST_FILTER meant for the cases.
-foreach(suite IN LISTS suites)
+foreach(suite IN LISTS suites ITEMS Largest)
   string(TOLOWER "self.${suite}" name)
   add_test(NAME ${name} COMMAND assay-self --gtest_filter=${suite}*)
   set_tests_properties(${name} PROPERTIES LABELS self TIMEOUT 900)
 endforeach()
+set_tests_properties(self.slurm self.package PROPERTIES COST 100)  # the longest start first

@@ -309,23 +309,32 @@ Shape largest_shape(const Routine& routine, Tier tier) {
   return largest;
 }
 
-TEST(Catalogue, OneElementOfAnyOutputSlightlyOffFailsAtSmallAndAtTheLargestSizes) {
+void expect_a_nudge_of_any_output_to_fail(const Case& test_case) {
+  const std::string& routine = test_case.routine->name;
+  for (std::size_t output = 0, outputs = 1; output < outputs; ++output) {
+    const auto spoil = [&](const Scene& scene) {
+      outputs = scene.results().size();
+      const Cells x = scene.results().at(output);
+      nudge(x, routine == "tsqrt" ? Region{Uplo::upper} : x.spec().region);
+    };
+    EXPECT_THAT(failed_checks(test_case, after_right(spoil)),
+                Contains(expected_check({"", {"element"}, {}}, routine)))
+        << test_case.full_name() << ", output " << output;
+  }
+}
+
+TEST(Catalogue, OneElementSlightlyOffFails) {
   for_each_routine_and_precision([](const Routine& routine, const TypedRoutine& typed) {
-    Shapes shapes{small_shape(routine, {}), largest_shape(routine, Tier::quick)};
-    if (routine.signature.batched) shapes.push_back(largest_shape(routine, Tier::full));
-    for (const Shape& shape : shapes) {
-      const Case test_case = case_for(routine, typed, shape);
-      for (std::size_t output = 0, outputs = 1; output < outputs; ++output) {
-        const auto spoil = [&](const Scene& scene) {
-          outputs = scene.results().size();
-          const Cells x = scene.results().at(output);
-          nudge(x, routine.name == "tsqrt" ? Region{Uplo::upper} : x.spec().region);
-        };
-        EXPECT_THAT(failed_checks(test_case, after_right(spoil)),
-                    Contains(expected_check({"", {"element"}, {}}, routine.name)))
-            << test_case.full_name() << ", output " << output;
-      }
-    }
+    expect_a_nudge_of_any_output_to_fail(case_for(routine, typed, small_shape(routine, {})));
+  });
+}
+
+// A suite of its own, because it takes minutes under a sanitizer.
+TEST(Largest, OneElementSlightlyOffFailsAtTheLargestSizes) {
+  for_each_routine_and_precision([](const Routine& routine, const TypedRoutine& typed) {
+    expect_a_nudge_of_any_output_to_fail(case_for(routine, typed, largest_shape(routine, Tier::quick)));
+    if (routine.signature.batched)
+      expect_a_nudge_of_any_output_to_fail(case_for(routine, typed, largest_shape(routine, Tier::full)));
   });
 }
 

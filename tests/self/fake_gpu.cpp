@@ -3,7 +3,7 @@
 //
 //   FAKE_GPUS        how many cards, or "broken" for one that CUDA cannot use
 //   FAKE_GPU_BYTES   each card's free memory
-//   FAKE_MODEL       their name
+//   FAKE_MODEL       their name, with # for the index
 //   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>. In place of a case's name, "open"
 //                    stands for opening the card, and "stress" for all else outside a case
 #include <fnmatch.h>
@@ -117,8 +117,8 @@ Inventory ask_cuda() {
     throw std::runtime_error("this machine has an NVIDIA GPU that cannot be used: no driver");
   Inventory inventory;
   for (int i = 0; i < std::stoi(count); ++i)
-    inventory.gpus.push_back(
-        {i, setting("FAKE_MODEL", "Made-up GPU"), "GPU-" + std::to_string(10000000 + i), "0000:00:00.0"});
+    inventory.gpus.push_back({i, replace_all(setting("FAKE_MODEL", "Made-up GPU"), "#", std::to_string(i)),
+                              "GPU-" + std::to_string(10000000 + i), "0000:00:00.0"});
   return inventory;
 }
 

@@ -25,10 +25,12 @@ class Stress : public Machine {
     ASSERT_EQ(scratch.run(R"(chmod +x assay && mv assay bin && cp "$BUILD/assay-validate" bin)").status, 0);
   }
 
-  /// With two cards and one worker, unless the environment says otherwise.
+  /// With two cards and one worker, unless the environment says otherwise. The cards' rates are those of
+  /// threads on a
+  /// busy machine, so each is a model of its own and has no peers.
   static std::string setting(const std::string& environment) {
     return R"(export LD_LIBRARY_PATH=$BUILD/fake-nvml ASSAY_RESULTS=results ASSAY_WORKERS=1 ASSAY_DURATION=1s OMP_NUM_THREADS=1 )"
-           "FAKE_GPUS=2 FAKE_GPU_BYTES=1e6 " +
+           "FAKE_GPUS=2 FAKE_MODEL='Model #' " +
            environment + "; ";
   }
 
