@@ -16,6 +16,8 @@
 #include "kernels/native/launch.cuh"
 #include "kernels/native/native.hpp"
 
+// Offsets within a tile are 32-bit on purpose: the main kernel has no register to spare.
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
 namespace assay::native {
 namespace {
 
@@ -213,7 +215,7 @@ template <int Stages>
 __global__ void __launch_bounds__(threads, 1) multiply_halves(Operand a, Operand b, Matrix<float> c) {
   const Tile tile(a, b);
   if (!tile.suits_halves(a, b)) return;
-  uint4* const shared = shared_array<uint4>();
+  auto* const shared = shared_array<uint4>();
   const auto stages = static_cast<int>(a.stages());
   const uint4* next_a = a.strip(tile.row, 0) + threadIdx.x;
   const uint4* next_b = b.strip(tile.col, 0) + threadIdx.x;
@@ -269,7 +271,7 @@ __global__ void __launch_bounds__(threads, 1) multiply_plainly(Operand a, Operan
   constexpr int cols = tile_cols / warps;
   const Tile tile(a, b);
   if (tile.suits_halves(a, b)) return;
-  float* const left = shared_array<float>();
+  auto* const left = shared_array<float>();
   float* const right = left + depth * tile_rows;
   const auto thread = static_cast<int>(threadIdx.x);
 
@@ -335,9 +337,8 @@ void matmul(const MatmulArgs<float>& args, float* workspace, Stream stream) {
   const Index tiles = a.tiles() * b.tiles();
   if (takes_halves(args)) {
     detail::require_array(workspace, 1, "the workspace");
-    const std::size_t past_boundary = reinterpret_cast<std::uintptr_t>(workspace) % sizeof(uint4);
-    a.packs =
-        reinterpret_cast<uint4*>(workspace + (sizeof(uint4) - past_boundary) % sizeof(uint4) / sizeof(float));
+    const std::size_t gap = -reinterpret_cast<std::uintptr_t>(workspace) % alignof(uint4);
+    a.packs = reinterpret_cast<uint4*>(reinterpret_cast<std::byte*>(workspace) + gap);
     b.packs = a.packs + a.pack_count();
     a.lines = reinterpret_cast<Line*>(b.packs + b.pack_count());
     b.lines = a.lines + a.padded();
@@ -358,3 +359,4 @@ void matmul(const MatmulArgs<float>& args, float* workspace, Stream stream) {
 }
 
 }  // namespace assay::native
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)

@@ -48,7 +48,7 @@ struct Pair {
   unsigned low;
 };
 
-__device__ inline unsigned bits_of(__half2 two) {
+__device__ inline unsigned bits_of(const __half2& two) {
   return __half_as_ushort(__low2half(two)) | static_cast<unsigned>(__half_as_ushort(__high2half(two))) << 16;
 }
 
