@@ -52,10 +52,6 @@ int probe_device(const Arguments& arguments, const ResultsFolder& folder) {
   return exit_status::failed;
 }
 
-int status_of(const report::Summary& summary) {
-  return summary.passed ? exit_status::passed : exit_status::failed;
-}
-
 void declare(CLI::App& app, Arguments& arguments, int& status) {
   const auto folder = [&arguments] {
     return ResultsFolder(arguments.results, arguments.run, arguments.baseline);
@@ -90,11 +86,11 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   attached->callback([&, folder] {
     folder().begin({});
     run_device_test(folder(), {report::no_device, "stress"}, arguments.words, true);
-    status = status_of(conclude(arguments, folder()));
+    status = report::status_of(conclude(arguments, folder()).passed);
   });
 
   command("finish", "Judge the whole run")->callback([&, folder] {
-    status = status_of(conclude(arguments, folder()));
+    status = report::status_of(conclude(arguments, folder()).passed);
   });
 
   CLI::App* const announce =

@@ -9,6 +9,8 @@
 
 namespace assay::report {
 
+inline int status_of(bool passed) { return passed ? exit_status::passed : exit_status::failed; }
+
 /// The `main` of a tool. `declare(app, status)` adds subcommands, whose callbacks may set the exit status.
 /// Any error becomes one line.
 template <class Declare>

@@ -24,8 +24,6 @@ struct Arguments {
   Expectation expectation;
 };
 
-int status_of(bool passed) { return passed ? exit_status::passed : exit_status::failed; }
-
 int print_summary(const Arguments& arguments) {
   const Summary summary = summarise_fleet(Fleet(find_sources(arguments.inputs)));
   fmt::print("{}", summary.text);
