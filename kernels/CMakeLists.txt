@@ -8,7 +8,7 @@ if(ASSAY_HAS_CUDA)
 
   # Of assay_cuda it takes only headers, so it links nothing but CUDA's runtime.
   assay_layer(assay_kernels STATIC kernels/native
-    ara.cu blas.cu blocked.cu cholesky.cu elementwise.cu matmul.cu products.cu qr.cu small.cu svd.cu)
+    ara.cu blas.cu blocked.cu cholesky.cu elementwise.cu matmul.cu products.cu qr.cu small.cu small_qr.cu svd.cu)
   target_include_directories(assay_kernels PRIVATE "${PROJECT_BINARY_DIR}/layers/assay_cuda")
   target_link_libraries(assay_kernels PUBLIC assay_api CUDA::cudart_static)
   set_target_properties(assay_api assay_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -6,16 +6,13 @@
 #include "kernels/native/device/householder.cuh"
 #include "kernels/native/launch.cuh"
 #include "kernels/native/native.hpp"
+#include "kernels/native/qr_job.cuh"
 
 namespace assay::native {
 namespace {
 
 template <class R>
-struct QrJob {
-  Batch<R> a;
-  Batch<R> tau;               ///< may be empty
-  const int* rows = nullptr;  ///< each matrix's own size, if there is one
-  const int* cols = nullptr;
+struct PanelJob : QrJob<R> {
   TeamShape team{};
   int width = 0;  ///< of a panel
   int pitch = 0;
@@ -26,7 +23,7 @@ struct QrJob {
 /// earlier panels' reflectors to them, from L2, factors them, and writes them back. Small matrices share a
 /// block, in step.
 template <class R>
-__global__ void __launch_bounds__(tuning::most_team_threads) qr_kernel(QrJob<R> job) {
+__global__ void __launch_bounds__(tuning::most_team_threads) qr_kernel(PanelJob<R> job) {
   const Team team(job.team);
   const int team_in_block = static_cast<int>(threadIdx.x) / team.threads;
   const Index wanted = Index{blockIdx.x} * (blockDim.x / team.threads) + team_in_block;
@@ -145,9 +142,10 @@ __global__ void __launch_bounds__(tuning::most_team_threads)
 }
 
 template <class R>
-void run_qr(QrJob<R> job, Stream stream) {
+void run_qr(PanelJob<R> job, Stream stream) {
   if (job.a.empty()) return;
   require_at_most(job.a, tuning::largest_qr);
+  if (std::max(job.a.rows, job.a.cols) <= tuning::small_order_real) return run_small_qr<R>(job, stream);
   const auto rows = static_cast<int>(job.a.rows);
   const auto cols = static_cast<int>(job.a.cols);
   constexpr int per_column = sizeof(Column<R>) / sizeof(R);
@@ -180,13 +178,13 @@ void run_qr(QrJob<R> job, Stream stream) {
 template <class T>
 void geqrf(const GeqrfArgs<T>& args, Stream stream) {
   validate(args);
-  run_qr<T>({args.a, args.tau}, stream);
+  run_qr<T>({{args.a, args.tau}}, stream);
 }
 
 template <class T>
 void tsqrt(const TsqrtArgs<T>& args, Stream stream) {
   validate(args);
-  run_qr<T>({args.a, {}, args.rows, args.cols}, stream);
+  run_qr<T>({{args.a, {}, args.rows, args.cols}}, stream);
 }
 
 template <class T>
