@@ -14,6 +14,10 @@ function(assay_compile_options target)
   set(cxx ${warnings} -Wpedantic -Wold-style-cast -Wformat=2 -Wimplicit-fallthrough)
   # No contraction into FMA, so that a seed gives the same inputs on every processor.
   list(APPEND cxx -ffp-contract=off)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # A complex product that comes out as NaN is not searched for an infinity, so that loops over them vectorise.
+    list(APPEND cxx -fcx-fortran-rules)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     list(APPEND cxx -Wno-restrict)  # GCC 12 reports overlaps inside std::string that cannot happen
   endif()

@@ -2,8 +2,12 @@
 
 #include <cblas.h>
 
+#include <atomic>
+#include <optional>
+
 #include "common/parallel.hpp"
 #include "kernels/api/narrow.hpp"
+#include "reference/runs.hpp"
 
 namespace assay::reference {
 namespace {
@@ -12,18 +16,78 @@ namespace {
 constexpr Index small_product = Index{20} * 20 * 20;
 constexpr Index tile_size = 512;
 
+/// From this order on, it pays to look for a triangular factor, and to round a bound's operands to single.
+constexpr Index order_for_shortcuts = 48;
+
 /// C = A B for blocks that start at a, b and c, where A and C have `ld` rows in all.
 template <class W>
 void blas_product(Index m, Index n, Index k, const W* a, const W* b, W* c, Index ld) {
+  const W one = 1;
+  const W zero = 0;
+  const auto call = [&](auto gemm, auto alpha, auto beta) {
+    gemm(CblasColMajor, CblasNoTrans, CblasNoTrans, to_int(m), to_int(n), to_int(k), alpha, a, to_int(ld), b,
+         to_int(k), beta, c, to_int(ld));
+  };
   if constexpr (is_complex<W>) {
-    const W one = 1;
-    const W zero = 0;
-    cblas_zgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, to_int(m), to_int(n), to_int(k), &one, a,
-                to_int(ld), b, to_int(k), &zero, c, to_int(ld));
+    call(cblas_zgemm, &one, &zero);
+  } else if constexpr (is_single<W>) {
+    call(cblas_sgemm, one, zero);
   } else {
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, to_int(m), to_int(n), to_int(k), 1, a, to_int(ld),
-                b, to_int(k), 0, c, to_int(ld));
+    call(cblas_dgemm, one, zero);
   }
+}
+
+/// The triangle that holds every element but zeros, if the matrix is square and has one.
+template <class W>
+std::optional<CBLAS_UPLO> triangle_of(const Dense<W>& x) {
+  const Index n = x.rows();
+  const auto zeros = [&](Index col, Index begin, Index end) {
+    return std::all_of(x.data() + col * n + begin, x.data() + col * n + end, [](W e) { return e == W{0}; });
+  };
+  bool lower = n == x.cols();
+  bool upper = lower;
+  for (Index col = 0; col < n && (lower || upper); ++col) {
+    lower = lower && zeros(col, 0, col);
+    upper = upper && zeros(col, col + 1, n);
+  }
+  if (lower) return CblasLower;
+  return upper ? std::optional(CblasUpper) : std::nullopt;
+}
+
+/// In half the time of a full product.
+template <class W>
+Dense<W> triangular_product(CBLAS_SIDE side, CBLAS_UPLO uplo, const Dense<W>& triangle, Dense<W> other) {
+  const W one = 1;
+  const auto call = [&](auto trmm, auto alpha) {
+    trmm(CblasColMajor, side, uplo, CblasNoTrans, CblasNonUnit, to_int(other.rows()), to_int(other.cols()),
+         alpha, triangle.data(), to_int(triangle.rows()), other.data(), to_int(other.rows()));
+  };
+  if constexpr (is_complex<W>) {
+    call(cblas_ztrmm, &one);
+  } else if constexpr (is_single<W>) {
+    call(cblas_strmm, one);
+  } else {
+    call(cblas_dtrmm, one);
+  }
+  return other;
+}
+
+/// `sizes` in single precision, unless one is so far from 1 that a sum of products could leave its range.
+std::optional<Dense<float>> rounded(const Dense<double>& sizes) {
+  Dense<float> result(sizes.rows(), sizes.cols());
+  std::atomic<bool> in_range = true;
+  parallel_pieces(sizes.size(), items_per_piece(1), [&](Index begin, Index end) {
+    constexpr double widest = 0x1p44;
+    double outside = 0;
+#pragma omp simd reduction(+ : outside)
+    for (Index i = begin; i < end; ++i) {
+      const double size = sizes(i);
+      outside += (size < widest ? 0.0 : 1.0) + (size < 1 / widest ? size : 0.0);
+    }
+    if (outside > 0) in_range = false;
+    for (Index i = begin; i < end && !(outside > 0); ++i) result(i) = static_cast<float>(sizes(i));
+  });
+  return in_range ? std::optional(std::move(result)) : std::nullopt;
 }
 
 /// The stored region, widened, and zero elsewhere.
@@ -68,8 +132,13 @@ Dense<Wide<T>> expand(const Stored<T>& stored, Route route) {
 
 template <class W>
 Dense<W> multiply(const Dense<W>& a, const Dense<W>& b, Route route) {
-  Dense<W> c(a.rows(), b.cols());
   const Index k = a.cols();
+  if (route == Route::fastest && std::min({a.rows(), b.cols(), k}) >= order_for_shortcuts &&
+      std::max(a.rows(), b.cols()) <= tile_size) {
+    if (const auto uplo = triangle_of(a)) return triangular_product(CblasLeft, *uplo, a, b);
+    if (const auto uplo = triangle_of(b)) return triangular_product(CblasRight, *uplo, b, a);
+  }
+  Dense<W> c(a.rows(), b.cols());
   const Index row_tiles = ceil_div(c.rows(), tile_size);
   parallel_for(row_tiles * ceil_div(c.cols(), tile_size), [&](Index tile) {
     const Index row = tile % row_tiles * tile_size;
@@ -85,11 +154,27 @@ Dense<W> multiply(const Dense<W>& a, const Dense<W>& b, Route route) {
   return c;
 }
 
+Dense<double> multiply_sizes(const Dense<double>& a, const Dense<double>& b) {
+  if (std::min({a.rows(), b.cols(), a.cols()}) >= order_for_shortcuts) {
+    const auto left = rounded(a);
+    const auto right = left ? rounded(b) : std::nullopt;
+    if (left && right) {
+      const Dense<float> product = multiply(*left, *right, Route::fastest);
+      Dense<double> result(product.rows(), product.cols());
+      parallel_pieces(result.size(), items_per_piece(1), [&](Index begin, Index end) {
+        std::copy(product.data() + begin, product.data() + end, result.data() + begin);
+      });
+      return result;
+    }
+  }
+  return multiply(a, b, Route::fastest);
+}
+
 template <class W>
 Dense<double> magnitudes(const Dense<W>& a) {
   Dense<double> result(a.rows(), a.cols());
   parallel_pieces(a.size(), items_per_piece(1), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) result(i) = magnitude(a(i));
+    magnitudes(a.data() + begin, end - begin, result.data() + begin);
   });
   return result;
 }
@@ -98,6 +183,7 @@ template <class T>
 bool check_finite(std::string_view operand, Matrix<const T> result, Region region, Judgement& judgement) {
   for (Index col = 0; col < result.cols; ++col) {
     const auto [begin, end] = region.rows_in(col, result.rows);
+    if (all_finite(&result(begin, col), end - begin)) continue;
     for (Index row = begin; row < end; ++row) {
       if (is_finite(result(row, col))) continue;
       judgement.add({"finite",

@@ -36,6 +36,9 @@ Dense<Wide<T>> expand(const Stored<T>& stored, Route route);
 template <class W>
 Dense<W> multiply(const Dense<W>& a, const Dense<W>& b, Route route);
 
+/// The product of two matrices of magnitudes. It serves as a bound, so it may have only three right digits.
+Dense<double> multiply_sizes(const Dense<double>& a, const Dense<double>& b);
+
 template <class W>
 Dense<double> magnitudes(const Dense<W>& a);
 

@@ -1,10 +1,13 @@
 #include "reference/orthogonal.hpp"
 
+#include <lapacke.h>
+
 #include <Eigen/QR>
 
 #include <algorithm>
 #include <bit>
 
+#include "kernels/api/narrow.hpp"
 #include "reference/product.hpp"
 #include "reference/residual_matrix.hpp"
 
@@ -30,6 +33,9 @@ constexpr double pivoting_slack = 0.01;
 /// (Halko, Martinsson and Tropp, Finding Structure with Randomness, lemma 4.1).
 constexpr double sampling_multiple = 10;
 
+/// From here on LAPACK forms Q faster than Eigen. It is also the block size that its workspace allows.
+constexpr Index order_for_lapack = 32;
+
 template <class T>
 Full dense(Matrix<const T> view, Region region = {}) {
   return expand(Stored<T>{view, region}, Route::fastest);
@@ -47,6 +53,13 @@ template <class T>
 Residual<T> residual_of(std::string_view name, const Full& left, const Full& right, Full target,
                         const Judgement& judgement) {
   return {name, left, right, std::move(target), route_for<T>(judgement), std::nullopt};
+}
+
+template <class T>
+void check_elements(std::string_view name, const Full& left, const Full& right, Full target, double limit,
+                    Judgement& judgement) {
+  judgement.add(residual_of<T>(name, left, right, std::move(target), judgement)
+                    .element_check(magnitudes(left), magnitudes(right), limit));
 }
 
 /// ||I - Q^T Q|| / (scale u).
@@ -68,9 +81,16 @@ bool check_between(std::string_view check, std::string_view operand, Index row, 
 
 /// The first k columns of Q, from k reflectors.
 template <class T>
-Full form_q(Matrix<const T> factors, Matrix<const T> tau, Index k) {
-  const Full vectors = dense(factors.corner(factors.rows, k));
+Full form_q(Matrix<const T> factors, Matrix<const T> tau, Index k, Route route) {
+  Full vectors = dense(factors.corner(factors.rows, k));
   const Eigen::VectorXd coefficients = dense(tau.corner(k, 1));
+  if (route == Route::fastest && k >= order_for_lapack) {
+    Eigen::VectorXd work(k * order_for_lapack);
+    const int m = to_int(factors.rows);
+    LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, m, to_int(k), to_int(k), vectors.data(), m, coefficients.data(),
+                        work.data(), to_int(work.size()));
+    return vectors;
+  }
   Full q = Full::Identity(factors.rows, k);
   if (k > 0) q.applyOnTheLeft(Eigen::householderSequence(vectors, coefficients));
   return q;
@@ -86,10 +106,10 @@ std::optional<Residual<T>> check_factors(const Full& a, Matrix<const T> factors,
       !check_finite("R", top, {}, judgement) || !check_finite("tau", tau, {}, judgement)) {
     return std::nullopt;
   }
-  const Full q = form_q(factors, tau, k);
+  const Full q = form_q(factors, tau, k, route_for<T>(judgement));
   const Full r = dense(top, {Uplo::upper});
   check_orthogonal<T>("Q^T Q", q, static_cast<double>(a.rows()), lapack_limit, judgement);
-  judgement.add(residual_of<T>("Q^T A", q.transpose(), a, r, judgement).element_check(lapack_limit));
+  check_elements<T>("Q^T A", q.transpose(), a, r, lapack_limit, judgement);
   return residual_of<T>("Q R", q, r, a, judgement);
 }
 
@@ -253,10 +273,8 @@ void check_svd(Matrix<const T> a, const std::vector<double>& sigma, const Svd<T>
   add_norm_check(residual_of<T>("U S V^T", u * s.asDiagonal(), v.transpose(), matrix, judgement), norm);
   // Each shows a wrong element of one factor as it is.
   const auto kept = s.head(significant).asDiagonal();
-  judgement.add(
-      residual_of<T>("A V", matrix, v_kept, u_kept * kept, judgement).element_check(svd_element_limit<T>()));
-  judgement.add(residual_of<T>("A^T U", matrix.transpose(), u_kept, v_kept * kept, judgement)
-                    .element_check(svd_element_limit<T>()));
+  check_elements<T>("A V", matrix, v_kept, u_kept * kept, svd_element_limit<T>(), judgement);
+  check_elements<T>("A^T U", matrix.transpose(), u_kept, v_kept * kept, svd_element_limit<T>(), judgement);
 }
 
 template <class T>

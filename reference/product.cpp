@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "reference/dense.hpp"
+#include "reference/runs.hpp"
 #include "reference/worst.hpp"
 
 namespace assay::reference {
@@ -50,8 +51,11 @@ void for_each_slab(const Product<T>& product, Index rows, Index cols, Route rout
   const Dense<double> a_size = magnitudes(a);
   Slabs kept;
   for (Index first = 0; first < cols; first += slab_columns) {
-    const Dense<W> part = b.middleCols(first, std::min(slab_columns, cols - first));
-    Slab<W> slab{first, multiply(a, part, route), multiply(a_size, magnitudes(part), Route::fastest)};
+    const auto slab_of = [&](const Dense<W>& part) {
+      return Slab<W>{first, multiply(a, part, route), multiply_sizes(a_size, magnitudes(part))};
+    };
+    Slab<W> slab = cols <= slab_columns ? slab_of(b)
+                                        : slab_of(b.middleCols(first, std::min(slab_columns, cols - first)));
     visit(slab);
     if (product.memo != nullptr) kept.push_back(std::move(slab));
   }
@@ -76,35 +80,69 @@ struct Errors {
   }
 };
 
+/// Judges columns one by one. It holds what it knows of the last, so it is for one thread.
 template <class T>
-void judge_column(const Product<T>& product, const Slab<Wide<T>>& slab, Index j, Matrix<const T> got,
-                  RowRange rows, double underflow, Errors& errors) {
+class ColumnJudge {
+ public:
   using W = Wide<T>;
-  const W alpha = static_cast<W>(product.alpha);
-  const W beta = static_cast<W>(product.beta);
-  const double alpha_size = magnitude(alpha);
-  const Index col = slab.first + j;
-  double column_error = 0;
-  double column_result = 0;
-  for (Index row = rows.begin; row < rows.end; ++row) {
-    const W kept = beta == 0.0 ? W{0} : beta * static_cast<W>(product.c(row, col));
-    const W wanted = alpha * slab.sum(row, j) + kept;
-    const W value = static_cast<W>(got(row, col));
-    if (product.special_values && !(is_finite(wanted) && is_finite(value))) {
-      const bool both_nan = std::isnan(std::real(wanted)) && std::isnan(std::real(value));
-      if (!both_nan && value != wanted) note_element(errors.special, infinite_ratio, row, col, value, wanted);
-      continue;
+
+  ColumnJudge(const Product<T>& product, Matrix<const T> got, double underflow)
+      : product_(&product), got_(got), underflow_(underflow), values_(got.rows, 2), sizes_(got.rows, 3) {}
+
+  void judge(const Slab<W>& slab, Index j, RowRange rows, Errors& errors) {
+    const Index col = slab.first + j;
+    const Index count = rows.end - rows.begin;
+    if (count == 0) return;
+    auto wanted = values_.col(0).head(count);
+    auto other = values_.col(1).head(count);
+    auto error = sizes_.col(0).head(count);
+    auto scale = sizes_.col(1).head(count);
+    auto result = sizes_.col(2).head(count);
+    const auto column_of = [&](Matrix<const T> x) {
+      return Eigen::Map<const Eigen::Matrix<T, Eigen::Dynamic, 1>>(&x(rows.begin, col), count)
+          .template cast<W>();
+    };
+
+    const auto alpha = static_cast<W>(product_->alpha);
+    wanted = alpha * slab.sum.col(j).segment(rows.begin, count);
+    scale = magnitude(alpha) * slab.bound.col(j).segment(rows.begin, count);
+    if (product_->beta != T{0}) {
+      other = static_cast<W>(product_->beta) * column_of(product_->c);
+      magnitudes(other.data(), count, error.data());
+      wanted += other;
+      scale += error;
     }
-    const double error = magnitude(value - wanted);
-    const double scale = alpha_size * slab.bound(row, j) + magnitude(kept) + underflow;
-    note_element(errors.element, error_ratio(error, scale) / unit_roundoff<T>, row, col, value, wanted);
-    column_error += error;
-    column_result += magnitude(wanted) + underflow;
+    other = column_of(got_) - wanted;
+    magnitudes(other.data(), count, error.data());
+    magnitudes(wanted.data(), count, result.data());
+
+    if (!all_below<T>(errors.element.ratio, error.data(), scale.data(), underflow_, count)) {
+      for (Index i = 0; i < count; ++i) {
+        const Index row = rows.begin + i;
+        const auto value = static_cast<W>(got_(row, col));
+        if (product_->special_values && !(is_finite(wanted(i)) && is_finite(value))) {
+          const bool both_nan = std::isnan(std::real(wanted(i))) && std::isnan(std::real(value));
+          if (!both_nan && value != wanted(i))
+            note_element(errors.special, infinite_ratio, row, col, value, wanted(i));
+          error(i) = result(i) = 0;
+        } else {
+          const double ratio = error_ratio(error(i), scale(i) + underflow_) / unit_roundoff<T>;
+          note_element(errors.element, ratio, row, col, value, wanted(i));
+        }
+      }
+    }
+    errors.error_sum += error.sum();
+    errors.result_sum += result.sum() + static_cast<double>(count) * underflow_;
+    errors.elements += count;
   }
-  errors.error_sum += column_error;
-  errors.result_sum += column_result;
-  errors.elements += rows.end - rows.begin;
-}
+
+ private:
+  const Product<T>* product_;
+  Matrix<const T> got_;
+  double underflow_;
+  Dense<W> values_;
+  Dense<double> sizes_;
+};
 
 }  // namespace
 
@@ -127,8 +165,9 @@ void check_product(const Product<T>& product, Matrix<const T> got, Region region
     std::vector<Errors> pieces(static_cast<std::size_t>(ceil_div(slab.sum.cols(), piece)), none);
     parallel_pieces(slab.sum.cols(), piece, [&](Index begin, Index end) {
       Errors own = none;
+      ColumnJudge<T> columns(product, got, underflow);
       for (Index j = begin; j < end; ++j)
-        judge_column(product, slab, j, got, region.rows_in(slab.first + j, got.rows), underflow, own);
+        columns.judge(slab, j, region.rows_in(slab.first + j, got.rows), own);
       pieces[begin / piece] = own;
     });
     for (const Errors& part : pieces) errors.add(part);

@@ -36,7 +36,9 @@ void check_cholesky(Uplo uplo, Matrix<const T> a, Matrix<const T> factor, Condit
   const long double scale = static_cast<long double>(a.rows) * one_norm(magnitudes(target));
   const Residual<T> residual("L L^H", lower, lower.adjoint(), std::move(target), route);
   judgement.add(residual.norm_check(residual.norm_ratio(one_norm(residual.error()), scale)));
-  if (conditioning == Conditioning::well) judgement.add(residual.element_check());
+  if (conditioning != Conditioning::well) return;
+  const Dense<double> sizes = magnitudes(lower);
+  judgement.add(residual.element_check(sizes, sizes.transpose()));
 }
 
 template <class T>
@@ -47,22 +49,28 @@ void check_solution(Side side, const Stored<T>& a, T alpha, Matrix<const T> b, M
   const bool left = side == Side::left;
   const auto matrix = expand(a, route);
   const auto solution = expand(general(x), route);
+  auto target = expand(general(b), route);
+  if (alpha != T{1}) target *= static_cast<Wide<T>>(alpha);
   const Residual<T> residual(left ? "A X" : "X A", left ? matrix : solution, left ? solution : matrix,
-                             static_cast<Wide<T>>(alpha) * expand(general(b), route), route, side);
+                             std::move(target), route, side);
 
   // A right-hand side is a column from the left and a row from the right, which turns the norms too.
   const auto sums = [left](const Dense<double>& sizes) -> Dense<double> {
     if (left) return sizes.colwise().sum();
     return sizes.rowwise().sum().transpose();
   };
-  const long double matrix_norm = one_norm(sums(left ? residual.left_size() : residual.right_size()));
-  const Dense<double> solution_norms = sums(left ? residual.right_size() : residual.left_size());
+  const Dense<double> matrix_sizes = magnitudes(matrix);
+  const Dense<double> solution_sizes = magnitudes(solution);
+  const long double matrix_norm = one_norm(sums(matrix_sizes));
+  const Dense<double> solution_norms = sums(solution_sizes);
   const Dense<double> errors = sums(residual.error());
-  Index worst = 0;
-  const auto ratio = [&](Index i) { return residual.norm_ratio(errors(i), matrix_norm * solution_norms(i)); };
-  for (Index i = 1; i < errors.size(); ++i) worst = ratio(i) > ratio(worst) ? i : worst;
-  judgement.add(residual.norm_check(errors.size() == 0 ? 0 : ratio(worst)));
-  if (conditioning == Conditioning::well) judgement.add(residual.element_check());
+  double worst = 0;
+  for (Index i = 0; i < errors.size(); ++i)
+    worst = std::max(worst, residual.norm_ratio(errors(i), matrix_norm * solution_norms(i)));
+  judgement.add(residual.norm_check(worst));
+  if (conditioning != Conditioning::well) return;
+  judgement.add(
+      residual.element_check(left ? matrix_sizes : solution_sizes, left ? solution_sizes : matrix_sizes));
 }
 
 template <class T>
@@ -70,12 +78,14 @@ void check_inverse(const Stored<T>& a, const Stored<T>& x, Conditioning conditio
   if (!check_finite("the inverse", x.view, x.region, judgement)) return;
   const Route route = route_for<T>(judgement);
   const Index n = a.view.rows;
-  const Residual<T> residual("A X", expand(a, route), expand(x, route), Dense<Wide<T>>::Identity(n, n),
-                             route);
-  const long double scale =
-      static_cast<long double>(n) * one_norm(residual.left_size()) * one_norm(residual.right_size());
+  const auto left = expand(a, route);
+  const auto right = expand(x, route);
+  const Residual<T> residual("A X", left, right, Dense<Wide<T>>::Identity(n, n), route);
+  const Dense<double> left_sizes = magnitudes(left);
+  const Dense<double> right_sizes = magnitudes(right);
+  const long double scale = static_cast<long double>(n) * one_norm(left_sizes) * one_norm(right_sizes);
   judgement.add(residual.norm_check(residual.norm_ratio(one_norm(residual.error()), scale)));
-  if (conditioning == Conditioning::well) judgement.add(residual.element_check());
+  if (conditioning == Conditioning::well) judgement.add(residual.element_check(left_sizes, right_sizes));
 }
 
 void check_info(int got, int wanted, Judgement& judgement) {

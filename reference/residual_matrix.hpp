@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "reference/dense.hpp"
+#include "reference/runs.hpp"
 #include "reference/worst.hpp"
 
 namespace assay::reference {
@@ -26,9 +27,15 @@ Dense<W> careful_product(const Dense<W>& left, const Dense<W>& right, std::optio
   if (!square) return multiply(left, right, route);
   Dense<W> off_diagonal = square == Side::left ? left : right;
   off_diagonal.diagonal().setZero();
-  if (square == Side::left)
-    return multiply(off_diagonal, right, route) + left.diagonal().asDiagonal() * right;
-  return multiply(left, off_diagonal, route) + left * right.diagonal().asDiagonal();
+  const bool from_left = square == Side::left;
+  Dense<W> product = from_left ? multiply(off_diagonal, right, route) : multiply(left, off_diagonal, route);
+  const Eigen::Matrix<W, Eigen::Dynamic, 1> diagonal = (from_left ? left : right).diagonal();
+  if (from_left) {
+    product += diagonal.asDiagonal() * right;
+  } else {
+    product += left * diagonal.asDiagonal();
+  }
+  return product;
 }
 
 /// How far `left * right` is from `target`.
@@ -40,25 +47,27 @@ class Residual {
   Residual(std::string_view name, const Dense<W>& left, const Dense<W>& right, Dense<W> target, Route route,
            std::optional<Side> square = Side::left)
       : name_(name),
-        left_size_(magnitudes(left)),
-        right_size_(magnitudes(right)),
+        depth_(left.cols()),
         product_(careful_product(left, right, square, route)),
         target_(std::move(target)),
-        error_(magnitudes<W>(product_ - target_)) {}
+        error_(target_.rows(), target_.cols()) {
+    Eigen::Matrix<W, Eigen::Dynamic, 1> difference(error_.rows());
+    for (Index col = 0; col < error_.cols(); ++col) {
+      difference = product_.col(col) - target_.col(col);
+      magnitudes(difference.data(), difference.size(), error_.col(col).data());
+    }
+  }
 
   [[nodiscard]] const Dense<double>& error() const { return error_; }
 
-  [[nodiscard]] const Dense<double>& left_size() const { return left_size_; }
-  [[nodiscard]] const Dense<double>& right_size() const { return right_size_; }
-
   /// What underflow can add to one element, in units of u.
   [[nodiscard]] double underflow() const {
-    return static_cast<double>(left_size_.cols() + 2) * underflow_error<T> / unit_roundoff<T>;
+    return static_cast<double>(depth_ + 2) * underflow_error<T> / unit_roundoff<T>;
   }
 
   /// For a norm of the error that `scale` times u explains.
   [[nodiscard]] double norm_ratio(long double error, long double scale) const {
-    const auto order = static_cast<long double>(left_size_.cols());
+    const auto order = static_cast<long double>(depth_);
     return error_ratio(error, scale + order * underflow()) / unit_roundoff<T>;
   }
 
@@ -77,16 +86,16 @@ class Residual {
 
   /// The check "element": each element's error over u |left| |right|. The mean of that product is added, so
   /// that a blocked algorithm, whose errors follow an element's neighbours too, is not held to a tiny one.
-  [[nodiscard]] Finding element_check() const {
-    return element_check(std::max(lapack_limit, sum_limit<T>(left_size_.cols())));
-  }
+  /// The operands are the magnitudes of the two factors.
+  [[nodiscard]] Finding element_check(const Dense<double>& left, const Dense<double>& right,
+                                      std::optional<double> limit = {}) const {
+    const Dense<double> bound = multiply_sizes(left, right);
+    const double floor = (bound * (1 / static_cast<double>(bound.size()))).sum() + underflow();
 
-  [[nodiscard]] Finding element_check(double limit) const {
-    const Dense<double> bound = multiply(left_size_, right_size_, Route::fastest);
-    const double floor = (bound / static_cast<double>(bound.size())).sum() + underflow();
-
-    Finding finding{"element", 0, limit, name_};
+    Finding finding{"element", 0, limit.value_or(std::max(lapack_limit, sum_limit<T>(depth_))), name_};
     for (Index col = 0; col < bound.cols(); ++col) {
+      if (all_below<T>(finding.ratio, error_.col(col).data(), bound.col(col).data(), floor, bound.rows()))
+        continue;
       for (Index row = 0; row < bound.rows(); ++row) {
         const double ratio = error_ratio(error_(row, col), bound(row, col) + floor) / unit_roundoff<T>;
         note_element(finding, ratio, row, col, product_(row, col), target_(row, col));
@@ -97,8 +106,7 @@ class Residual {
 
  private:
   std::string_view name_;
-  Dense<double> left_size_;
-  Dense<double> right_size_;
+  Index depth_;
   Dense<W> product_;
   Dense<W> target_;
   Dense<double> error_;

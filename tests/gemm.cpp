@@ -5,6 +5,7 @@
 #include "tests/support/batched.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
+#include "tests/support/memo.hpp"
 
 namespace assay {
 namespace {
@@ -40,10 +41,12 @@ struct Definition {
     problem.arguments = [=](const Placed& placed) {
       return Args<T>{op_a, op_b, alpha, placed.batch(a), placed.batch(b), beta, placed.batch(c)};
     };
+    const ProductMemos<T> memos(problem, shape.m, shape.n);
     problem.judge = [=](const Result& result, Judgement& judgement) {
-      reference::check_product<T>({alpha, reference::general(result.before(a), op_a),
-                                   reference::general(result.before(b), op_b), beta, result.before(c)},
-                                  result.after(c), {}, judgement);
+      reference::Product<T> product{alpha, reference::general(result.before(a), op_a),
+                                    reference::general(result.before(b), op_b), beta, result.before(c)};
+      product.memo = memos.of(result, judgement);
+      reference::check_product(product, result.after(c), {}, judgement);
     };
     problem.flops_per_matrix = flops::gemm(shape.m, shape.n, shape.k).in<T>();
   }

@@ -5,6 +5,7 @@
 #include "tests/support/batched.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
+#include "tests/support/memo.hpp"
 
 namespace assay {
 namespace {
@@ -30,12 +31,14 @@ struct Definition {
     });
 
     problem.arguments = [=](const Placed& placed) { return Args<T>{uplo, placed.batch(a)}; };
+    const ProductMemos<T> memos(problem, n, n);
     problem.judge = [=](const Result& result, Judgement& judgement) {
       reference::Product<T> product{
           .a = reference::triangular(result.before(a), uplo, Diag::non_unit, Op::adjoint),
           .b = reference::triangular(result.before(a), uplo),
           .terms = reference::Terms::gram,
-          .name = "A"};
+          .name = "A",
+          .memo = memos.of(result, judgement)};
       if (uplo == Uplo::upper) std::swap(product.a, product.b);
       reference::check_product(product, result.after(a), {uplo}, judgement);
     };

@@ -5,6 +5,7 @@
 #include "tests/support/batched.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
+#include "tests/support/memo.hpp"
 
 namespace assay {
 namespace {
@@ -39,11 +40,13 @@ struct Definition {
     problem.arguments = [=](const Placed& placed) {
       return Args<T>{uplo, op, alpha, placed.batch(a), beta, placed.batch(c)};
     };
+    const ProductMemos<T> memos(problem, shape.n, shape.n);
     problem.judge = [=](const Result& result, Judgement& judgement) {
       const auto left = reference::general(result.before(a), op);
       const auto right = reference::general(result.before(a), op == Op::none ? Op::transpose : Op::none);
-      reference::check_product<T>({alpha, left, right, beta, result.before(c), reference::Terms::gram},
-                                  result.after(c), {uplo}, judgement);
+      reference::Product<T> product{alpha, left, right, beta, result.before(c), reference::Terms::gram};
+      product.memo = memos.of(result, judgement);
+      reference::check_product(product, result.after(c), {uplo}, judgement);
     };
     problem.flops_per_matrix = flops::syrk(shape.n, shape.k).in<T>();
   }

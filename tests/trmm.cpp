@@ -5,6 +5,7 @@
 #include "tests/support/batched.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
+#include "tests/support/memo.hpp"
 
 namespace assay {
 namespace {
@@ -36,10 +37,12 @@ struct Definition {
     problem.arguments = [=](const Placed& placed) {
       return Args<T>{{v.side, v.uplo, v.op, v.diag, alpha, placed.batch(a), placed.batch(b)}};
     };
+    const ProductMemos<T> memos(problem, shape.m, shape.n);
     problem.judge = [=](const Result& result, Judgement& judgement) {
       reference::Product<T> product{alpha, reference::triangular(result.before(a), v.uplo, v.diag, v.op),
                                     reference::general(result.before(b))};
       product.name = "B";
+      product.memo = memos.of(result, judgement);
       if (v.side == Side::right) std::swap(product.a, product.b);
       reference::check_product(product, result.after(b), {}, judgement);
     };
