@@ -8,6 +8,7 @@
 //   end                                                     every selected case has ended
 #pragma once
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -35,6 +36,15 @@ inline void append(const std::filesystem::path& file, const Record& record) {
   std::ofstream stream(file, std::ios::app | std::ios::binary);
   stream << '\n' + line + "\\.\n" << std::flush;
   if (!stream) throw std::runtime_error("cannot write " + file.string() + ": " + std::strerror(errno));
+}
+
+/// How many journals the folder of this one holds; at least 1.
+inline int count_beside(const std::filesystem::path& file) {
+  int count = 0;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(file.parent_path(), ignored))
+    count += entry.path().extension() == file.extension() ? 1 : 0;
+  return std::max(1, count);
 }
 
 /// The whole records; none if there is no file.

@@ -2,14 +2,44 @@
 
 #include <omp.h>
 
+#include <atomic>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 namespace assay {
-
 namespace {
 
+/// Set on a thread that keeps its loops to itself, and on any within a loop's body.
 thread_local bool serial = false;
+/// Set on the threads of with_background.
+thread_local bool shares_team = false;
+
+std::atomic<int> thread_limit = 0;
+
+int team_size() { return thread_limit > 0 ? std::min<int>(thread_limit, thread_count()) : thread_count(); }
+
+/// Carries an exception out of OpenMP, which lets none through.
+class Errors {
+ public:
+  template <class Work>
+  void guard(const Work& work) noexcept {
+    try {
+      work();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      error_ = std::current_exception();
+    }
+  }
+
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr error_;
+};
 
 }  // namespace
 
@@ -23,23 +53,55 @@ void adopt_this_thread() { omp_set_num_threads(1); }
 
 void keep_loops_on_this_thread() { serial = true; }
 
-bool detail::may_fork() { return !serial && omp_in_parallel() == 0; }
+int limit_threads(int threads) { return thread_limit.exchange(threads); }
+
+void with_background(const std::function<void(const Spawn&)>& foreground) {
+  Errors errors;
+  const Spawn spawn = [shared = &errors](std::function<void()> job) {
+    Errors* const own = shared;
+#pragma omp task firstprivate(job, own)
+    own->guard(job);
+  };
+#pragma omp parallel num_threads(team_size())
+  {
+    shares_team = true;
+    if (omp_get_thread_num() == 0) errors.guard([&] { foreground(spawn); });
+#pragma omp barrier
+    shares_team = false;
+  }
+  errors.rethrow();
+}
+
+bool detail::may_fork() { return !serial && (shares_team || omp_in_parallel() == 0); }
 
 void detail::fork(Index count, const std::function<void(Index)>& body) {
   constexpr Index chunks_per_thread = 16;
-  const Index chunk = std::max<Index>(1, count / (chunks_per_thread * thread_count()));
-  std::exception_ptr error;
-  std::mutex error_mutex;
-#pragma omp parallel for schedule(dynamic, chunk) num_threads(thread_count())
-  for (Index i = 0; i < count; ++i) {
-    try {
-      body(i);
-    } catch (...) {
-      const std::scoped_lock lock(error_mutex);
-      error = std::current_exception();
+  const int threads = team_size();
+  const Index chunk = std::max<Index>(1, count / (chunks_per_thread * threads));
+  std::atomic<Index> next = 0;
+  Errors errors;
+  const auto take_chunks = [&] {
+    const bool was_serial = std::exchange(serial, true);
+    for (Index begin = next.fetch_add(chunk); begin < count; begin = next.fetch_add(chunk)) {
+      for (Index i = begin; i < std::min(count, begin + chunk); ++i) errors.guard([&] { body(i); });
     }
+    serial = was_serial;
+  };
+  if (shares_team) {
+    // The caller takes chunks too, so it never waits for a thread that is busy with another job.
+#pragma omp taskgroup
+    {
+      for (Index helper = 1; helper < std::min<Index>(count, threads); ++helper) {
+#pragma omp task shared(take_chunks)
+        take_chunks();
+      }
+      take_chunks();
+    }
+  } else {
+#pragma omp parallel num_threads(threads)
+    take_chunks();
   }
-  if (error) std::rethrow_exception(error);
+  errors.rethrow();
 }
 
 }  // namespace assay

@@ -17,6 +17,17 @@ void adopt_this_thread();
 /// From now on, the calling thread runs its loops by itself.
 void keep_loops_on_this_thread();
 
+/// Loops take at most this many threads from now on, to leave the others to other processes; with 0, all.
+/// Returns the limit before.
+int limit_threads(int threads);
+
+/// Starts a job on the other cores. Its loops share them with the caller's.
+using Spawn = std::function<void(std::function<void()> job)>;
+
+/// Calls `foreground` on this thread, and returns when it and every job that it spawned have ended. An
+/// exception of any of them reaches the caller.
+void with_background(const std::function<void(const Spawn&)>& foreground);
+
 namespace detail {
 bool may_fork();
 void fork(Index count, const std::function<void(Index)>& body);

@@ -65,7 +65,7 @@ class DeviceTest {
 
   int run() {
     std::filesystem::remove(journal_);
-    checkpoint();
+    folder_->store_start(so_far(), name_);
     Account account = run_processes();
     if (name_.device != report::no_device && account.results.device != name_.device)
       account.fail(name_.routine, "it ran on " + std::exchange(account.results.device, name_.device));
@@ -80,11 +80,11 @@ class DeviceTest {
   }
 
  private:
-  /// Stores what stays if this process is killed.
-  void checkpoint() const {
+  /// What stays if this process is killed.
+  [[nodiscard]] report::DeviceResults so_far() const {
     Account account = read_account(journal_, name_.device);
     account.cut_short(name_.routine, "the test was interrupted");
-    folder_->store(account.results, name_);
+    return std::move(account.results);
   }
 
   void say(std::string_view text) {
@@ -97,7 +97,7 @@ class DeviceTest {
     const auto line = progress_.advance(output, std::chrono::steady_clock::now() - start_);
     if (!line || attached_) return;
     show_progress(*line);
-    checkpoint();
+    folder_->store(so_far(), name_);
   }
 
   Account run_processes() {

@@ -97,6 +97,11 @@ void ResultsFolder::store(const DeviceResults& results, const TestName& test) co
   }
 }
 
+void ResultsFolder::store_start(const DeviceResults& results, const TestName& test) const {
+  if (!std::filesystem::exists(root_ / (test.device + ".xml"))) return store(results, test);
+  report::write_results(results, parts() / (test.stem() + ".part"));
+}
+
 void ResultsFolder::write_unfinished(const std::string& device) const {
   std::vector<DeviceResults> merged = read_parts(device + "-");
   if (merged.size() != 1)

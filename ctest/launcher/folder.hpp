@@ -41,6 +41,10 @@ class ResultsFolder {
   /// Stores one test's results, and brings the merged files of its devices up to date.
   void store(const report::DeviceResults& results, const TestName& test) const;
 
+  /// The same, for a test that has no cases yet. A device's file that exists already says that it is
+  /// incomplete.
+  void store_start(const report::DeviceResults& results, const TestName& test) const;
+
   /// Writes report.html and summary.md for a run that may not reach finish(), and returns its verdict so far.
   report::Summary leave_unfinished() const;
 

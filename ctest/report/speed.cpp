@@ -15,6 +15,7 @@ struct Pair {
   std::optional<double> memory_limit_us;
   double subject_us;
   double baseline_us;
+  bool excused;  ///< the baseline's result was wrong in a known way
 
   [[nodiscard]] double speed() const { return baseline_us / subject_us; }
 };
@@ -29,19 +30,26 @@ std::vector<Pair> pair_up(const DeviceResults& device, const std::string& subjec
         result.status == Status::passed && result.properties.text("implementation") == implementation;
     return wanted ? result.properties.number("time_us") : std::nullopt;
   };
-  std::map<std::pair<std::string, std::string>, double> baseline_times;
+  std::map<std::pair<std::string, std::string>, const CaseResult*> baselines;
   for (const CaseResult& result : device.cases) {
-    if (const auto time = time_of(result, baseline))
-      baseline_times[{result.suite, problem_of(result)}] = *time;
+    if (result.status != Status::failed && result.properties.text("implementation") == baseline)
+      baselines[{result.suite, problem_of(result)}] = &result;
   }
   std::vector<Pair> pairs;
   for (const CaseResult& result : device.cases) {
     const auto time = time_of(result, subject);
-    const auto other = baseline_times.find({result.suite, problem_of(result)});
-    if (!time || other == baseline_times.end()) continue;
+    if (!time) continue;
+    // A GPU has no cases of `host`, but notes its time in the others.
+    double other = baseline == "host" ? result.properties.number("cpu_time_us").value_or(0) : 0;
+    double excused = 0;
+    if (const auto found = baselines.find({result.suite, problem_of(result)}); found != baselines.end()) {
+      excused = found->second->properties.number("excused_time_us").value_or(0);
+      other = time_of(*found->second, baseline).value_or(excused);
+    }
+    if (!(other > 0)) continue;
     pairs.push_back({result.properties.text("routine").value_or(result.suite), problem_of(result),
                      result.properties.number("batch"), result.properties.number("memory_limit_us"), *time,
-                     other->second});
+                     other, excused > 0});
   }
   return pairs;
 }
@@ -72,9 +80,15 @@ std::vector<SpeedGroup> compare_speed(const DeviceResults& device, const std::st
 
 std::string speed_table(const DeviceResults& device, const std::string& subject, const std::string& baseline,
                         bool every_case) {
+  const std::vector<Pair> pairs = pair_up(device, subject, baseline);
+  const auto excused = std::ranges::count(pairs, true, &Pair::excused);
+  const std::string note =
+      excused == 0
+          ? ""
+          : fmt::format("\nIn {} of these cases {} fails a check, as a known issue.\n", excused, baseline);
   std::string rows;
   if (every_case) {
-    for (const Pair& pair : pair_up(device, subject, baseline)) {
+    for (const Pair& pair : pairs) {
       const std::string share =
           pair.memory_limit_us ? fmt::format("{:.0f}%", 100 * *pair.memory_limit_us / pair.subject_us) : "";
       rows += fmt::format("| {} | {} | {:.1f} | {:.1f} | {:.2f} | {} |\n", pair.routine, pair.problem,
@@ -83,14 +97,15 @@ std::string speed_table(const DeviceResults& device, const std::string& subject,
     if (rows.empty()) return rows;
     return fmt::format(
         "| Routine | Case | {}, us | {}, us | Speed | Of the memory limit |\n|---|---|--:|--:|--:|--:|\n{}",
-        baseline, subject, rows);
+        baseline, subject, rows + note);
   }
   for (const SpeedGroup& group : compare_speed(device, subject, baseline)) {
     rows += fmt::format("| {} | {} | {} | {:.2f} | {:.2f} | {} |\n", group.routine, group.batch, group.cases,
                         group.geometric_mean, group.lowest, group.lowest_case);
   }
   if (rows.empty()) return rows;
-  return "| Routine | Batch | Cases | Geometric mean | Lowest | At |\n|---|---|--:|--:|--:|---|\n" + rows;
+  return "| Routine | Batch | Cases | Geometric mean | Lowest | At |\n|---|---|--:|--:|--:|---|\n" + rows +
+         note;
 }
 
 }  // namespace assay::report

@@ -1,4 +1,5 @@
-// One implementation's speed over another's, on the cases that both passed.
+// One implementation's speed over another's, on the cases that both passed, or in which the other failed only
+// by a known issue.
 #pragma once
 
 #include <string>

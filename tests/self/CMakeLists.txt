@@ -1,5 +1,5 @@
-set(suites Baseline Catalogue Ctest Excuses Inputs Inventory Options Orthogonal Package Pages Peers Program Property
-           Reference Report Runner Sampler Slurm Stress Survival Validate)
+set(suites Baseline Catalogue Ctest Excuses Inputs Inventory Options Orthogonal Overlap Package Pages Peers Program
+           Property Reference Report Runner Sampler Slurm Stress Survival Validate)
 list(TRANSFORM suites TOLOWER OUTPUT_VARIABLE sources)
 list(TRANSFORM sources APPEND _test.cpp)
 

@@ -38,6 +38,19 @@ TEST(Excuses, AnyOtherCheckStillFails) {
 TEST(Excuses, SayWhenTheCasePassesAgain) {
   EXPECT_EQ(apply_issues(table(), {}).passes_again, "lib: why");
   EXPECT_EQ(apply_issues({}, {}).passes_again, "");
+  std::vector<KnownIssue> sporadic = table();
+  sporadic[0].sporadic = true;
+  EXPECT_EQ(apply_issues(sporadic, {}).passes_again, "");
+}
+
+TEST(Excuses, OurOwnTableNeverCoversNativeAndOnlyTheEdgesOfQr) {
+  const std::map<std::string, std::string> versions{{"cublas", "13.1.0"}, {"cusolver", "12.0.4"}};
+  const auto count = [&](const char* name) { return issues_covering(known_issues(), name, versions).size(); };
+  EXPECT_EQ(count("Geqrf.Matches/vendor_s_m7_n5_b7_tiny"), 2U);
+  EXPECT_EQ(count("Tsqrt.Matches/vendor_d_m7_n5_b7_huge"), 1U);
+  for (const char* name : {"Geqrf.Matches/vendor_s_m7_n5_b7", "Gesvj.Matches/vendor_d_m7_n5_b7_tiny",
+                           "Geqrf.Matches/native_s_m7_n5_b7_tiny", "Gesvj.Matches/native_s_m7_n5_b7_nan"})
+    EXPECT_EQ(count(name), 0U) << name;
 }
 
 TEST(ExcusesFile, ReadsTheSameHoweverItWasSaved) {

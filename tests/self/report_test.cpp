@@ -94,6 +94,18 @@ TEST(Report, SpeedIsAGeometricMeanPerKindOfBatch) {
   EXPECT_DOUBLE_EQ(groups[1].geometric_mean, 3);
 }
 
+TEST(Report, SpeedTakesTheCpusTimeAndSaysWhenItTookAnExcusedOne) {
+  CaseResult excused{"Potrf", "Matches/vendor_a", Status::skipped};
+  excused.properties.add("implementation", "vendor");
+  excused.properties.add("excused_time_us", "6");
+  DeviceResults device{"gpu0", {}, {excused, timed("native", "a", 100, 2)}};
+  device.cases[1].properties.add("cpu_time_us", "50");
+  EXPECT_THAT(speed_table(device, "native", "vendor", false),
+              AllOf(HasSubstr("| 3.00 |"), HasSubstr("In 1 of these cases vendor fails a check")));
+  EXPECT_THAT(speed_table(device, "native", "host", false), HasSubstr("| 25.00 |"));
+  EXPECT_EQ(speed_table(device, "vendor", "native", false), "");
+}
+
 TEST(Report, TheToolMergesAndSummarisesWhatAssayWrites) {
   const self::Scratch scratch;
   const self::Ran ran = scratch.run(R"(for routine in add pow; do
