@@ -8,10 +8,23 @@ if(ASSAY_HAS_CUDA)
 
   # Of assay_cuda it takes only headers, so it links nothing but CUDA's runtime.
   assay_layer(assay_kernels STATIC kernels/native
-    ara.cu blas.cu blocked.cu cholesky.cu elementwise.cu matmul.cu products.cu qr.cu small.cu small_qr.cu svd.cu)
+    ara.cu blas.cu blocked.cu cholesky.cu elementwise.cu matmul.cu matmul_split.cu products.cu qr.cu small.cu
+    small_qr.cu small_svd.cu svd.cu)
   target_include_directories(assay_kernels PRIVATE "${PROJECT_BINARY_DIR}/layers/assay_cuda")
   target_link_libraries(assay_kernels PUBLIC assay_api CUDA::cudart_static)
-  set_target_properties(assay_api assay_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+  # Hopper's own instructions need the target 90a, whose code runs on the same cards as that of 90.
+  assay_library(assay_hopper OBJECT native/matmul_hopper.cu)
+  target_include_directories(assay_hopper PRIVATE "$<TARGET_PROPERTY:assay_kernels,INCLUDE_DIRECTORIES>")
+  set(architectures "${CMAKE_CUDA_ARCHITECTURES}")
+  if(architectures STREQUAL "native")
+    set(architectures "${CMAKE_CUDA_ARCHITECTURES_NATIVE}")
+  endif()
+  list(TRANSFORM architectures REPLACE "^90-real$" 90a-real)
+  list(TRANSFORM architectures REPLACE "^90$" "90a-real;90-virtual")
+  set_target_properties(assay_hopper PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+  target_sources(assay_kernels PRIVATE $<TARGET_OBJECTS:assay_hopper>)
+  set_target_properties(assay_api assay_hopper assay_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
 if(NOT ASSAY_WITH_SUITE)
   return()

@@ -1,9 +1,9 @@
 // One large product in single precision, on the half-precision tensor cores.
 //
-// Two passes over each operand find its scales and split it (device/halves.cuh). A block then makes a 256 x
-// 128 tile of C from three products, high x high and the two cross terms; each of its 8 warps holds 64 x 64
-// sums. The operands are stored as the registers that will hold them, so a stage is one straight copy and
-// every load is free of conflicts.
+// Two passes over each operand find its scales and split it (matmul_split.cu). A block then makes a 256 x 128
+// tile of C from three products, high x high and the two cross terms. Hopper has its own kernel for that
+// (matmul_hopper.cu). In the one here, each of 8 warps holds 64 x 64 sums. The operands are stored as the
+// registers that will hold them, so a stage is one straight copy and every load is free of conflicts.
 //
 // Tensor cores truncate as they add. So they only ever sum 32 steps of k, the small terms first, and that sum
 // is added to the result with the usual rounding.
@@ -12,178 +12,19 @@
 #include <algorithm>
 
 #include "kernels/api/validate.hpp"
-#include "kernels/native/device/halves.cuh"
-#include "kernels/native/launch.cuh"
+#include "kernels/native/matmul.cuh"
 #include "kernels/native/native.hpp"
 
-// Offsets within a tile are 32-bit on purpose: the main kernel has no register to spare.
+// Offsets within a tile are 32-bit on purpose: the main kernels have no register to spare.
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result)
 namespace assay::native {
+namespace halves {
 namespace {
 
-using halves::Line;
-using halves::packs_per_strip;
-using halves::steps_per_lane;
-using halves::strip_depth;
-using halves::strip_lines;
-
-constexpr int threads = 256;
-constexpr int tile_rows = 256;
-constexpr int tile_cols = 128;
-constexpr int warp_strips = 4;  ///< a warp's strips of A, and of B
-constexpr int packs_of_a = tile_rows / strip_lines * packs_per_strip;
-constexpr int packs_of_b = tile_cols / strip_lines * packs_per_strip;
-constexpr int packs_per_stage = packs_of_a + packs_of_b;
+constexpr int warp_strips = 4;               ///< a warp's strips of A, and of B
+constexpr std::size_t pack_alignment = 128;  ///< a line of the cache
 constexpr int plain_depth = 8;
 constexpr std::size_t plain_shared_bytes = sizeof(float) * plain_depth * (tile_rows + tile_cols);
-
-/// A or B, and its place in the workspace. Its lines and steps are padded with zeros to whole tiles and
-/// strips.
-struct Operand {
-  const float* data;
-  Index count;  ///< of lines
-  Index depth;
-  Index line_stride;
-  Index step_stride;
-  int lines_per_tile;
-  Line* lines = nullptr;
-  uint4* packs = nullptr;
-
-  [[nodiscard]] __host__ __device__ Index tiles() const { return ceil_div(count, lines_per_tile); }
-  [[nodiscard]] __host__ __device__ Index padded() const { return tiles() * lines_per_tile; }
-  [[nodiscard]] __host__ __device__ Index stages() const { return ceil_div(depth, strip_depth); }
-  [[nodiscard]] __host__ __device__ Index pack_count() const {
-    return padded() / strip_lines * stages() * packs_per_strip;
-  }
-
-  [[nodiscard]] __device__ float at(Index line, Index step) const {
-    return line < count && step < depth ? data[line * line_stride + step * step_stride] : 0;
-  }
-
-  /// The strips of one tile and stage lie together.
-  [[nodiscard]] __device__ uint4* strip(Index line, Index stage) const {
-    const Index place = (line / lines_per_tile * stages() + stage) * lines_per_tile + line % lines_per_tile;
-    return packs + place / strip_lines * packs_per_strip;
-  }
-};
-
-/// What a warp takes in the passes over an operand: 16 lines, through a few stages.
-struct Share {
-  Index line;  ///< the lane's first; its second is 8 further
-  Index first_stage;
-  Index last_stage;
-
-  __device__ explicit Share(const Operand& x) {
-    const Index warp = thread_in_grid() / warp_size;
-    const Index strips = x.padded() / strip_lines;
-    line = warp % strips * strip_lines + lane_index() / 4;
-    first_stage = warp / strips * tuning::matmul_stages_per_warp;
-    last_stage = min(x.stages(), first_stage + tuning::matmul_stages_per_warp);
-  }
-
-  __device__ static Index step(Index stage, int i) {
-    return stage * strip_depth + lane_index() % 4 * steps_per_lane + i;
-  }
-
-  static Grid grid(const Operand& x) {
-    const Index warps = x.padded() / strip_lines * ceil_div(x.stages(), tuning::matmul_stages_per_warp);
-    return {warps / (threads / warp_size), threads};
-  }
-};
-
-/// Over the four lanes that share a line.
-template <class Combine>
-__device__ unsigned across_line(unsigned value, Combine combine) {
-  value = combine(value, __shfl_xor_sync(all_lanes, value, 1));
-  return combine(value, __shfl_xor_sync(all_lanes, value, 2));
-}
-
-__global__ void find_largest(Operand x) {
-  const Share share(x);
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    const Index line = share.line + 8 * half;
-    unsigned largest = 0;
-    for (Index stage = share.first_stage; stage < share.last_stage; ++stage) {
-#pragma unroll
-      for (int i = 0; i < steps_per_lane; ++i)
-        largest = max(largest, __float_as_uint(x.at(line, Share::step(stage, i))) & 0x7fffffffU);
-    }
-    largest = across_line(largest, [](unsigned a, unsigned b) { return max(a, b); });
-    if (lane_index() % 4 == 0) atomicMax(&x.lines[line].largest, largest);
-  }
-}
-
-/// The high or the low halves of a lane's two lines. `mma` takes A as two blocks of 16 lines by 16 steps, and
-/// B as two of 8 lines by 32.
-template <bool IsA>
-__device__ void store_packs(uint4* packs, const halves::Pair (&pairs)[2][4], unsigned halves::Pair::* part) {
-#pragma unroll
-  for (int i = 0; i < 2; ++i) {
-    packs[i * warp_size + lane_index()] =
-        IsA ? uint4{pairs[0][2 * i].*part, pairs[1][2 * i].*part, pairs[0][2 * i + 1].*part,
-                    pairs[1][2 * i + 1].*part}
-            : uint4{pairs[i][0].*part, pairs[i][1].*part, pairs[i][2].*part, pairs[i][3].*part};
-  }
-}
-
-template <bool IsA>
-__global__ void split_operand(Operand x) {
-  const Share share(x);
-  const int shifts[2] = {Line{x.lines[share.line].largest, 0, 0}.shift(),
-                         Line{x.lines[share.line + 8].largest, 0, 0}.shift()};
-  unsigned substantial[2] = {};
-  bool inexact[2] = {};
-  for (Index stage = share.first_stage; stage < share.last_stage; ++stage) {
-    halves::Pair pairs[2][4];
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      float scaled[steps_per_lane];
-#pragma unroll
-      for (int i = 0; i < steps_per_lane; ++i) {
-        const float value = x.at(share.line + 8 * half, Share::step(stage, i));
-        scaled[i] = scalbnf(value, shifts[half]);
-        substantial[half] += fabsf(scaled[i]) >= halves::substantial_from ? 1 : 0;
-        inexact[half] = inexact[half] || (value != 0 && fabsf(scaled[i]) < halves::exact_from);
-        if (i % 2 == 1) pairs[half][i / 2] = halves::split(scaled[i - 1], scaled[i]);
-      }
-    }
-    uint4* const packs = x.strip(share.line, stage);
-    store_packs<IsA>(packs, pairs, &halves::Pair::high);
-    store_packs<IsA>(packs + 2 * warp_size, pairs, &halves::Pair::low);
-  }
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    Line& line = x.lines[share.line + 8 * half];
-    const unsigned count = across_line(substantial[half], [](unsigned a, unsigned b) { return a + b; });
-    if (lane_index() % 4 == 0) atomicAdd(&line.substantial, count);
-    if (inexact[half]) atomicMax(&line.inexact, 1U);
-  }
-}
-
-/// The block's first row and column. Blocks that run together cover a patch of C, and so share operands in
-/// L2.
-struct Tile {
-  Index row;
-  Index col;
-
-  __device__ Tile(const Operand& a, const Operand& b) {
-    const Index band = blockIdx.x / (tuning::matmul_band_tiles * b.tiles()) * tuning::matmul_band_tiles;
-    const Index height = min(Index{tuning::matmul_band_tiles}, a.tiles() - band);
-    const Index place = blockIdx.x - band * b.tiles();
-    row = (band + place % height) * tile_rows;
-    col = place / height * tile_cols;
-  }
-
-  /// The whole block calls it.
-  [[nodiscard]] __device__ bool suits_halves(const Operand& a, const Operand& b) const {
-    if (a.lines == nullptr) return false;
-    const Line left = a.lines[row + threadIdx.x];
-    const Line right = b.lines[col + threadIdx.x % tile_cols];
-    const bool narrow = __syncthreads_and(static_cast<int>(left.narrow() && right.narrow())) != 0;
-    return __syncthreads_and(static_cast<int>(left.dense(a.depth) && right.dense(a.depth))) != 0 || narrow;
-  }
-};
 
 /// The sums of one stage, for a warp whose strips start at `a` and `b`.
 __device__ __forceinline__ void multiply_stage(float (&sums)[warp_strips][2 * warp_strips][4], const uint4* a,
@@ -198,10 +39,9 @@ __device__ __forceinline__ void multiply_stage(float (&sums)[warp_strips][2 * wa
     float partial[warp_strips][4] = {};
     const auto add_product = [&](int first_pack, const uint4& right) {
 #pragma unroll
-      for (int i = 0; i < warp_strips; ++i) halves::mma(partial[i], left[i][first_pack], right.x, right.y);
+      for (int i = 0; i < warp_strips; ++i) mma(partial[i], left[i][first_pack], right.x, right.y);
 #pragma unroll
-      for (int i = 0; i < warp_strips; ++i)
-        halves::mma(partial[i], left[i][first_pack + 1], right.z, right.w);
+      for (int i = 0; i < warp_strips; ++i) mma(partial[i], left[i][first_pack + 1], right.z, right.w);
     };
     add_product(2, high);
     add_product(0, low);
@@ -245,22 +85,9 @@ __global__ void __launch_bounds__(threads, 1) multiply_halves(Operand a, Operand
                    from + packs_of_a + strip_of_b * packs_per_strip);
   }
 
-  const Index first_row = tile.row + strip_of_a * strip_lines + lane_index() / 4;
-  const Index first_col = tile.col + strip_of_b * strip_lines + lane_index() % 4 * 2;
-  int row_shifts[2 * warp_strips];
-#pragma unroll
-  for (int i = 0; i < 2 * warp_strips; ++i) row_shifts[i] = a.lines[first_row + 8 * i].shift();
-#pragma unroll
-  for (int j = 0; j < 4 * warp_strips; ++j) {
-    const Index col = first_col + j / 2 * 8 + j % 2;
-    const int col_shift = b.lines[col].shift();
-#pragma unroll
-    for (int i = 0; i < 2 * warp_strips; ++i) {
-      const Index row = first_row + 8 * i;
-      if (row < c.rows && col < c.cols)
-        c(row, col) = scalbnf(sums[i / 2][j / 2][i % 2 * 2 + j % 2], -row_shifts[i] - col_shift);
-    }
-  }
+  store_sums<2 * warp_strips, 4 * warp_strips>(
+      a, b, c, tile.row + strip_of_a * strip_lines, tile.col + strip_of_b * strip_lines,
+      [](int i) { return 8 * i; }, [&](int i, int j) { return sums[i / 2][j / 2][i % 2 * 2 + j % 2]; });
 }
 
 /// The same tiles in single precision. A thread holds 8 x 16 sums, 32 rows and 8 columns apart.
@@ -307,8 +134,6 @@ Operand right_of(const MatmulArgs<float>& args) {
   return {args.b.data, args.b.cols, args.b.rows, args.b.ld, 1, tile_cols};
 }
 
-constexpr std::size_t stage_bytes = sizeof(uint4) * packs_per_stage;
-
 /// It asks what the kernel was compiled for: PTX for an older card has no `mma`, on whatever card it runs.
 bool takes_halves(const MatmulArgs<float>& args) {
   if (std::min({args.c.rows, args.c.cols, args.a.cols}) < tuning::least_matmul_in_halves) return false;
@@ -317,45 +142,52 @@ bool takes_halves(const MatmulArgs<float>& args) {
   return attributes.ptxVersion >= 80 && most_shared_bytes() >= 2 * stage_bytes;
 }
 
+void run_halves(const Operand& a, const Operand& b, const Matrix<float>& c, Stream stream) {
+  const bool warpgroups = has_warpgroups();
+  run_split(a, warpgroups ? Arrangement::core_matrices : Arrangement::left_registers, stream);
+  run_split(b, warpgroups ? Arrangement::core_matrices : Arrangement::right_registers, stream);
+  constexpr int deep = tuning::matmul_stages;
+  const Index tiles = a.tiles() * b.tiles();
+  if (warpgroups) {
+    run_warpgroups(a, b, c, stream);
+  } else if (most_shared_bytes() >= deep * stage_bytes) {
+    launch(multiply_halves<deep>, {tiles, threads, deep * stage_bytes}, stream, a, b, c);
+  } else {
+    launch(multiply_halves<2>, {tiles, threads, 2 * stage_bytes}, stream, a, b, c);
+  }
+}
+
 }  // namespace
+}  // namespace halves
 
 Index matmul_workspace(const MatmulArgs<float>& args) {
   validate(args);
-  if (!takes_halves(args)) return 0;
-  const Operand a = left_of(args);
-  const Operand b = right_of(args);
+  if (!halves::takes_halves(args)) return 0;
+  const halves::Operand a = halves::left_of(args);
+  const halves::Operand b = halves::right_of(args);
   constexpr Index per_pack = sizeof(uint4) / sizeof(float);
-  constexpr Index per_line = sizeof(Line) / sizeof(float);
-  return (1 + a.pack_count() + b.pack_count()) * per_pack +
-         (a.padded() + b.padded()) * per_line;  // one pack to align
+  constexpr Index per_line = sizeof(halves::Line) / sizeof(float);
+  constexpr Index to_align = halves::pack_alignment / sizeof(float);
+  return to_align + (a.pack_count() + b.pack_count()) * per_pack + (a.padded() + b.padded()) * per_line;
 }
 
 void matmul(const MatmulArgs<float>& args, float* workspace, Stream stream) {
   validate(args);
-  Operand a = left_of(args);
-  Operand b = right_of(args);
-  const Index tiles = a.tiles() * b.tiles();
-  if (takes_halves(args)) {
+  halves::Operand a = halves::left_of(args);
+  halves::Operand b = halves::right_of(args);
+  if (halves::takes_halves(args)) {
     detail::require_array(workspace, 1, "the workspace");
-    const std::size_t gap = -reinterpret_cast<std::uintptr_t>(workspace) % alignof(uint4);
+    const std::size_t gap = -reinterpret_cast<std::uintptr_t>(workspace) % halves::pack_alignment;
     a.packs = reinterpret_cast<uint4*>(reinterpret_cast<std::byte*>(workspace) + gap);
     b.packs = a.packs + a.pack_count();
-    a.lines = reinterpret_cast<Line*>(b.packs + b.pack_count());
+    a.lines = reinterpret_cast<halves::Line*>(b.packs + b.pack_count());
     b.lines = a.lines + a.padded();
-    ASSAY_CHECK(cudaMemsetAsync(a.lines, 0, sizeof(Line) * static_cast<std::size_t>(a.padded() + b.padded()),
-                                stream));
-    launch(find_largest, Share::grid(a), stream, a);
-    launch(split_operand<true>, Share::grid(a), stream, a);
-    launch(find_largest, Share::grid(b), stream, b);
-    launch(split_operand<false>, Share::grid(b), stream, b);
-    constexpr int deep = tuning::matmul_stages;
-    if (most_shared_bytes() >= deep * stage_bytes) {
-      launch(multiply_halves<deep>, {tiles, threads, deep * stage_bytes}, stream, a, b, args.c);
-    } else {
-      launch(multiply_halves<2>, {tiles, threads, 2 * stage_bytes}, stream, a, b, args.c);
-    }
+    const auto lines = static_cast<std::size_t>(a.padded() + b.padded());
+    ASSAY_CHECK(cudaMemsetAsync(a.lines, 0, lines * sizeof(halves::Line), stream));
+    halves::run_halves(a, b, args.c, stream);
   }
-  launch(multiply_plainly, {tiles, threads, plain_shared_bytes}, stream, a, b, args.c);
+  launch(halves::multiply_plainly, {a.tiles() * b.tiles(), halves::threads, halves::plain_shared_bytes},
+         stream, a, b, args.c);
 }
 
 }  // namespace assay::native

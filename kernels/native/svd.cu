@@ -8,16 +8,12 @@
 #include <algorithm>
 
 #include "kernels/api/validate.hpp"
-#include "kernels/native/device/team.cuh"
+#include "kernels/native/device/jacobi.cuh"
 #include "kernels/native/launch.cuh"
 #include "kernels/native/native.hpp"
 
 namespace assay::native {
 namespace {
-
-/// W is scaled so that its largest element is about this: then fourth powers stay in range, down to its
-/// rounding errors.
-constexpr int headroom = 256;
 
 struct Plan {
   int rows;  ///< of W
@@ -34,13 +30,7 @@ struct Plan {
 template <class R>
 class Jacobi {
  public:
-  /// A pair is orthogonal at a cosine of sqrt(rows) u, as in LAPACK. Below 4 u, rounding could keep rotations
-  /// going.
-  __device__ Jacobi(const Plan& plan, R* columns)
-      : team_(plan.team),
-        plan_(plan),
-        columns_(columns),
-        tolerance_squared_(unit_roundoff<R> * unit_roundoff<R> * static_cast<R>(max(plan.rows, 16))) {}
+  __device__ Jacobi(const Plan& plan, R* columns) : team_(plan.team), plan_(plan), columns_(columns) {}
 
   /// Every pair among the columns [first, first + count). Pairs with the same sum of indices are disjoint,
   /// and taking the sums in order is as good as going row by row.
@@ -90,35 +80,25 @@ class Jacobi {
       xy += x[row] * y[row];
     }
     team_.sum(xx, yy, xy);
-    // A column below the matrix's rounding errors is noise.
-    constexpr R negligible = headroom * unit_roundoff<R> * headroom * unit_roundoff<R>;
-    if (!(fmin(xx, yy) > negligible && xy * xy > tolerance_squared_ * xx * yy)) return;
+    if (!needs_rotation(xx, yy, xy, plan_.rows)) return;
     rotated_ = true;
 
-    // From the cosine and sine of twice the angle. x - s (y + tau x) is c x - s y without the rounding of c,
-    // which is near 1 and would make the norms drift.
-    const R difference = yy - xx;
-    const R inverse_radius = reciprocal_root(difference * difference + 4 * xy * xy);
-    const R cosine_squared = (1 + fabs(difference) * inverse_radius) / 2;
-    const R inverse_cosine = reciprocal_root(cosine_squared);
-    const R sine = (difference < 0 ? -xy : xy) * inverse_radius * inverse_cosine;
-    const R tau = sine / (1 + cosine_squared * inverse_cosine);
+    const auto rotation = Rotation<R>::of(xx, yy, xy);
     // The longer column goes first, which saves nearly a third of the sweeps on a graded spectrum.
-    R* const x_to = difference < 0 ? x : y;
-    R* const y_to = difference < 0 ? y : x;
+    R* const x_to = yy < xx ? x : y;
+    R* const y_to = yy < xx ? y : x;
 #pragma unroll 4
     for (int row = team_.lane; row < plan_.height; row += team_.lanes) {
       const R old_x = x[row];
       const R old_y = y[row];
-      x_to[row] = old_x - sine * (old_y + tau * old_x);
-      y_to[row] = old_y + sine * (old_x - tau * old_y);
+      x_to[row] = rotation(old_x, old_y);
+      y_to[row] = rotation.reversed()(old_y, old_x);
     }
   }
 
   Team team_;
   Plan plan_;
   R* columns_;
-  R tolerance_squared_;
   bool rotated_ = false;
 };
 
@@ -163,10 +143,7 @@ __device__ bool write_result(const GesvjArgs<R>& args, const Team& team, const P
     if (col < plan.cols && team.lane == 0) norms[col] = sqrt(squares);
   }
   __syncthreads();
-  const bool wide = args.a.rows < args.a.cols;
-  const Matrix<R> v = args.want_v ? args.v[blockIdx.x] : Matrix<R>{};
-  const Matrix<R> left = wide ? v : args.u[blockIdx.x];
-  const Matrix<R> right = wide ? args.u[blockIdx.x] : v;
+  const auto [left, right] = SingularVectors<R>(args, blockIdx.x);
   bool finite = true;
   for (int col = team.group; col < plan.cols; col += team.groups) {
     const R norm = norms[col];
@@ -174,7 +151,7 @@ __device__ bool write_result(const GesvjArgs<R>& args, const Team& team, const P
     int place = 0;
     for (int other = 0; other < plan.cols; ++other)
       place += norms[other] > norm || (norms[other] == norm && other < col) ? 1 : 0;
-    if (team.lane == 0) args.s[blockIdx.x](place, 0) = norm / headroom * unit;
+    if (team.lane == 0) args.s[blockIdx.x](place, 0) = norm / jacobi_headroom * unit;
     for (int row = team.lane; row < left.rows; row += team.lanes)
       left(row, place) = norm > 0 ? all(row, col) / norm : 0;
     for (int row = team.lane; row < right.rows; row += team.lanes)
@@ -203,7 +180,8 @@ __global__ void __launch_bounds__(tuning::most_team_threads)
   const R inverse = 1 / unit;
   team.for_each(plan.height, plan.cols, [&](int row, int col) {
     const R identity = row - plan.rows == col ? 1 : 0;
-    all(row, col) = row < plan.rows ? (wide ? a(col, row) : a(row, col)) * inverse * headroom : identity;
+    all(row, col) =
+        row < plan.rows ? (wide ? a(col, row) : a(row, col)) * inverse * jacobi_headroom : identity;
   });
   __syncthreads();
 
@@ -253,6 +231,7 @@ Index gesvj_workspace(const GesvjArgs<T>& args) {
 template <class T>
 void gesvj(const GesvjArgs<T>& args, T* workspace, Stream stream) {
   const Plan plan = make_plan(args);
+  if (plan.rows <= tuning::small_order_real) return run_small_svd(args, stream);
   detail::require_array(workspace, gesvj_workspace(args), "the workspace");
   launch(plan.banded() ? svd_kernel<T, true> : svd_kernel<T, false>,
          {args.a.count, plan.team.threads, plan.shared_bytes}, stream, args, plan, workspace);

@@ -1,4 +1,5 @@
-// Every tuning constant of the native kernels. Measured on an NVIDIA H200, which has the H100's processor.
+// Every tuning constant of the native kernels. Measured on NVIDIA's H100 and H200, which have the same
+// processor.
 #pragma once
 
 #include <cstddef>
@@ -55,8 +56,7 @@ inline constexpr int cublas_order_if_aligned = 64;
 inline constexpr int cublas_alignment = 32;
 inline constexpr int cublas_order = 96;
 
-/// matmul; reasoned from the H100's data sheet, and not yet measured. Below the first size, in any dimension,
-/// the split's own error is too near the limit or its passes cost more than they save.
+/// matmul. Below the first size, in any dimension, the split's own error is too near the limit.
 inline constexpr int least_matmul_in_halves = 48;
 inline constexpr int matmul_stages = 4;           ///< of 48 KB in shared memory
 inline constexpr int matmul_band_tiles = 8;       ///< rows of tiles that run together

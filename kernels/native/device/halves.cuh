@@ -17,7 +17,7 @@ inline constexpr int strip_lines = 16;
 inline constexpr int strip_depth = 32;
 inline constexpr int steps_per_lane = 8;
 
-/// A strip is stored as the registers of `mma`: two packs of high halves for each lane, then two of low ones.
+/// Of 16 bytes: two of high halves for each lane, and two of low ones.
 inline constexpr int packs_per_strip = 4 * warp_size;
 
 /// In scaled units: from `exact_from` on an element is held to full relative precision.

@@ -1,0 +1,61 @@
+// The rotation that makes two columns orthogonal, and when to leave them be.
+#pragma once
+
+#include "kernels/api/routines.hpp"
+#include "kernels/native/device/team.cuh"
+
+namespace assay::native {
+
+/// W is scaled so that its largest element is about this: then fourth powers stay in range, down to its
+/// rounding errors.
+inline constexpr int jacobi_headroom = 256;
+
+/// A pair is orthogonal at a cosine of sqrt(rows) u, as in LAPACK. Below 4 u, rounding could keep rotations
+/// going. A column below the matrix's rounding errors is noise.
+template <class R>
+__device__ bool needs_rotation(R xx, R yy, R xy, int rows) {
+  constexpr R u = unit_roundoff<R>;
+  constexpr R negligible = jacobi_headroom * u * jacobi_headroom * u;
+  return fmin(xx, yy) > negligible && xy * xy > u * u * static_cast<R>(max(rows, 16)) * xx * yy;
+}
+
+/// x - s (y + tau x) is c x - s y without the rounding of c, which is near 1 and would make the norms drift.
+template <class R>
+struct Rotation {
+  R sine = 0;
+  R tau = 0;
+
+  /// The smaller of the two angles, from the cosine and sine of twice it. The longer column stays the longer.
+  __device__ static Rotation of(R xx, R yy, R xy) {
+    const R difference = yy - xx;
+    const R inverse_radius = reciprocal_root(difference * difference + 4 * xy * xy);
+    const R cosine_squared = (1 + fabs(difference) * inverse_radius) / 2;
+    const R inverse_cosine = reciprocal_root(cosine_squared);
+    const R sine = (difference < 0 ? -xy : xy) * inverse_radius * inverse_cosine;
+    return {sine, sine / (1 + cosine_squared * inverse_cosine)};
+  }
+
+  /// An element of the new x. With reversed() and the arguments exchanged, of the new y.
+  [[nodiscard]] __device__ R operator()(R x, R y) const { return x - sine * (y + tau * x); }
+  [[nodiscard]] __device__ Rotation reversed() const { return {-sine, -tau}; }
+};
+
+/// Where the columns of W and of the rotations' product go: a wide matrix was transposed.
+template <class R>
+struct SingularVectors {
+  Matrix<R> left;
+  Matrix<R> right;
+
+  __device__ SingularVectors(const GesvjArgs<R>& args, Index matrix) {
+    const Matrix<R> v = args.want_v ? args.v[matrix] : Matrix<R>{};
+    const bool wide = args.a.rows < args.a.cols;
+    left = wide ? v : args.u[matrix];
+    right = wide ? args.u[matrix] : v;
+  }
+};
+
+/// Up to tuning::small_order_real rows and columns.
+template <class R>
+void run_small_svd(const GesvjArgs<R>& args, Stream stream);
+
+}  // namespace assay::native

@@ -1,0 +1,166 @@
+// One-sided Jacobi SVD up to 32 x 32, in registers. svd.cu describes the method.
+//
+// A group of N lanes holds a matrix, and each lane a column of W and the one of V below it. In a step, a lane
+// reads its partner's columns by shuffles; both derive the same rotation, and each updates its own. So there
+// is no reduction and no barrier. Where the longer column is to go first, the two exchange their ranks and
+// not their data.
+#include <algorithm>
+
+#include "kernels/native/device/jacobi.cuh"
+
+namespace assay::native {
+namespace {
+
+constexpr int threads = tuning::independent_warps * warp_size;
+
+template <class R, int N>
+__device__ __forceinline__ R dot(const R (&x)[N], const R (&y)[N]) {
+  R sums[2] = {};
+#pragma unroll
+  for (int i = 0; i < N; ++i) sums[i % 2] = fma(x[i], y[i], sums[i % 2]);
+  return sums[0] + sums[1];
+}
+
+template <class R, int N>
+class Columns {
+ public:
+  __device__ Columns(int rows, int cols, bool with_v) : rows_(rows), cols_(cols), with_v_(with_v) {}
+
+  /// Returns the power of two by which the matrix was divided. A group without a matrix passes an empty one.
+  __device__ __forceinline__ R load(Matrix<const R> a) {
+    const bool wide = a.rows < a.cols;
+    const bool exists = lane_ < min(a.rows, a.cols);
+    R size = 0;
+#pragma unroll
+    for (int row = 0; row < N; ++row) {
+      w_[row] = exists && row < rows_ ? (wide ? a(lane_, row) : a(row, lane_)) : 0;
+      v_[row] = row == lane_ ? 1 : 0;
+      size = fmax(size, fabs(w_[row]));
+    }
+    const R unit = binade(Team({N, N}).largest(size));
+    const R inverse = 1 / unit;
+#pragma unroll
+    for (R& element : w_) element = element * inverse * jacobi_headroom;
+    return unit;
+  }
+
+  /// Every pair once, in the order of the sums of their ranks. Returns whether this lane rotated.
+  __device__ __forceinline__ bool sweep() {
+    bool rotated = false;
+#pragma unroll 1
+    for (int sum = 1; sum <= cols_; ++sum) {
+      const int other = sum - rank_;
+      rotated |=
+          step(rank_ >= cols_ ? rank_ : other + (other < 0 ? cols_ : 0) - (other >= cols_ ? cols_ : 0));
+    }
+    return rotated;
+  }
+
+  /// Writes S, U and V in descending order, if `exists`. Returns whether this lane's norm is finite.
+  __device__ __forceinline__ bool store(const GesvjArgs<R>& args, Index matrix, bool exists, R unit) const {
+    const R norm = sqrt(dot(w_, w_));
+    int place = 0;
+    for (int other = 0; other < cols_; ++other) {
+      const R its = from(other, norm);
+      place += its > norm || (its == norm && other < lane_) ? 1 : 0;
+    }
+    if (!exists || lane_ >= cols_) return true;
+    args.s[matrix](place, 0) = norm / jacobi_headroom * unit;
+    const auto [left, right] = SingularVectors<R>(args, matrix);
+    const R inverse = norm > 0 ? 1 / norm : 0;
+#pragma unroll
+    for (int row = 0; row < N; ++row) {
+      if (row < left.rows) left(row, place) = w_[row] * inverse;
+      if (row < right.rows) right(row, place) = v_[row];
+    }
+    return norm - norm == 0;
+  }
+
+ private:
+  template <class T>
+  __device__ static T from(int lane, T value) {
+    return __shfl_sync(all_lanes, value, lane, N);
+  }
+
+  __device__ __forceinline__ bool step(int other_rank) {
+    const int partner = from(other_rank, holder_);
+    R other[N];
+#pragma unroll
+    for (int row = 0; row < N; ++row) other[row] = from(partner, w_[row]);
+    const R own_squares = dot(w_, w_);
+    const R other_squares = from(partner, own_squares);
+    const R xy = dot(w_, other);
+    const bool first = rank_ < other_rank;
+    const R xx = first ? own_squares : other_squares;
+    const R yy = first ? other_squares : own_squares;
+    const bool rotates = partner != lane_ && needs_rotation(xx, yy, xy, rows_);
+    if (__any_sync(all_lanes, rotates) == 0) return false;
+
+    // A lane that rests takes harmless numbers, which keep it off the slow paths of the root and the
+    // quotient.
+    Rotation<R> rotation = Rotation<R>::of(rotates ? xx : 1, rotates ? yy : 2, rotates ? xy : 1);
+    if (!first) rotation = rotation.reversed();
+    if (!rotates) rotation = {};
+    const bool exchanges = rotates && !(yy < xx);
+    rank_ = exchanges ? other_rank : rank_;
+    holder_ = from(holder_, exchanges ? partner : lane_);
+#pragma unroll
+    for (int row = 0; row < N; ++row) w_[row] = rotation(w_[row], other[row]);
+    if (with_v_) {
+#pragma unroll
+      for (R& element : v_) element = rotation(element, from(partner, element));
+    }
+    return rotates;
+  }
+
+  int rows_;
+  int cols_;
+  bool with_v_;
+  int lane_ = lane_index() % N;
+  int rank_ = lane_;    ///< of this lane's column in the order of the sweep
+  int holder_ = lane_;  ///< the lane whose rank is this lane's number
+  R w_[N]{};
+  R v_[N]{};
+};
+
+template <class R, int N>
+__global__ void __launch_bounds__(threads) small_svd_kernel(GesvjArgs<R> args) {
+  const int matrix = group_in_grid<N>();
+  const bool exists = matrix < args.a.count;  // a group without a matrix still takes part in the shuffles
+  const auto rows = static_cast<int>(args.a.rows);
+  const auto cols = static_cast<int>(args.a.cols);
+  Columns<R, N> columns(max(rows, cols), min(rows, cols), args.want_v || rows < cols);
+  const R unit = columns.load(exists ? args.a[matrix] : Matrix<const R>{});
+
+  bool rotated = true;
+  for (int sweep = 0; sweep < tuning::most_jacobi_sweeps && __any_sync(all_lanes, rotated) != 0; ++sweep)
+    rotated = columns.sweep();
+  const bool finite = columns.store(args, matrix, exists, unit);
+  const unsigned faults = __ballot_sync(all_lanes, rotated || !finite) >> lane_index();
+  if (exists && lane_index() % N == 0)
+    args.info[matrix] = (faults & all_lanes >> (warp_size - N)) != 0 ? 1 : 0;
+}
+
+template <int N, class R>
+void launch_small_svd(const GesvjArgs<R>& args, Stream stream) {
+  launch(small_svd_kernel<R, N>, {ceil_div(narrow(args.a.count), threads / N), threads}, stream, args);
+}
+
+}  // namespace
+
+template <class R>
+void run_small_svd(const GesvjArgs<R>& args, Stream stream) {
+  const Index order = std::max(args.a.rows, args.a.cols);
+  if (order <= 8) {
+    launch_small_svd<8>(args, stream);
+  } else if (order <= 16) {
+    launch_small_svd<16>(args, stream);
+  } else {
+    launch_small_svd<tuning::small_order_real>(args, stream);
+  }
+}
+
+#define ASSAY_INSTANTIATE(R) template void run_small_svd(const GesvjArgs<R>&, Stream);
+ASSAY_FOR_REAL_PRECISIONS(ASSAY_INSTANTIATE)
+
+}  // namespace assay::native
