@@ -156,9 +156,11 @@ void launch_in_place(const ProductJob<E>& job, tuning::TileShape<Rows, Cols, Dep
     warps = ceil_div(warps, diagonal_tiles) * diagonal_tiles;
   } else {
     // Warps side by side have the same work. They go down a column together only as far as the card needs
-    // them.
-    const Index down =
-        std::clamp<Index>(warps_to_fill_card() / (job.c.count * col_tiles), 1, std::min(most, row_tiles));
+    // them; but a batch that nearly fills it would leave a few long blocks for a second round.
+    const Index side_by_side = job.c.count * col_tiles;
+    const Index wanted =
+        side_by_side < warps_to_fill_card() ? std::max<Index>(2, warps_to_fill_card() / side_by_side) : 1;
+    const Index down = std::min({wanted, most, row_tiles});
     bands = ceil_div(col_tiles, std::max<Index>(1, tuning::product_warps / down));
     warps = down * ceil_div(col_tiles, bands);
   }
