@@ -1,4 +1,5 @@
 // The loads of the burn-in. A long k makes a product's result, and so its check, small beside its work.
+// For the same reason the FFT's sides are multiples of 131, at which cuFFT takes Bluestein's longer way.
 #include "fixtures/stress/load.hpp"
 #include "tests/support/edges.hpp"
 
@@ -25,7 +26,7 @@ stress::Loads loads() {
                           s,
                           {"tensor"},
                           {.m = 4096, .n = 4096, .k = 32768, .inputs = edge::whole_numbers}},
-                         {"fft2_z", "fft2", Precision::z, libraries, {8192, 8192}, {512, 512}},
+                         {"fft2_z", "fft2", Precision::z, libraries, {16768, 2096}, {512, 512}},
                          {"memory"}},
           .of_workers = {"pow_d", "pow", d, {"host"}, {}, {.n = 10'000'000}}};
 }
