@@ -99,6 +99,17 @@ TEST(Runner, TheLastTimedRunIsJudgedToo) {
   EXPECT_THAT(outcome.verdict.failures[0].message, HasSubstr("in the last timed run"));
 }
 
+TEST(Runner, WithoutTimingACaseRunsOnceAndIsStillJudged) {
+  for (const double error : {0, 1}) {
+    int calls = 0;
+    const auto spoil = [&](const auto& args) { args.c(1, 1) += error * ++calls; };
+    const Outcome outcome = run_spoiled<AddArgs<double>>("add", {3, 3}, spoil, {.timed = false});
+    EXPECT_EQ(outcome.verdict.passed(), error == 0);
+    EXPECT_FALSE(outcome.timing);
+    EXPECT_EQ(calls, 1);
+  }
+}
+
 TEST(Runner, Tf32IsCaughtAndNamed) {
   const Outcome outcome = run_spoiled<MatmulArgs<float>>("matmul", {16, 16, 4096}, [](const auto& args) {
     const auto round = [](float x) {
