@@ -57,6 +57,7 @@ int limit_threads(int threads) { return thread_limit.exchange(threads); }
 
 void with_background(const std::function<void(const Spawn&)>& foreground) {
   Errors errors;
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the task copies it, and outlives this call
   const Spawn spawn = [shared = &errors](std::function<void()> job) {
     Errors* const own = shared;
 #pragma omp task firstprivate(job, own)

@@ -94,7 +94,7 @@ class Columns {
     const R xx = first ? own_squares : other_squares;
     const R yy = first ? other_squares : own_squares;
     const bool rotates = partner != lane_ && needs_rotation(xx, yy, xy, rows_);
-    if (__any_sync(all_lanes, rotates) == 0) return false;
+    if (__any_sync(all_lanes, static_cast<int>(rotates)) == 0) return false;
 
     // A lane that rests takes harmless numbers, which keep it off the slow paths of the root and the
     // quotient.

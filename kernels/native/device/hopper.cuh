@@ -38,7 +38,8 @@ class Barrier {
 
   /// Phases count from 0. It must be the running one or the last.
   __device__ void wait_for_end_of(int phase) const {
-    unsigned ended = 0;  // NOLINT(misc-const-correctness): the assembly writes it
+    // NOLINTBEGIN(misc-const-correctness, bugprone-infinite-loop): the assembly writes `ended`
+    unsigned ended = 0;
     do {
       asm volatile(
           "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
@@ -46,6 +47,7 @@ class Barrier {
           : "r"(address()), "r"(phase & 1)
           : "memory");
     } while (ended == 0);
+    // NOLINTEND(misc-const-correctness, bugprone-infinite-loop)
   }
 
  private:
