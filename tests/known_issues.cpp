@@ -7,12 +7,13 @@ namespace {
 
 std::vector<KnownIssue> issues() {
   const char* const unscaled = "geqrfBatched does not scale a column whose squares underflow or overflow";
+  const char* const drift = "gesvdj is off by about 7 n roundings in an element of A V - U S";
   return {
       {"cublas", "13.1.0", "13.1.0", "[GT][es]qr[ft].Matches/vendor_*_tiny", "element", unscaled},
       {"cublas", "13.1.0", "13.1.0", "[GT][es]qr[ft].Matches/vendor_*_tiny", "residual", unscaled},
       {"cublas", "13.1.0", "13.1.0", "[GT][es]qr[ft].Matches/vendor_*_huge", "finite", unscaled},
-      {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_s_*", "element",
-       "gesvdj in single precision is off by hundreds of roundings in an element of A V - U S", true},
+      {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_s_*", "element", drift, true},
+      {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_d_m[1-9][0-9][0-9]*", "element", drift, true},
       {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_*_nan", "divergence",
        "gesvdjBatched returns info 0 for a matrix that holds a NaN", true},
       {"cusolver", "12.0.4", "12.0.4", "Po*.Matches/vendor_*_nanpivot", "bad_pivot",

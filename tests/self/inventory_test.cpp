@@ -69,5 +69,18 @@ TEST(InventoryMemory, SmallBlocksAreReusedWithinABound) {
   EXPECT_LE(held, BlockCache::most_idle + 8192);
 }
 
+TEST(InventoryMemory, TheSameRequestsGetTheSameBlocksInWhateverOrderTheyCameBack) {
+  std::array<std::byte, 3> places{};
+  int left = 3;
+  BlockCache cache([&](std::size_t) { return Block(&places.at(--left), [](std::byte*) {}); });
+  for (const auto& order : {std::array{2, 0, 1}, {1, 2, 0}, {0, 1, 2}}) {
+    std::array<Block, 3> blocks{cache.take(100), cache.take(100), cache.take(100)};
+    for (const int i : order) {
+      EXPECT_EQ(blocks.at(i).get(), &places.at(2 - i));
+      blocks.at(i).reset();
+    }
+  }
+}
+
 }  // namespace
 }  // namespace assay

@@ -39,6 +39,17 @@ TEST(Runner, EveryMatrixIsJudgedAndTheWrongOnesAreListed) {
                     HasSubstr("3 of 50 matrices fail it: 0, 31, 49")));
 }
 
+TEST(Runner, AMatrixThatFailsACheckTwiceIsListedOnce) {
+  using Gesvj = GesvjArgs<double>;
+  const Outcome outcome = run_spoiled<Gesvj>("gesvj", {.m = 6, .n = 6, .batch = 3}, [](const Gesvj& args) {
+    args.u[1](0, 0) += 0.1;
+    args.v[1](0, 0) += 0.1;
+  });
+  ASSERT_THAT(failed(outcome), testing::IsSupersetOf({"element", "orthogonality"}));
+  for (const Failure& failure : outcome.verdict.failures)
+    EXPECT_THAT(failure.message, testing::EndsWith("1 of 3 matrices fail it: 1"));
+}
+
 TEST(Runner, WritesOutsideTheResultAreFound) {
   const auto stray = [](const Shape& shape, Index matrix, Index row, Index col) {
     return run_spoiled<Potrf>("potrf", shape, [=](const Potrf& args) { args.a[matrix](row, col) += 1; });
