@@ -1,4 +1,4 @@
-// Every triangular routine up to order 32, as one kernel with switches.
+// Every triangular routine up to order 32, as one kernel with switches, and one for poti.
 //
 // A group of N lanes holds a matrix, and a warp 32 / N of them. The triangle lies in shared memory, and each
 // lane keeps one row or vector in registers. Every element crosses memory once in each direction however many
@@ -14,6 +14,13 @@ namespace {
 
 constexpr int threads = tuning::independent_warps * warp_size;
 
+/// Each lane's x is a column of a Hermitian result, which replaces L.
+template <class E, int N>
+__device__ __forceinline__ void write_hermitian(Triangle<E, N>& l, const E (&x)[N], int lane) {
+  l.write_column(lane, x);
+  if constexpr (is_complex<E>) l.tile(lane, lane).im = 0;
+}
+
 template <class E, int N>
 __device__ __forceinline__ void apply(const SmallJob<E>& job, bool in_place, Triangle<E, N>& l, E (&x)[N],
                                       int lane) {
@@ -24,10 +31,7 @@ __device__ __forceinline__ void apply(const SmallJob<E>& job, bool in_place, Tri
   if (job.solve_adjoint) solve_adjoint(l, x);
   if (job.multiply_adjoint) {
     multiply_adjoint(l, x);
-    if (in_place) {
-      l.write_column(lane, x);
-      if constexpr (is_complex<E>) l.tile(lane, lane).im = 0;
-    }
+    if (in_place) write_hermitian(l, x, lane);
   }
 }
 
@@ -80,6 +84,28 @@ __global__ void __launch_bounds__(threads) small_kernel(SmallJob<E> job, int gro
   if (in_place || job.factor) store<N>(l.tile, a, Part::lower(job.l.unit), lane);
 }
 
+/// poti is bound by its reads of shared memory, of which invert_factor() saves a third.
+template <class E, int N>
+__global__ void __launch_bounds__(threads) hermitian_inverse_kernel(Views<E> matrices, int* infos) {
+  const int matrix = group_in_grid<N>();
+  const int lane = lane_index() % N;
+  const bool exists = matrix < matrices.count;
+  Triangle<E, N>& l = shared_array<Triangle<E, N>>()[threadIdx.x / N];
+  const View<E> a = exists ? matrices[matrix] : View<E>{};
+  start_load<N>(l.tile, a, Part::lower(), lane);
+  finish_copies();
+
+  E x[N];
+  read_row(l.tile, lane, x);
+  const int info = invert_factor(x, l, a.rows, lane);
+  if (infos != nullptr && exists && lane == 0) infos[matrix] = info;
+  l.write_column(lane, x);
+  // The branch keeps the compiler from mixing this with the next step, which takes 80% more registers.
+  if (matrices.rows > 0) multiply_adjoint(l, x);
+  write_hermitian(l, x, lane);
+  store<N>(l.tile, a, Part::lower(), lane);
+}
+
 template <int N, class E>
 void launch_small(const SmallJob<E>& job, Stream stream) {
   const Index groups_per_matrix = std::max<Index>(1, ceil_div(job.vectors.rows, N));
@@ -87,7 +113,11 @@ void launch_small(const SmallJob<E>& job, Stream stream) {
       sizeof(Triangle<E, N>) + (job.vectors.count == 0 ? 0 : sizeof(VectorTile<E, N, N>));
   const Grid grid{ceil_div(narrow(job.l.views.count * groups_per_matrix), threads / N), threads,
                   threads / N * per_group};
-  launch(small_kernel<E, N>, grid, stream, job, narrow(groups_per_matrix));
+  if (job.factor && job.solve && !job.solve_adjoint && job.multiply_adjoint && job.vectors.count == 0) {
+    launch(hermitian_inverse_kernel<E, N>, grid, stream, job.l.views, job.info);
+  } else {
+    launch(small_kernel<E, N>, grid, stream, job, narrow(groups_per_matrix));
+  }
 }
 
 }  // namespace

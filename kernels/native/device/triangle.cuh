@@ -81,6 +81,28 @@ __device__ __forceinline__ int factor(E (&row)[N], Triangle<E, N>& l, int order,
   return info;
 }
 
+/// factor() and solve() on the identity in one pass, which reads L once. A lane starts with its row of the
+/// matrix. That is finished at the lane's own step, where its column of L^-1 begins and takes over the
+/// registers. `l` is left with nothing of use.
+template <class E, int N>
+__device__ __forceinline__ int invert_factor(E (&x)[N], Triangle<E, N>& l, int order, int lane) {
+  int info = 0;
+#pragma unroll
+  for (int k = 0; k < N; ++k) {
+    const Real<E> pivot = __shfl_sync(all_lanes, k < order ? real_part(x[k]) : 1, k, N);
+    if (info == 0 && !(pivot > 0)) info = k + 1;
+    const E element = (lane == k ? from_real<E>(1) : x[k]) * reciprocal_root(pivot);
+    l.tile(lane, k) = element;
+    x[k] = lane <= k ? element : E{};
+    __syncwarp();
+    l.column(k, k + 1,
+             [&](int j, E l_jk) { x[j] = multiply_add(-element, conjugate(l_jk), lane == k ? E{} : x[j]); });
+  }
+#pragma unroll
+  for (E& element : x) element = conjugate(element);
+  return info;
+}
+
 /// x = L^-1 x, by substitution. Multiplying by an inverse would be faster and is not backward stable.
 template <class E, int N>
 __device__ __forceinline__ void solve(const Triangle<E, N>& l, E (&x)[N]) {
