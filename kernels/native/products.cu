@@ -192,10 +192,23 @@ void with_tile(const Views<E>& c, const Launcher& launch_with) {
   }
 }
 
+template <class Tile>
+Index tile_count(Index rows, Index cols, Index batch) {
+  return batch * ceil_div(rows, Tile::rows) * ceil_div(cols, Tile::cols);
+}
+
 }  // namespace
 
 template <class E>
 void run_product(const ProductJob<E>& job, Stream stream) {
+  if constexpr (std::is_same_v<E, Complex<double>>) {
+    // One round of large tiles ends sooner than a full and a nearly empty one of medium tiles.
+    const auto fit = [&]<class Tile>(Tile) {
+      return tile_count<Tile>(job.c.rows, job.c.cols, job.c.count) <= warps_to_fill_card();
+    };
+    if (!job.lower && !fit(tuning::MediumTile<E>{}) && fit(tuning::LargeTile<E>{}))
+      return launch_product(job, tuning::LargeTile<E>{}, stream);
+  }
   with_tile(job.c, [&](auto shape) { launch_product(job, shape, stream); });
 }
 

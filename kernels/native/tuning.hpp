@@ -34,6 +34,7 @@ inline constexpr int product_warps = 4;
 template <int Rows, int Cols, int Depth>
 struct TileShape {
   static constexpr int rows = Rows;
+  static constexpr int cols = Cols;
   static constexpr int depth = Depth;
 };
 
@@ -55,6 +56,8 @@ inline constexpr double most_large_tile_padding = 1.25;
 inline constexpr int cublas_order_if_aligned = 64;
 inline constexpr int cublas_alignment = 32;
 inline constexpr int cublas_order = 96;
+/// In z it is also at the memory limit where the result nearly fills one tile.
+inline constexpr int cublas_order_in_one_tile = 28;
 
 /// matmul. Below the first size, in any dimension, the split's own error is too near the limit.
 inline constexpr int least_matmul_in_halves = 48;
