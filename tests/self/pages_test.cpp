@@ -23,7 +23,7 @@ class Pages : public testing::Test {
         {"Gemm", hostile, Status::failed, std::string(hostile) + "\x1b\xff\nreplay: assay --again"},
         {"Gemm", "s", Status::skipped, hostile}};
     for (const char* implementation : {"vendor", "native"}) {
-      for (const char* size : {"8", "16", "32", "64", "128"}) {
+      for (const char* size : {"8", "16", "32", "4096", "128"}) {
         CaseResult& result = cases.emplace_back(
             timed_case("Potrf", std::string(implementation) + "_d_L_n" + size + "_b100", 100));
         for (const auto& [name, value] : Settings{{"gflops", size},
@@ -63,8 +63,8 @@ TEST_F(Pages, ChromiumShowsEverySectionAndNamesAsText) {
   for (const char* part :
        {">assay --again</pre>", "Routines by device", ">✗ 1<", "slower: 50 us -&gt; 100 us",
         R"(aria-label="Power")", R"(aria-label="pow_d")", "native: 128 GFLOP/s at 128",
-        "vendor: 8 GFLOP/s at 8", "host: 14.2 GFLOP/s at 128", "<td>50%</td><td>10%</td>",
-        "&lt;/script&gt;&lt;img src=x"}) {
+        "vendor: 8 GFLOP/s at 8", "vendor: 4,100 GFLOP/s at 4,096", "host: 14.2 GFLOP/s at 128",
+        "<td>50%</td><td>10%</td>", "&lt;/script&gt;&lt;img src=x"}) {
     EXPECT_NE(page.find(part), std::string::npos) << part;
   }
   EXPECT_EQ(page.find("<img"), std::string::npos);

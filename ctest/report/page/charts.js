@@ -81,16 +81,17 @@ function lineChart(title, lines, axes) {
   const up = axis(points.map((point) => point[1]), axes.log ? 10 : 0);
   const x = (value) => 46 + 236 * across.place(value);
   const y = (value) => 158 - 128 * up.place(value);
+  const exact = (value) => value.toLocaleString("en");  // a size of 4,096 is not 4,100
   const dots = (line) => line.points.length > 100 ? [] : line.points.map(([a, b]) =>
     svg("circle", {cx: x(a), cy: y(b), r: line.points.length > 20 ? 1.3 : 2.4, fill: colourOf(line.name)},
-        svg("title", {}, `${line.name}: ${short(b)} ${axes.y} at ${short(a)}`)));
+        svg("title", {}, `${line.name}: ${short(b)} ${axes.y} at ${exact(a)}`)));
   return svg("svg", {viewBox: "0 0 300 190", role: "img", "aria-label": title},
     svg("text", {x: 10, y: 17, class: "title"}, title),
     svg("text", {x: 290, y: 17, "text-anchor": "end"}, axes.y),
     svg("text", {x: 164, y: 184, "text-anchor": "middle"}, axes.x),
     up.ticks.flatMap((tick) => [svg("line", {x1: 46, x2: 282, y1: y(tick), y2: y(tick)}),
                                 svg("text", {x: 42, y: y(tick) + 3, "text-anchor": "end"}, short(tick))]),
-    across.ticks.map((tick) => svg("text", {x: x(tick), y: 171, "text-anchor": "middle"}, short(tick))),
+    across.ticks.map((tick) => svg("text", {x: x(tick), y: 171, "text-anchor": "middle"}, exact(tick))),
     lines.flatMap((line) => [
       svg("polyline", {points: line.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" "), fill: "none",
                        stroke: colourOf(line.name), "stroke-width": 1.5}),
