@@ -6,6 +6,9 @@ endif()
 
 if(ASSAY_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+  # Checks as calls compile a quarter faster than inlined ones. The judges' loops keep theirs inline.
+  set(as_calls "$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,assay_reference>>>")
+  add_compile_options("$<${as_calls}:--param=asan-instrumentation-with-call-threshold=0>")
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -42,12 +45,20 @@ function(assay_precompile target)
                             <future> <map> <set> <span> ${ARGN})
 endfunction()
 
+# assay_unite(<target>): compiles its files in groups, which then instantiate fmt's and GoogleTest's templates once. It
+# is for the build type None, which CI takes for its further builds. No two of the files may use one private name.
+function(assay_unite target)
+  if(CMAKE_BUILD_TYPE STREQUAL "None")
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+  endif()
+endfunction()
+
 # assay_library(assay_<name> <STATIC|OBJECT> <sources>...), which an outside project knows as assay::<name>.
 function(assay_library target type)
   add_library(${target} ${type} ${ARGN})
   string(REPLACE "assay_" "" name "${target}")
   add_library(assay::${name} ALIAS ${target})
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} UNITY_BUILD OFF)  # whatever a parent project sets
   assay_compile_options(${target})
 endfunction()
 

@@ -26,6 +26,8 @@ assay_compile_options(assay-launch)
 
 assay_precompile(assay_report <fmt/format.h>)
 assay_precompile(assay_launcher <fmt/format.h>)
+assay_unite(assay_report)
+assay_unite(assay_launcher)
 # CLI11 takes long to optimise, and runs once.
 set_source_files_properties(report/main.cpp launcher/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -12,7 +12,7 @@ constexpr std::string_view page =
 #include "report_page.inc"
     ;
 constexpr std::string_view data_mark = "{/* data */}";
-constexpr std::size_t most_differences = 2000;
+constexpr std::size_t most_differences_shown = 2000;
 
 std::string failure_text(const CaseResult& failure) {
   constexpr std::size_t longest = 8000;
@@ -61,12 +61,13 @@ void write_comparison(std::ostream& out, const Comparison& comparison) {
   out << fmt::format(R"({{"tally":{},"changes":)", json_string(comparison.tally()));
   write_array(out, comparison.changes, json_string);
   out << R"(,"differences":)";
-  write_array(
-      out, std::span(comparison.differences).first(std::min(comparison.differences.size(), most_differences)),
-      [](const Difference& one) {
-        return fmt::format("[{},{},{},{}]", json_string(one.node + " " + one.device), json_string(one.name),
-                           json_string(one.text()), one.fails());
-      });
+  write_array(out,
+              std::span(comparison.differences)
+                  .first(std::min(comparison.differences.size(), most_differences_shown)),
+              [](const Difference& one) {
+                return fmt::format("[{},{},{},{}]", json_string(one.node + " " + one.device),
+                                   json_string(one.name), json_string(one.text()), one.fails());
+              });
   out << '}';
 }
 

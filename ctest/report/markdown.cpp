@@ -8,7 +8,7 @@ namespace assay::report {
 namespace {
 
 constexpr std::size_t most_rows = 64;
-constexpr std::int64_t most_failures = 20;
+constexpr std::int64_t most_failures_quoted = 20;
 constexpr std::size_t longest_text = 2000;
 
 std::string cell(std::string_view text) { return markdown_span(text.substr(0, longest_text / 4)); }
@@ -28,7 +28,7 @@ void write_failures(std::ostream& out, const Fleet& fleet) {
   for (const Card& card : fleet.cards()) {
     failed += card.counts.failed;
     for (const CaseResult& failure : card.failures) {
-      if (shown == most_failures) break;
+      if (shown == most_failures_quoted) break;
       if (shown++ == 0) out << "\n### Failures\n";
       out << fmt::format("\n{} on {}\n\n{}", cell(failure.full_name()), cell(card.title()),
                          markdown_block(failure.message.substr(0, longest_text)));

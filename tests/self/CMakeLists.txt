@@ -18,6 +18,7 @@ target_compile_definitions(assay-self PRIVATE
 # The tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(assay-self PRIVATE -O0)
 assay_precompile(assay-self <gmock/gmock.h>)
+assay_unite(assay-self)
 add_dependencies(assay-self assay assay-fake assay_fake_nvml assay_own_main assay-launch assay-report)
 
 if(ASSAY_HAS_CUDA)
