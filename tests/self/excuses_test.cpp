@@ -49,8 +49,9 @@ TEST(Excuses, OurOwnTableNeverCoversNativeAndOnlyTheEdgesOfQr) {
   EXPECT_EQ(count("Geqrf.Matches/vendor_s_m7_n5_b7_tiny"), 2U);
   EXPECT_EQ(count("Tsqrt.Matches/vendor_d_m7_n5_b7_huge"), 1U);
   EXPECT_EQ(count("Gesvj.Matches/vendor_d_m160_n160_b100"), 1U);
-  for (const char* name : {"Geqrf.Matches/vendor_s_m7_n5_b7", "Gesvj.Matches/vendor_d_m96_n96_b100",
-                           "Geqrf.Matches/native_s_m7_n5_b7_tiny", "Gesvj.Matches/native_s_m7_n5_b7_nan"})
+  for (const char* name : {"Geqrf.Matches/vendor_s_m7_n5_b7", "Gesvj.Matches/vendor_d_m7_n5_b7_tiny",
+                           "Gesvj.Matches/vendor_d_m96_n96_b100", "Geqrf.Matches/native_s_m7_n5_b7_tiny",
+                           "Gesvj.Matches/native_s_m7_n5_b7_nan"})
     EXPECT_EQ(count(name), 0U) << name;
 }
 
