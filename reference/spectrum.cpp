@@ -1,12 +1,11 @@
 #include "reference/spectrum.hpp"
 
-#include <unsupported/Eigen/FFT>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "common/scalar.hpp"
+#include "reference/line_transform.hpp"
 #include "reference/worst.hpp"
 
 namespace assay::reference {
@@ -24,19 +23,22 @@ void transform_lines(Spectrum& data, Index lines, Index line_stride, Index lengt
                      Direction direction) {
   if (length < 2) return;  // the identity, and Eigen's FFT crashes on it
   constexpr Index lines_per_plan = 64;
+  constexpr Index lines_per_pass = 4;  // neighbouring rows share their cache lines
   parallel_pieces(lines, lines_per_plan, [&](Index begin, Index end) {
-    Eigen::FFT<Precise> fft;
-    std::vector<std::complex<Precise>> in(static_cast<std::size_t>(length));
-    std::vector<std::complex<Precise>> out(in.size());
-    for (Index line = begin; line < end; ++line) {
-      std::complex<double>* const first = data.data() + line * line_stride;
-      for (Index i = 0; i < length; ++i) in[i] = first[i * stride];
-      if (direction == Direction::forward) {
-        fft.fwd(out.data(), in.data(), length);
-      } else {
-        fft.inv(out.data(), in.data(), length);
-      }
-      for (Index i = 0; i < length; ++i) first[i * stride] = static_cast<std::complex<double>>(out[i]);
+    LineTransform<Precise> transform(length, direction);
+    std::vector<std::complex<Precise>> held(
+        static_cast<std::size_t>(length * std::min(lines, lines_per_pass)));
+    for (Index line = begin; line < end; line += lines_per_pass) {
+      const Index count = std::min(lines_per_pass, end - line);
+      const auto for_each = [&](const auto& visit) {
+        for (Index i = 0; i < length; ++i) {
+          for (Index j = 0; j < count; ++j)
+            visit(held[i + j * length], data[(line + j) * line_stride + i * stride]);
+        }
+      };
+      for_each([](auto& own, const auto& stored) { own = stored; });
+      for (Index j = 0; j < count; ++j) transform(&held[j * length]);
+      for_each([](const auto& own, auto& stored) { stored = static_cast<std::complex<double>>(own); });
     }
   });
 }

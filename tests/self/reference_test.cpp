@@ -211,7 +211,8 @@ std::complex<long double> direct_dft(Matrix<const Z> x, Index p, Index q, Direct
 }
 
 TEST(Reference, FftAgreesWithADirectLongDoubleDft) {
-  for (const auto& [rows, cols] : {std::pair<Index, Index>{1, 1}, {1, 7}, {16, 15}, {131, 4}}) {
+  for (const auto& [rows, cols] :
+       {std::pair<Index, Index>{1, 1}, {1, 7}, {16, 15}, {131, 4}, {151, 5}, {1, 314}}) {
     std::vector<Z> x;
     for (Index i = 1; i <= rows * cols; ++i)
       x.push_back(std::polar(1.0 + static_cast<double>(i % 3), static_cast<double>(i * i)));
