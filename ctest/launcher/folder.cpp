@@ -81,12 +81,12 @@ void ResultsFolder::spoil() const {
   std::filesystem::remove(token(), ignored);
 }
 
-std::vector<DeviceResults> ResultsFolder::read_parts(const std::string& prefix) const {
+std::vector<std::filesystem::path> ResultsFolder::part_files(const std::string& prefix) const {
   std::vector<std::filesystem::path> files = report::files_in(parts(), ".part");
   std::erase_if(files, [&](const std::filesystem::path& file) {
     return !file.filename().string().starts_with(prefix);
   });
-  return report::read_all(files);
+  return files;
 }
 
 // No lock is needed: a device runs one test at a time.
@@ -103,15 +103,13 @@ void ResultsFolder::store_start(const DeviceResults& results, const TestName& te
 }
 
 void ResultsFolder::write_unfinished(const std::string& device) const {
-  std::vector<DeviceResults> merged = read_parts(device + "-");
-  if (merged.size() != 1)
-    throw std::runtime_error(fmt::format("{} was not the same card in all of its tests", device));
-  mark_unfinished(merged.front());
-  report::write_results(merged.front(), root_ / (device + ".xml"));
+  DeviceResults mark{device};
+  mark_unfinished(mark);
+  report::join_results(part_files(device + "-"), std::move(mark), root_ / (device + ".xml"));
 }
 
 report::Summary ResultsFolder::leave_unfinished() const {
-  std::vector<DeviceResults> devices = read_parts("");
+  std::vector<DeviceResults> devices = report::read_all(part_files());
   mark_unfinished(devices.back());
   const report::Review review{report::Fleet(devices)};
   report::write_pages(review, root_);
@@ -137,7 +135,7 @@ report::Summary ResultsFolder::write_reports() const {
   require_baseline_elsewhere();
   require_this_run();
   salvage();
-  std::vector<DeviceResults> devices = read_parts("");
+  std::vector<DeviceResults> devices = report::read_all(part_files());
   add_closing_cases(devices);
   const std::optional<report::Comparison> comparison = hold_to_baseline(devices, baseline_);
   const report::Review review{report::Fleet(devices), {}, comparison};

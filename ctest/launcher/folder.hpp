@@ -58,7 +58,7 @@ class ResultsFolder {
   // Working files do not end in .xml, so that a CI job that collects **/*.xml counts no case twice.
   [[nodiscard]] std::filesystem::path parts() const { return root_ / ".parts"; }
   [[nodiscard]] std::filesystem::path token() const { return parts() / ("run-" + run_); }
-  [[nodiscard]] std::vector<report::DeviceResults> read_parts(const std::string& prefix) const;
+  [[nodiscard]] std::vector<std::filesystem::path> part_files(const std::string& prefix = "") const;
   void write_unfinished(const std::string& device) const;
   void require_baseline_elsewhere() const;
   void salvage() const;

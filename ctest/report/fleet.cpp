@@ -18,7 +18,7 @@ constexpr std::size_t most_notes_per_card = 100;
 
 /// A median's error is 1.25 sigma / sqrt(n). One slow sample inflates the deviation and leaves the median
 /// alone, so sigma is at most the median's distance from the fastest sample. Fewer than three samples show no
-/// spread; they are calls of over 100 ms or the means of a burn-in, and are taken to be good to 1%.
+/// spread; they are long calls or the means of a burn-in, and are taken to be good to 1%.
 double standard_error(const Properties& properties, double median) {
   constexpr double assumed_share = 0.01;
   const double samples = properties.number("samples").value_or(0);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
+#include <fstream>
 #include <set>
+#include <sstream>
 #include <stdexcept>
 
 #include "common/format_version.hpp"
@@ -74,15 +76,34 @@ void write_properties(pugi::xml_node owner, const Properties& properties) {
   }
 }
 
-void write_totals(pugi::xml_node node, const DeviceResults& results) {
+struct Totals {
+  std::int64_t tests = 0;
+  std::int64_t failures = 0;
+  std::int64_t skipped = 0;
   double seconds = 0;
-  for (const CaseResult& result : results.cases) seconds += result.seconds;
-  set(node, "name", results.device);
-  set(node, "tests", std::to_string(results.cases.size()));
-  set(node, "failures", std::to_string(results.count(Status::failed)));
+
+  explicit Totals(const DeviceResults& results)
+      : tests(std::ssize(results.cases)),
+        failures(results.count(Status::failed)),
+        skipped(results.count(Status::skipped)) {
+    for (const CaseResult& result : results.cases) seconds += result.seconds;
+  }
+
+  void add(const pugi::xml_node& suite) {
+    tests += suite.attribute("tests").as_llong();
+    failures += suite.attribute("failures").as_llong();
+    skipped += suite.attribute("skipped").as_llong();
+    seconds += suite.attribute("time").as_double();
+  }
+};
+
+void write_totals(pugi::xml_node node, const std::string& device, const Totals& totals) {
+  set(node, "name", device);
+  set(node, "tests", std::to_string(totals.tests));
+  set(node, "failures", std::to_string(totals.failures));
   set(node, "errors", "0");
-  set(node, "skipped", std::to_string(results.count(Status::skipped)));
-  set(node, "time", fmt::format("{:.3f}", seconds));
+  set(node, "skipped", std::to_string(totals.skipped));
+  set(node, "time", fmt::format("{:.3f}", totals.seconds));
 }
 
 void write_case(pugi::xml_node node, const std::string& device, const CaseResult& result) {
@@ -94,6 +115,51 @@ void write_case(pugi::xml_node node, const std::string& device, const CaseResult
   const pugi::xml_node reason = node.append_child(result.status == Status::failed ? "failure" : "skipped");
   set(reason, "message", result.message.substr(0, result.message.find('\n')));
   if (result.status == Status::failed) reason.text().set(printable(result.message).c_str());
+}
+
+// Where the cases of a file that was written here begin and end. Within text, a '<' is escaped.
+constexpr std::string_view opening = "  <testcase ";
+constexpr std::string_view closing = " </testsuite>\n</testsuites>\n";
+
+/// `bodies` are further cases as XML, which come first.
+void write(const std::filesystem::path& file, const DeviceResults& results, const Totals& totals,
+           const std::vector<std::string>& bodies) {
+  pugi::xml_document document;
+  pugi::xml_node root = document.append_child("testsuites");
+  pugi::xml_node suite = root.append_child("testsuite");
+  write_totals(root, results.device, totals);
+  write_totals(suite, results.device, totals);
+  Properties properties = results.properties;
+  properties.add("format_version", std::to_string(format_version));
+  properties.add("device", results.device);
+  write_properties(suite, properties);
+  std::ostringstream head;
+  document.save(head, " ");
+
+  write_file(file, [&](std::ostream& stream) {
+    stream << head.view().substr(0, head.view().rfind(closing));
+    for (const std::string& body : bodies) stream << body;
+    for (const CaseResult& result : results.cases) {
+      document.reset();
+      write_case(document.append_child("testcase"), results.device, result);
+      document.first_child().print(stream, " ", pugi::format_default, pugi::encoding_auto, 2);
+    }
+    stream << closing;
+  });
+}
+
+/// Returns the file's cases as XML, and parses the rest into `head`.
+std::string read_body(const std::filesystem::path& file, pugi::xml_document& head) {
+  std::string text(std::filesystem::file_size(file), '\0');
+  std::ifstream(file, std::ios::binary).read(text.data(), std::ssize(text));
+  if (!text.ends_with(closing)) refuse(file, "it is damaged: its end is missing");
+  text.resize(text.size() - closing.size());
+  const std::size_t first = std::min(text.find(opening), text.size());
+  if (const pugi::xml_parse_result parsed = head.load_string(text.substr(0, first).append(closing).c_str());
+      !parsed)
+    refuse(file, parsed.description());
+  text.erase(0, first);
+  return text;
 }
 
 }  // namespace
@@ -123,19 +189,25 @@ DeviceResults read_results(const std::filesystem::path& file) {
 }
 
 void write_results(const DeviceResults& results, const std::filesystem::path& file) {
-  pugi::xml_document document;
-  pugi::xml_node root = document.append_child("testsuites");
-  pugi::xml_node suite = root.append_child("testsuite");
-  write_totals(root, results);
-  write_totals(suite, results);
-  Properties properties = results.properties;
-  properties.add("format_version", std::to_string(format_version));
-  properties.add("device", results.device);
-  write_properties(suite, properties);
-  for (const CaseResult& result : results.cases)
-    write_case(suite.append_child("testcase"), results.device, result);
+  write(file, results, Totals(results), {});
+}
 
-  write_file(file, [&](std::ostream& stream) { document.save(stream, " "); });
+void join_results(const std::vector<std::filesystem::path>& parts, DeviceResults last,
+                  const std::filesystem::path& file) {
+  Totals totals(last);
+  std::vector<std::string> bodies;
+  for (const std::filesystem::path& part : parts) {
+    pugi::xml_document head;
+    bodies.push_back(read_body(part, head));
+    const pugi::xml_node suite = head.child("testsuites").child("testsuite");
+    Properties properties;
+    read_properties(suite, properties);
+    if (!may_be_one_card(properties, last.properties))
+      throw std::runtime_error(fmt::format("{} was not the same card in all of its tests", last.device));
+    last.properties.absorb(properties);
+    totals.add(suite);
+  }
+  write(file, last, totals, bodies);
 }
 
 }  // namespace assay::report

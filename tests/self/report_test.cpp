@@ -45,6 +45,28 @@ TEST(Report, ResultsSurviveAFile) {
             std::pair(Status::skipped, std::string("why")));
 }
 
+TEST(Report, JoiningPartsGivesTheFileThatMergingWould) {
+  const self::Scratch scratch;
+  std::vector<DeviceResults> parts{
+      {"gpu0", {}, {{"Add", "x", Status::failed, "  <testcase \n </testsuite>", 2}}},
+      {"gpu0"},
+      {"gpu0", {}, {timed("native", "d_n8", 100, 1), {"Add", "y", Status::skipped}}},
+      {"gpu0", {}, {{"Assay", "z", Status::failed, "last", 0.5}}}};
+  parts[1].properties.add("gpu_uuid", "  <testcase ");
+  const std::vector<std::filesystem::path> files{scratch / "a", scratch / "b", scratch / "c"};
+  for (std::size_t i = 0; i < files.size(); ++i) write_results(parts[i], files[i]);
+  join_results(files, parts.back(), scratch / "joined");
+  write_results(merge({read_all(files).at(0), parts.back()}).at(0), scratch / "merged");
+  EXPECT_EQ(scratch.read("joined"), scratch.read("merged"));
+  EXPECT_EQ(read_results(scratch / "joined").cases.size(), 4U);
+
+  const auto join = [&] { join_results(files, parts.back(), scratch / "joined"); };
+  parts.back().properties.add("gpu_uuid", "another");
+  EXPECT_THAT(join, ThrowsMessage<std::runtime_error>(HasSubstr("not the same card")));
+  scratch.write("a", scratch.read("a").substr(0, 300));
+  EXPECT_THAT(join, ThrowsMessage<std::runtime_error>(HasSubstr("/a: it is damaged")));
+}
+
 TEST(Report, ABadFileIsNamed) {
   const self::Scratch scratch;
   for (const char* text :
