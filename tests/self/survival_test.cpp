@@ -172,6 +172,12 @@ TEST_F(Survival, ACardWithOnlySkipsFailsEvenIfAnotherPasses) {
   expect_failure(ctest(wrong + "1", "-L gemm"), "run", "nothing was judged");
 }
 
+TEST_F(Survival, ARunOfOnlySkipsSaysSo) {
+  const Ran ran = scratch.run("FAKE_GPUS=1 FAKE_GPU_BYTES=1e6 \"$BUILD/assay-fake\" --routine add -N 9000");
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_THAT(ran.output, HasSubstr("only cases that were skipped"));
+}
+
 TEST_F(Survival, OnARealGpuAnIllegalAddressFailsItsCaseAlone) {
   if (scratch.run(R"("$BUILD/assay-illegal" --list-devices --dev 0)").status != 0)
     GTEST_SKIP() << "it needs a GPU";
