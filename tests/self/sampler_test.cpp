@@ -36,6 +36,12 @@ TEST(Sampler, StopsAsSoonAsTheMedianIsSteadyWhateverTheOutliers) {
   EXPECT_NEAR(timing.median_us, 10, 0.011);
 }
 
+TEST(Sampler, TheQuickTierTakesThreeSamplesOrOneLongOne) {
+  EXPECT_EQ(replay(quick_sampling, {5, 50}).samples, 3);
+  EXPECT_EQ(replay(quick_sampling, {4000}).samples, 3);
+  EXPECT_EQ(replay(quick_sampling, {6000}).samples, 1);
+}
+
 TEST(Sampler, ANoisyCallRunsToTheBudgetOrTheCount) {
   EXPECT_EQ(replay(careful_sampling, {1000, 3000}).samples, 50);
   EXPECT_EQ(replay(careful_sampling, {1, 3}).samples, careful_sampling.most);
