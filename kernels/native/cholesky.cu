@@ -82,8 +82,7 @@ void poti(const PotiArgs<T>& args, Stream stream) {
   validate(args);
   const auto a = lower_views(args.a, args.uplo);
   if (is_small(args.a)) {
-    run_small<Element<T>>(
-        {.l = {a}, .info = args.info, .factor = true, .solve = true, .multiply_adjoint = true}, stream);
+    run_small_hermitian_inverse(a, args.info, stream);
   } else {
     run_blocked_factor(a, args.info, stream);
     run_blocked_inverse<Element<T>>({a}, nullptr, stream);

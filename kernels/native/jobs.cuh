@@ -42,6 +42,10 @@ struct SmallJob {
 template <class E>
 void run_small(const SmallJob<E>& job, Stream stream);
 
+/// A = A^-1, up to small_order.
+template <class E>
+void run_small_hermitian_inverse(const Views<E>& a, int* info, Stream stream);
+
 // Any order. `info` may be null.
 template <class E>
 void run_blocked_factor(const Views<E>& a, int* info, Stream stream);

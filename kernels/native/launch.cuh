@@ -6,6 +6,7 @@
 #include <limits>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "kernels/api/types.hpp"
 #include "kernels/cuda/error.hpp"
@@ -54,6 +55,16 @@ void launch(void (*kernel)(Parameters...), const Grid& grid, Stream stream, cons
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = stream;
   ASSAY_CHECK(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+/// Calls `launch_with(std::integral_constant<int, N>{})` for the fewest lanes N, up to Most, that hold
+/// `order`.
+template <int Most, class Launcher>
+void with_lanes(Index order, const Launcher& launch_with) {
+  if constexpr (Most > tuning::fewest_lanes) {
+    if (order <= Most / 2) return with_lanes<Most / 2>(order, launch_with);
+  }
+  launch_with(std::integral_constant<int, Most>{});
 }
 
 inline Index warps_to_fill_card() {

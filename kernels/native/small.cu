@@ -84,7 +84,7 @@ __global__ void __launch_bounds__(threads) small_kernel(SmallJob<E> job, int gro
   if (in_place || job.factor) store<N>(l.tile, a, Part::lower(job.l.unit), lane);
 }
 
-/// poti is bound by its reads of shared memory, of which invert_factor() saves a third.
+/// poti is bound by its reads of shared memory, of which invert_factor() saves a third, and gram() another.
 template <class E, int N>
 __global__ void __launch_bounds__(threads) hermitian_inverse_kernel(Views<E> matrices, int* infos) {
   const int matrix = group_in_grid<N>();
@@ -100,41 +100,51 @@ __global__ void __launch_bounds__(threads) hermitian_inverse_kernel(Views<E> mat
   const int info = invert_factor(x, l, a.rows, lane);
   if (infos != nullptr && exists && lane == 0) infos[matrix] = info;
   l.write_column(lane, x);
-  // The branch keeps the compiler from mixing this with the next step, which takes 80% more registers.
-  if (matrices.rows > 0) multiply_adjoint(l, x);
-  write_hermitian(l, x, lane);
+  if constexpr (ASSAY_FP64_TENSOR_CORES != 0 && N == warp_size) {
+    gram(l, lane);
+  } else {
+    // The branch keeps the compiler from mixing this with the next step, which takes 80% more registers.
+    if (matrices.rows > 0) multiply_adjoint(l, x);
+    write_hermitian(l, x, lane);
+  }
   store<N>(l.tile, a, Part::lower(), lane);
+}
+
+template <int N>
+Grid grid_for(Index groups, std::size_t bytes_per_group) {
+  return {ceil_div(narrow(groups), threads / N), threads, threads / N * bytes_per_group};
 }
 
 template <int N, class E>
 void launch_small(const SmallJob<E>& job, Stream stream) {
   const Index groups_per_matrix = std::max<Index>(1, ceil_div(job.vectors.rows, N));
-  const std::size_t per_group =
+  const std::size_t bytes =
       sizeof(Triangle<E, N>) + (job.vectors.count == 0 ? 0 : sizeof(VectorTile<E, N, N>));
-  const Grid grid{ceil_div(narrow(job.l.views.count * groups_per_matrix), threads / N), threads,
-                  threads / N * per_group};
-  if (job.factor && job.solve && !job.solve_adjoint && job.multiply_adjoint && job.vectors.count == 0) {
-    launch(hermitian_inverse_kernel<E, N>, grid, stream, job.l.views, job.info);
-  } else {
-    launch(small_kernel<E, N>, grid, stream, job, narrow(groups_per_matrix));
-  }
+  launch(small_kernel<E, N>, grid_for<N>(job.l.views.count * groups_per_matrix, bytes), stream, job,
+         narrow(groups_per_matrix));
+}
+
+template <int N, class E>
+void launch_hermitian_inverse(const Views<E>& a, int* info, Stream stream) {
+  launch(hermitian_inverse_kernel<E, N>, grid_for<N>(a.count, sizeof(Triangle<E, N>)), stream, a, info);
 }
 
 }  // namespace
 
 template <class E>
 void run_small(const SmallJob<E>& job, Stream stream) {
-  const int order = job.l.views.rows;
-  if (order <= 8) {
-    launch_small<8>(job, stream);
-  } else if (order <= 16) {
-    launch_small<16>(job, stream);
-  } else {
-    launch_small<small_order<E>>(job, stream);
-  }
+  with_lanes<small_order<E>>(job.l.views.rows, [&](auto lanes) { launch_small<lanes.value>(job, stream); });
 }
 
-#define ASSAY_INSTANTIATE(E) template void run_small(const SmallJob<E>&, Stream);
+template <class E>
+void run_small_hermitian_inverse(const Views<E>& a, int* info, Stream stream) {
+  with_lanes<small_order<E>>(a.rows,
+                             [&](auto lanes) { launch_hermitian_inverse<lanes.value>(a, info, stream); });
+}
+
+#define ASSAY_INSTANTIATE(E)                           \
+  template void run_small(const SmallJob<E>&, Stream); \
+  template void run_small_hermitian_inverse(const Views<E>&, int*, Stream);
 ASSAY_FOR_ALL_ELEMENTS(ASSAY_INSTANTIATE)
 
 }  // namespace assay::native

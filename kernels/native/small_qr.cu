@@ -113,14 +113,8 @@ void launch_small_qr(const QrJob<R>& job, Stream stream) {
 
 template <class R>
 void run_small_qr(const QrJob<R>& job, Stream stream) {
-  const Index order = std::max(job.a.rows, job.a.cols);
-  if (order <= 8) {
-    launch_small_qr<8>(job, stream);
-  } else if (order <= 16) {
-    launch_small_qr<16>(job, stream);
-  } else {
-    launch_small_qr<tuning::small_order_real>(job, stream);
-  }
+  with_lanes<tuning::small_order_real>(std::max(job.a.rows, job.a.cols),
+                                       [&](auto lanes) { launch_small_qr<lanes.value>(job, stream); });
 }
 
 #define ASSAY_INSTANTIATE(R) template void run_small_qr(const QrJob<R>&, Stream);

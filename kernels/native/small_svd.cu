@@ -150,14 +150,8 @@ void launch_small_svd(const GesvjArgs<R>& args, Stream stream) {
 
 template <class R>
 void run_small_svd(const GesvjArgs<R>& args, Stream stream) {
-  const Index order = std::max(args.a.rows, args.a.cols);
-  if (order <= 8) {
-    launch_small_svd<8>(args, stream);
-  } else if (order <= 16) {
-    launch_small_svd<16>(args, stream);
-  } else {
-    launch_small_svd<tuning::small_order_real>(args, stream);
-  }
+  with_lanes<tuning::small_order_real>(std::max(args.a.rows, args.a.cols),
+                                       [&](auto lanes) { launch_small_svd<lanes.value>(args, stream); });
 }
 
 #define ASSAY_INSTANTIATE(R) template void run_small_svd(const GesvjArgs<R>&, Stream);

@@ -14,6 +14,7 @@ inline constexpr int elementwise_threads = 256;
 /// The largest order that a group of lanes holds in registers. Complex code is four times as long.
 inline constexpr int small_order_real = 32;
 inline constexpr int small_order_complex = 16;
+inline constexpr int fewest_lanes = 8;
 
 /// Warps per block where warps work alone. Two let a multiprocessor reach its warp limit before its block
 /// limit.

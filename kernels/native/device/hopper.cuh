@@ -8,10 +8,6 @@
 
 namespace assay::native::hopper {
 
-__device__ inline unsigned shared_address(const void* pointer) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
-}
-
 /// In shared memory. A phase ends when all arrivals, and all the bytes that were announced, have come.
 class Barrier {
  public:

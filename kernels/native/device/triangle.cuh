@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "kernels/native/device/mma.cuh"
 #include "kernels/native/device/tile.cuh"
 
 namespace assay::native {
@@ -132,6 +133,30 @@ __device__ __forceinline__ void multiply_adjoint(const Triangle<E, N>& l, E (&x)
     E sum{};
     l.column(k, k, [&](int j, E l_jk) { sum = multiply_add(conjugate(l_jk), x[j], sum); });
     x[k] = sum;
+  }
+}
+
+/// L = L^T L on the tensor cores, which read each element once where multiply_adjoint() has every lane read
+/// it. The tile must hold zeros above its diagonal.
+template <class R>
+__device__ __forceinline__ void gram(Triangle<R, warp_size>& l, int lane) {
+  constexpr int blocks = warp_size / 8;
+  const int g = lane / 4;
+  const int t = lane % 4;
+  Accumulator<R> sum[blocks][blocks][2]{};
+#pragma unroll
+  for (int k = 0; k < warp_size; k += 4) {
+    Accumulator<R> columns[blocks];
+#pragma unroll
+    for (int i = 0; i < blocks; ++i) columns[i] = 8 * i <= k ? l.tile(k + t, 8 * i + g) : 0;
+    mma(sum, columns, columns, k + 4, k + 4);
+  }
+  __syncwarp();
+#pragma unroll
+  for (int i = 0; i < blocks; ++i) {
+#pragma unroll
+    for (int col = 0; col < 2 * (i + 1); ++col)
+      l.tile(8 * i + g, col / 2 * 8 + 2 * t + col % 2) = static_cast<R>(sum[i][col / 2][col % 2]);
   }
 }
 

@@ -28,14 +28,18 @@ __device__ T* shared_array(std::size_t offset = 0) {
   return reinterpret_cast<T*>(dynamic_shared + offset);
 }
 
+/// What an instruction takes for a pointer to shared memory.
+__device__ inline unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
 /// Starts `*shared = wanted ? *global : 0`. From Ampere on the copy bypasses the registers, so a lane can
 /// have a whole tile in flight. `global` need not be valid where it is not wanted.
 template <class E>
 __device__ void start_copy(E* shared, const E* global, bool wanted) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(
-                   static_cast<unsigned>(__cvta_generic_to_shared(shared))),
-               "l"(global), "n"(sizeof(E)), "r"(wanted ? static_cast<unsigned>(sizeof(E)) : 0U)
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(shared_address(shared)), "l"(global),
+               "n"(sizeof(E)), "r"(wanted ? static_cast<unsigned>(sizeof(E)) : 0U)
                : "memory");
 #else
   *shared = wanted ? *global : E{};
@@ -46,9 +50,7 @@ __device__ void start_copy(E* shared, const E* global, bool wanted) {
 /// returns when no more than `Pending` of this thread's groups are still on their way.
 __device__ inline void start_streaming(uint4* shared, const uint4* global) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                   static_cast<unsigned>(__cvta_generic_to_shared(shared))),
-               "l"(global)
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)), "l"(global)
                : "memory");
 #else
   *shared = *global;
