@@ -109,7 +109,7 @@ template <class W>
 void complete(Dense<W>& x, Region region, Form form, Op op, Route route) {
   if (region.diag == Diag::unit) x.diagonal().setOnes();
   if (form != Form::plain) {
-    const Dense<W> adjoint = x.adjoint();
+    const Dense<W> adjoint = adjoint_of(x);
     if (form == Form::factored) {
       x = region.triangle == Uplo::lower ? multiply(x, adjoint, route) : multiply(adjoint, x, route);
     } else {
@@ -117,8 +117,10 @@ void complete(Dense<W>& x, Region region, Form form, Op op, Route route) {
       x.diagonal() = adjoint.diagonal().conjugate();  // as stored, so that a stray imaginary part shows
     }
   }
-  if (op == Op::transpose) x.transposeInPlace();
-  if (op == Op::adjoint) x.adjointInPlace();
+  if (op != Op::none) x = adjoint_of(x);
+  if constexpr (is_complex<W>) {
+    if (op == Op::transpose) x = x.conjugate();
+  }
 }
 
 }  // namespace
@@ -128,6 +130,21 @@ Dense<Wide<T>> expand(const Stored<T>& stored, Route route) {
   Dense<Wide<T>> x = widen(stored.view, stored.region);
   complete(x, stored.region, stored.form, stored.op, route);
   return x;
+}
+
+template <class W>
+Dense<W> adjoint_of(const Dense<W>& a) {
+  constexpr Index tile = 8;
+  Dense<W> result(a.cols(), a.rows());
+  const Index rows = a.rows() / tile * tile;
+  const Index cols = a.cols() / tile * tile;
+  for (Index col = 0; col < cols; col += tile) {
+    for (Index row = 0; row < rows; row += tile)
+      result.template block<tile, tile>(col, row) = a.template block<tile, tile>(row, col).adjoint();
+  }
+  result.bottomRows(a.cols() - cols) = a.rightCols(a.cols() - cols).adjoint();
+  result.rightCols(a.rows() - rows) = a.bottomRows(a.rows() - rows).adjoint();
+  return result;
 }
 
 template <class W>
@@ -210,6 +227,8 @@ ASSAY_FOR_ALL_PRECISIONS(ASSAY_INSTANTIATE)
 using Complex = std::complex<double>;
 template Dense<double> multiply(const Dense<double>&, const Dense<double>&, Route);
 template Dense<Complex> multiply(const Dense<Complex>&, const Dense<Complex>&, Route);
+template Dense<double> adjoint_of(const Dense<double>&);
+template Dense<Complex> adjoint_of(const Dense<Complex>&);
 template Dense<double> magnitudes(const Dense<double>&);
 template Dense<double> magnitudes(const Dense<Complex>&);
 

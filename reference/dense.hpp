@@ -32,6 +32,10 @@ double sum_limit(Index k) {
 template <class T>
 Dense<Wide<T>> expand(const Stored<T>& stored, Route route);
 
+/// By tiles. Element by element, a matrix whose order is a power of two would miss the cache at every step.
+template <class W>
+Dense<W> adjoint_of(const Dense<W>& a);
+
 /// A B, on all cores. The independent route is Eigen's alone; the fastest takes OpenBLAS for large matrices.
 template <class W>
 Dense<W> multiply(const Dense<W>& a, const Dense<W>& b, Route route);

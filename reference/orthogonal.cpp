@@ -66,7 +66,7 @@ void check_elements(std::string_view name, const Full& left, const Full& right, 
 template <class T>
 void check_orthogonal(std::string_view name, const Full& q, double scale, double limit,
                       Judgement& judgement) {
-  const auto residual = residual_of<T>(name, q.transpose(), q, Full::Identity(q.cols(), q.cols()), judgement);
+  const auto residual = residual_of<T>(name, adjoint_of(q), q, Full::Identity(q.cols(), q.cols()), judgement);
   judgement.add(
       residual.norm_check(residual.norm_ratio(one_norm(residual.error()), scale), "orthogonality", limit));
 }
@@ -109,7 +109,7 @@ std::optional<Residual<T>> check_factors(const Full& a, Matrix<const T> factors,
   const Full q = form_q(factors, tau, k, route_for<T>(judgement));
   const Full r = dense(top, {Uplo::upper});
   check_orthogonal<T>("Q^T Q", q, static_cast<double>(a.rows()), lapack_limit, judgement);
-  check_elements<T>("Q^T A", q.transpose(), a, r, lapack_limit, judgement);
+  check_elements<T>("Q^T A", adjoint_of(q), a, r, lapack_limit, judgement);
   return residual_of<T>("Q R", q, r, a, judgement);
 }
 

@@ -34,11 +34,11 @@ void check_cholesky(Uplo uplo, Matrix<const T> a, Matrix<const T> factor, Condit
       expand(triangular(factor, uplo, Diag::non_unit, uplo == Uplo::lower ? Op::none : Op::adjoint), route);
   auto target = expand(hermitian(a, uplo), route);
   const long double scale = static_cast<long double>(a.rows) * one_norm(magnitudes(target));
-  const Residual<T> residual("L L^H", lower, lower.adjoint(), std::move(target), route);
+  const Residual<T> residual("L L^H", lower, adjoint_of(lower), std::move(target), route);
   judgement.add(residual.norm_check(residual.norm_ratio(one_norm(residual.error()), scale)));
   if (conditioning != Conditioning::well) return;
   const Dense<double> sizes = magnitudes(lower);
-  judgement.add(residual.element_check(sizes, sizes.transpose()));
+  judgement.add(residual.element_check(sizes, adjoint_of(sizes)));
 }
 
 template <class T>
@@ -57,7 +57,9 @@ void check_solution(Side side, const Stored<T>& a, T alpha, Matrix<const T> b, M
   // A right-hand side is a column from the left and a row from the right, which turns the norms too.
   const auto sums = [left](const Dense<double>& sizes) -> Dense<double> {
     if (left) return sizes.colwise().sum();
-    return sizes.rowwise().sum().transpose();
+    Eigen::VectorXd rows = Eigen::VectorXd::Zero(sizes.rows());
+    for (const auto& column : sizes.colwise()) rows += column;
+    return rows.transpose();
   };
   const Dense<double> matrix_sizes = magnitudes(matrix);
   const Dense<double> solution_sizes = magnitudes(solution);
