@@ -122,11 +122,11 @@ constexpr std::string_view opening = "  <testcase ";
 constexpr std::string_view closing = " </testsuite>\n</testsuites>\n";
 
 /// `bodies` are further cases as XML, which come first.
-void write(const std::filesystem::path& file, const DeviceResults& results, const Totals& totals,
-           const std::vector<std::string>& bodies) {
+void write_junit(const std::filesystem::path& file, const DeviceResults& results, const Totals& totals,
+                 const std::vector<std::string>& bodies) {
   pugi::xml_document document;
   pugi::xml_node root = document.append_child("testsuites");
-  pugi::xml_node suite = root.append_child("testsuite");
+  const pugi::xml_node suite = root.append_child("testsuite");
   write_totals(root, results.device, totals);
   write_totals(suite, results.device, totals);
   Properties properties = results.properties;
@@ -189,7 +189,7 @@ DeviceResults read_results(const std::filesystem::path& file) {
 }
 
 void write_results(const DeviceResults& results, const std::filesystem::path& file) {
-  write(file, results, Totals(results), {});
+  write_junit(file, results, Totals(results), {});
 }
 
 void join_results(const std::vector<std::filesystem::path>& parts, DeviceResults last,
@@ -207,7 +207,7 @@ void join_results(const std::vector<std::filesystem::path>& parts, DeviceResults
     last.properties.absorb(properties);
     totals.add(suite);
   }
-  write(file, last, totals, bodies);
+  write_junit(file, last, totals, bodies);
 }
 
 }  // namespace assay::report
