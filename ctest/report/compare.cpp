@@ -18,6 +18,9 @@ constexpr double confidence = 3;
 /// The cost of the timer's two events. Less than that says nothing of a kernel.
 constexpr double resolution_us = 2;
 
+/// From one process to the next all short calls shift by about this much, which no spread of samples shows.
+constexpr double drift_us = 0.5;
+
 constexpr std::size_t most_differences = 200000;
 constexpr std::size_t least_differences_per_card = 20;
 
@@ -162,11 +165,12 @@ class Comparer {
 
 Change judge_change(const CaseTime& before, const CaseTime& now, double threshold_percent) {
   const double difference = now.median_us - before.median_us;
-  const double tolerated = std::max(resolution_us, threshold_percent / 100 * before.median_us);
+  const double threshold_us = threshold_percent / 100 * before.median_us;
+  const double tolerated = std::max(resolution_us, threshold_us);
   const double noise = confidence * std::hypot(before.error_us, now.error_us);
-  if (std::abs(difference) > std::max(tolerated, noise))
+  if (std::abs(difference) > std::max({tolerated, threshold_us + drift_us, noise}))
     return difference > 0 ? Change::slower : Change::faster;
-  return noise > tolerated ? Change::too_noisy : Change::same;
+  return std::max(noise, std::abs(difference)) > tolerated ? Change::too_noisy : Change::same;
 }
 
 std::string Difference::text() const {

@@ -28,6 +28,8 @@ TEST(Baseline, AChangeMustPassTheThresholdAndTheSpread) {
   };
   EXPECT_EQ(change_of(time(100), time(104)), Change::same);
   EXPECT_EQ(change_of(time(51), time(56.1)), Change::slower);
+  EXPECT_EQ(change_of(time(50.96), time(53.76)), Change::too_noisy);  // one build on one H200, twice
+  EXPECT_EQ(change_of(time(1000), time(1052)), Change::slower);
   EXPECT_EQ(change_of(time(100), time(90)), Change::faster);
   EXPECT_EQ(change_of(time(100), time(110), 15), Change::same);
   EXPECT_EQ(change_of(time(4), time(5)), Change::same);
