@@ -58,7 +58,7 @@ void check_solution(Side side, const Stored<T>& a, T alpha, Matrix<const T> b, M
   const auto sums = [left](const Dense<double>& sizes) -> Dense<double> {
     if (left) return sizes.colwise().sum();
     Eigen::VectorXd rows = Eigen::VectorXd::Zero(sizes.rows());
-    for (const auto& column : sizes.colwise()) rows += column;
+    for (const auto& column : sizes.colwise()) rows += column;  // rowwise().sum() would miss the cache
     return rows.transpose();
   };
   const Dense<double> matrix_sizes = magnitudes(matrix);
