@@ -18,6 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseStart, suite, name, replay, properties)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseEnd, suite, name, status, seconds, message, properties)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Quit, cause, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TestActivity, device, test, running)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlyFailure, so_far)
 void to_json(Json& /*json*/, const Finished& /*finished*/) {}
 void from_json(const Json& /*json*/, Finished& /*finished*/) {}
 

@@ -67,7 +67,13 @@ struct TestActivity {
   bool running = false;
 };
 
-using Record = std::variant<FileProperties, Planned, CaseStart, CaseEnd, Quit, Finished, TestActivity>;
+/// A case that will end much later, as in a burn-in, has already failed. Its CaseEnd replaces this.
+struct EarlyFailure {
+  CaseEnd so_far;
+};
+
+using Record =
+    std::variant<FileProperties, Planned, CaseStart, CaseEnd, Quit, Finished, TestActivity, EarlyFailure>;
 
 /// Keeps the file open, because opening it takes as long as a small case on some file systems.
 class Writer {

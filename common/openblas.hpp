@@ -9,8 +9,7 @@ namespace assay {
 /// which behaves the same in OpenBLAS's pthread and OpenMP builds. Call it once, first.
 void confine_openblas_to_caller();
 
-/// While one of these lives, the references on all threads do without OpenBLAS, and without what they have
-/// kept.
+/// While one of these lives, the references on all threads do without OpenBLAS.
 class WithoutOpenblas {
  public:
   WithoutOpenblas();

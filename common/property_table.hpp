@@ -105,6 +105,8 @@ struct Property {
   ROW(expired_holds,         test_case, integer, "",        less) \
   ROW(contract,              test_case, text,    "",        neither) \
   ROW(empty,                 test_case, integer, "",        neither) \
+  ROW(known_issue,           test_case, text,    "",        neither) \
+  ROW(attempt,               test_case, integer, "",        neither) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \
@@ -136,6 +138,11 @@ struct Property {
   ROW(filter,                file,      text,    "",        neither) \
   ROW(shape_options,         file,      text,    "",        neither) \
   ROW(routines_left_out,     file,      text,    "",        neither) \
+  ROW(narrowed,              file,      text,    "",        neither) \
+  ROW(run_id,                file,      text,    "",        neither) \
+  ROW(run_devices,           file,      text,    "",        neither) \
+  ROW(hidden_gpus,           file,      text,    "",        neither) \
+  ROW(math_modes,            file,      text,    "",        neither) \
   ROW(burn_in_seconds,       file,      real,    "s",       neither) \
   ROW(series_temperature_c,  file,      series,  "°C",      less) \
   ROW(series_power_w,        file,      series,  "W",       neither) \

@@ -184,7 +184,8 @@ TEST_F(Survival, OnARealGpuAnIllegalAddressFailsItsCaseAlone) {
     GTEST_SKIP() << "it needs a GPU";
   EXPECT_NE(scratch
                 .run(R"(bin/assay-launch begin results && bin/assay-launch run results gpu0 add -- \
-      "$BUILD/assay-illegal" --dev 0 --routine add --range 1:3:1; bin/assay-launch finish results)")
+      "$BUILD/assay-illegal" --dev 0 --routine add --range 1:3:1 --gtest_filter='*/illegal_*'
+      bin/assay-launch finish results)")
                 .status,
             0);
   EXPECT_THAT(failures("gpu0"),
