@@ -1,5 +1,6 @@
 // assay-health: says in one line whether the cards of this machine are healthy.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <CLI/CLI.hpp>
 
 #include <cstdlib>

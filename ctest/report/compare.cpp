@@ -1,6 +1,7 @@
 #include "ctest/report/compare.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "ctest/report/coverage.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace assay::report {
 namespace {

@@ -1,6 +1,7 @@
 #include "ctest/report/floor_rows.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/floor_measures.hpp"
 #include "common/text.hpp"

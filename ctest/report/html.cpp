@@ -1,6 +1,7 @@
 // The page is page/report.html with its style, its scripts and the data put in. The scripts build it from the
 // data as text nodes, so that no name or message is ever parsed as HTML.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <span>
 

@@ -1,6 +1,7 @@
 #include "ctest/report/speed.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <map>

@@ -1,6 +1,7 @@
 #include "ctest/report/verdict.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 
