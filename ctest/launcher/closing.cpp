@@ -8,6 +8,13 @@ using report::Card;
 using report::DeviceResults;
 using report::Status;
 
+void check_baseline(const Baseline& baseline) {
+  if (baseline.results.empty()) return;
+  if (!std::filesystem::exists(baseline.results))
+    throw std::runtime_error("the baseline " + baseline.results.string() + " does not exist");
+  const report::Fleet stored(report::find_sources({baseline.results}));
+}
+
 void add_closing_cases(std::vector<DeviceResults>& devices) {
   const report::Fleet fleet(devices);
   const auto add = [&](const std::string& device, report::CaseResult result) {

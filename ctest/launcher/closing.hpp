@@ -13,6 +13,9 @@ struct Baseline {
   double threshold_percent = report::default_threshold_percent;
 };
 
+/// Throws std::runtime_error with the cause if the baseline is missing, unreadable or of no use.
+void check_baseline(const Baseline& baseline);
+
 // For both, `devices` is merged, and ends with report::no_device.
 
 /// Adds a failure if nothing was judged, and for each card that is slower than its peers.

@@ -163,6 +163,16 @@ class Comparer {
 
 }  // namespace
 
+std::optional<double> parse_percentage(std::string_view text) {
+  std::vector<std::string> words = split(text, " \t\r\n");
+  if (words.size() == 2 && words.back() == "%") {
+    words.pop_back();
+  } else if (words.size() == 1 && words.front().ends_with('%')) {
+    words.front().pop_back();
+  }
+  return words.size() == 1 && !words.front().starts_with('-') ? parse_number(words.front()) : std::nullopt;
+}
+
 Change judge_change(const CaseTime& before, const CaseTime& now, double threshold_percent) {
   const double difference = now.median_us - before.median_us;
   const double threshold_us = threshold_percent / 100 * before.median_us;

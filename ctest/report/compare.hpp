@@ -12,6 +12,9 @@ namespace assay::report {
 
 inline constexpr double default_threshold_percent = 5;
 
+/// Reads "5", "2.5" or "5 %". None for a negative number, and for anything else.
+std::optional<double> parse_percentage(std::string_view text);
+
 enum class Change : std::uint8_t { slower, missing, faster, too_noisy, same };
 inline constexpr std::array change_names{"slower", "missing", "faster", "too noisy", "same"};
 
