@@ -1,27 +1,75 @@
 // The known faults of the libraries under test. Each row names only versions on which the fault was seen, and
-// those between them.
+// those between them. It carries over to all others, until `fixed_in` says where it ends.
 #include "fixtures/suite/known_issues.hpp"
+
+#include <cmath>
+
+#include "tests/support/orthogonal.hpp"
 
 namespace assay {
 namespace {
 
+/// A column that is taken for 0 leaves an error as large as the elements, which is a ratio of about 1 / u.
+KnownIssue lost_column(KnownIssue issue, const char* cases, const char* check, double roundoff) {
+  issue.cases = cases;
+  issue.check = check;
+  issue.ceiling = 4 / roundoff;
+  return issue;
+}
+
+/// On an H100 the ratio is about 7 times the order, and was 17.5 times in the worst of 75 cases. At condition
+/// 2 it is twice the order. The offset is for the worst of millions of small matrices.
+double drift_growth(const Shape& shape) {
+  const double order = std::sqrt(static_cast<double>(shape.m) * static_cast<double>(shape.n));
+  return (order + 4) / (shape.inputs == edge::well ? 4 : 1);
+}
+
+KnownIssue drift(const char* cases) {
+  return {.library = "cusolver",
+          .first_version = "12.0.4",
+          .last_version = "12.0.4",
+          .cases = cases,
+          .check = "element",
+          .reason = "gesvdj is off by about 7 n roundings in an element of A V - U S",
+          .sporadic = true,
+          .ceiling = 40,
+          .growth = drift_growth};
+}
+
+/// For a fault that is no matter of size: only this wrong value is excused.
+KnownIssue giving(double value, KnownIssue issue) {
+  issue.ceiling = infinite_ratio;
+  issue.got = value;
+  return issue;
+}
+
 std::vector<KnownIssue> issues() {
-  const char* const unscaled = "geqrfBatched does not scale a column whose squares underflow or overflow";
-  const char* const drift = "gesvdj is off by about 7 n roundings in an element of A V - U S";
+  const KnownIssue unscaled{
+      .library = "cublas",
+      .first_version = "13.1.0",
+      .last_version = "13.1.0",
+      .cases = "[GT][es]qr[ft].Matches/vendor_*_huge",
+      .check = "finite",
+      .reason = "geqrfBatched does not scale a column whose squares underflow or overflow",
+      .ceiling = infinite_ratio};
+  const char* const tiny_s = "[GT][es]qr[ft].Matches/vendor_s_*_tiny";
+  const char* const tiny_d = "[GT][es]qr[ft].Matches/vendor_d_*_tiny";
   return {
-      {"cublas", "13.1.0", "13.1.0", "[GT][es]qr[ft].Matches/vendor_*_tiny", "element", unscaled},
-      {"cublas", "13.1.0", "13.1.0", "[GT][es]qr[ft].Matches/vendor_*_tiny", "residual", unscaled},
-      {"cublas", "13.1.0", "13.1.0", "[GT][es]qr[ft].Matches/vendor_*_huge", "finite", unscaled},
-      {"cublas", "13.1.0", "13.1.0", "Trsm.Matches/vendor_*_alpha0", "finite",
-       "trsmBatched with alpha 0 can pass on a NaN from operands that it should not read", true},
-      {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_s_*", "element", drift, true},
-      {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_d_m[1-9][0-9][0-9]*", "element", drift, true},
-      {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_*_nan", "divergence",
-       "gesvdjBatched returns info 0 for a matrix that holds a NaN", true},
-      {"cusolver", "12.0.4", "12.0.4", "Po*.Matches/vendor_*_nanpivot", "bad_pivot",
-       "potrfBatched returns info 0 for a NaN pivot, where LAPACK returns its index"},
-      {"openblas", "0.3.21", "0.3.26", "Po*.Matches/host_*_nanpivot", "bad_pivot",
-       "potrf returns info 0 for a NaN pivot, where LAPACK returns its index"},
+      unscaled,
+      lost_column(unscaled, tiny_s, "element", unit_roundoff<float>),
+      lost_column(unscaled, tiny_s, "residual", unit_roundoff<float>),
+      lost_column(unscaled, tiny_d, "element", unit_roundoff<double>),
+      lost_column(unscaled, tiny_d, "residual", unit_roundoff<double>),
+      giving(NAN, {"cublas", "13.1.0", "13.1.0", "Trsm.Matches/vendor_*_alpha0", "finite",
+                   "trsmBatched with alpha 0 can pass on a NaN from operands that it should not read", true}),
+      drift("Gesvj.Matches/vendor_s_*"),
+      drift("Gesvj.Matches/vendor_d_m[1-9][0-9][0-9]*"),
+      giving(0, {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_*_nan", "divergence",
+                 "gesvdjBatched returns info 0 for a matrix that holds a NaN", true}),
+      giving(0, {"cusolver", "12.0.4", "12.0.4", "Po*.Matches/vendor_*_nanpivot", "bad_pivot",
+                 "potrfBatched returns info 0 for a NaN pivot, where LAPACK returns its index"}),
+      giving(0, {"openblas", "0.3.21", "0.3.32", "Po*.Matches/host_*_nanpivot", "bad_pivot",
+                 "potrf returns info 0 for a NaN pivot, where LAPACK returns its index"}),
   };
 }
 

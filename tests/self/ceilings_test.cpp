@@ -1,0 +1,157 @@
+// A known issue carries over to other versions, and excuses no more than its fault explains.
+#include "common/exit_status.hpp"
+#include "fixtures/suite/issues_file.hpp"
+#include "tests/self/machine.hpp"
+#include "tests/self/spoil.hpp"
+#include "tests/support/edges.hpp"
+#include "tests/support/orthogonal.hpp"
+
+namespace assay::self {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Field;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+LibraryVersions future_versions() {
+  return {{"cublas", "14.0.0"}, {"cusolver", "13.0.0"}, {"openblas", "0.4.0"}};
+}
+
+Excuse by_our_table(const std::string& name, const Shape& shape, const Verdict& verdict,
+                    const LibraryVersions& versions = future_versions()) {
+  return apply_issues(issues_covering(known_issues(), name, versions, shape), verdict, versions);
+}
+
+/// A potrf that gives these `info`s to its first and last matrix, which have a NaN pivot.
+Verdict with_infos(int first, int last) {
+  using Args = PotrfArgs<double>;
+  return run_spoiled<Args>("potrf", {.n = 7, .batch = 7, .inputs = edge::nan_pivot},
+                           [=](const Args& args) {
+                             args.info[0] = first;
+                             args.info[6] = last;
+                           })
+      .verdict;
+}
+
+TEST(Ceilings, OpenBlasIsExcusedInEveryVersionAndANewOneIsNamed) {
+  const auto in_version = [](const char* version) {
+    return by_our_table("Potrf.Matches/host_d_L_n7_b7_nanpivot", {}, with_infos(0, 0),
+                        {{"openblas", version}});
+  };
+  for (const char* version : {"0.3.20", "0.3.21", "0.3.29", "0.3.32", "0.3.33.dev"}) {
+    EXPECT_THAT(in_version(version).remaining, IsEmpty()) << version;
+    EXPECT_THAT(in_version(version).reason, HasSubstr("openblas: potrf")) << version;
+  }
+  EXPECT_EQ(in_version("0.3.29").caveat, "");
+  EXPECT_THAT(in_version("0.4.0").caveat, HasSubstr("openblas 0.4.0, where it had not been seen"));
+}
+
+TEST(Ceilings, AnotherWrongInfoInOneMatrixIsNotExcused) {
+  for (const auto& [first, last] : {std::pair(0, 3), {-1, 0}}) {
+    EXPECT_THAT(
+        by_our_table("Potrf.Matches/vendor_d_L_n7_b7_nanpivot", {}, with_infos(first, last)).remaining,
+        Contains(Field(&Failure::message, HasSubstr("explains only the value 0"))));
+  }
+}
+
+TEST(Ceilings, TheWorstRatiosOfAnH100AreExcusedInOtherVersionsAndTenTimesThoseAreNot) {
+  for (const auto& [name, shape, ratio] : std::vector<std::tuple<std::string, Shape, double>>{
+           {"Gesvj.Matches/vendor_s_m13_n11_b5003", {13, 11}, 114},
+           {"Gesvj.Matches/vendor_s_m45_n38_b7_parallel", {45, 38}, 415},
+           {"Gesvj.Matches/vendor_s_m416_n416_b100", {416, 416}, 7277},
+           {"Gesvj.Matches/vendor_s_m512_n512_b2_well", {.m = 512, .n = 512, .inputs = edge::well}, 1009},
+           {"Gesvj.Matches/vendor_d_m416_n416_b100", {416, 416}, 3635},
+           {"Tsqrt.Matches/vendor_s_m7_n5_b7_tiny", {7, 5}, 1.72e7},
+           {"Tsqrt.Matches/vendor_d_m45_n38_b7_tiny", {45, 38}, 9.01e15}}) {
+    const Excuse seen = by_our_table(name, shape, {.failures = {{"element", "", 2 * ratio}}});
+    EXPECT_THAT(seen.remaining, IsEmpty()) << name;
+    EXPECT_THAT(seen.caveat, HasSubstr("had not been seen")) << name;
+    EXPECT_THAT(by_our_table(name, shape, {.failures = {{"element", "", 10 * ratio}}}).remaining,
+                Contains(Field(&Failure::message, HasSubstr("explains only a ratio up to"))))
+        << name;
+    for (const char* check : {"host", "guard", "padding", "unjoined", "rate"})
+      EXPECT_THAT(by_our_table(name, shape, {.failures = {{check, "", 1}}}).remaining, Not(IsEmpty()))
+          << check;
+  }
+}
+
+TEST(Ceilings, AnSvdWithAnElementOffByATenthOfAPercentFails) {
+  using Args = GesvjArgs<float>;
+  for (const auto& [m, n] : {std::pair(7, 5), {19, 30}, {45, 38}, {64, 32}}) {
+    for (const auto factor : {&Args::u, &Args::v}) {
+      const Shape shape{.m = m, .n = n, .batch = 3, .inputs = edge::well};
+      const Outcome outcome =
+          run_spoiled<Args>("gesvj", shape, [&](const Args& args) { nudge((args.*factor)[1]); });
+      EXPECT_THAT(by_our_table("Gesvj.Matches/vendor_s_m_n_b3_well", shape, outcome.verdict).remaining,
+                  Contains(Field(&Failure::check, "element")))
+          << m;
+    }
+  }
+}
+
+TEST(Ceilings, ALaunchThatIsTimedUnderAnExcuseIsStillHeldToIt) {
+  using Args = GemmArgs<float>;
+  const std::vector<KnownIssue> issues =
+      parse_known_issues("lib 1 1 * element<=1e5 why\nlib 1 1 * norm<=inf why", "f");
+  const auto with_one_launch_off_by = [&](float error) {
+    int launches = 0;
+    const Outcome outcome = run_spoiled<Args>(
+        "gemm", {.m = 8, .n = 8, .k = 8, .batch = 1},
+        [&](const Args& args) { args.c[0](0, 0) *= 1 + (++launches == 12 ? error : 1e-3F); },
+        {.sampling = exact_sampling(20), .excused = {"element", "norm"}});
+    EXPECT_FALSE(outcome.verdict.passed());
+    return apply_issues(issues, outcome.verdict).remaining;
+  };
+  EXPECT_THAT(with_one_launch_off_by(2e-3F), IsEmpty());
+  EXPECT_THAT(with_one_launch_off_by(100), Contains(Field(&Failure::message, HasSubstr("but in launch"))));
+}
+
+TEST(Ceilings, AFixEndsTheCarryingOverOfEveryRow) {
+  const auto covers = [](const std::string& rows, const char* version) {
+    return !issues_covering(parse_known_issues(rows, "f"), "Add.Matches/vendor_s", {{"lib", version}})
+                .empty();
+  };
+  const std::string open = "lib 2 3 Add.* exact<=9 why\n";
+  const std::string fixed = open + "lib 2 <5 */vendor_* exact fixed\n";
+  EXPECT_TRUE(covers(open, "1") && covers(open, "10"));
+  EXPECT_TRUE(covers(fixed, "4.9"));
+  EXPECT_FALSE(covers(fixed, "5") || covers(fixed, "10"));
+  EXPECT_TRUE(covers(open + "lib 2 <5 Add.* guard fixed", "5"));
+  EXPECT_TRUE(covers(fixed + "lib 7 7 Add.* exact<=9 it came back", "7"));
+}
+
+TEST(Ceilings, ABadOneIsNamed) {
+  for (const char* check : {"exact<=", "exact<=0", "exact<=nan", "exact<=4,000", "exact<=1e999"}) {
+    EXPECT_THAT([&] { parse_known_issues(std::string("lib 1 2 Add.* ") + check + " why", "f"); },
+                testing::ThrowsMessage<UsageError>(AllOf(HasSubstr("f:1: "), HasSubstr("not a ceiling"))));
+  }
+  for (const char* row : {"lib 1 2 Add.* exact<9 why", "lib 1 2 Add.* <=9 why", "lib 1 < Add.* exact why"})
+    EXPECT_THROW(parse_known_issues(row, "f"), UsageError) << row;
+}
+
+using CeilingsInARun = Machine;
+
+TEST_F(CeilingsInARun, TheVerdictSaysWhatAnExcuseRestsOn) {
+  const auto with = [&](const std::string& versions, const std::string& check) {
+    scratch.write("issues", "openblas " + versions + " Add.*/vendor_s_* " + check + " why\n");
+    return ctest("FAKE_GPUS=1 FAKE_FAULTS='*/Add*_s_*=wrong' ASSAY_KNOWN_ISSUES=issues", "-L '^add$'").output;
+  };
+  EXPECT_THAT(
+      with("0.1 0.2", "exact<=inf"),
+      AllOf(HasSubstr("Verdict: PASSED"), HasSubstr("had not been seen; it is known from 0.1 to 0.2")));
+  const auto is_excused = [](const report::CaseResult& one) {
+    return one.status == report::Status::skipped && one.properties.text("known_issue") == "openblas: why" &&
+           one.properties.text("skip_reason") == "known issue in openblas: why";
+  };
+  EXPECT_EQ(std::ranges::count_if(results("gpu0").cases, is_excused), 3);
+  EXPECT_THAT(with("0.1 99", "exact<=inf"), AllOf(HasSubstr("Verdict: PASSED"), Not(HasSubstr("been seen"))));
+  EXPECT_THAT(with("0.1 99", "exact <= 5"), AllOf(HasSubstr("Verdict: PASSED"), HasSubstr("has no ceiling")));
+  EXPECT_THAT(with("0.1 99", "exact<=5"), HasSubstr("Verdict: FAILED"));
+  EXPECT_THAT(with("0.1 0.2", "exact"), HasSubstr("Verdict: FAILED"));
+}
+
+}  // namespace
+}  // namespace assay::self
