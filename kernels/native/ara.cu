@@ -21,10 +21,10 @@ __device__ View<R> view_of(Matrix<const R> matrix, int rows, int cols) {
 }
 
 /// c = a b^T, with the tiles dealt to the block's warps.
-template <class R>
+template <class Sum, class R>
 __device__ __forceinline__ void multiply(const View<R>& a, const View<R>& b, const Matrix<R>& c) {
   constexpr int tile = 16;
-  using Product = WarpProduct<R, tile, tile, tile>;
+  using Product = WarpProduct<R, Sum, tile, tile, tile>;
   const int row_tiles = (a.rows + tile - 1) / tile;
   for (int index = warp_index(); index < row_tiles * ((b.rows + tile - 1) / tile);
        index += warps_in_block()) {
@@ -145,7 +145,7 @@ __device__ void report_not_finite(const AraArgs<R>& args, int rows, int cols) {
   if (threadIdx.x == 0) args.ranks[blockIdx.x] = 1;
 }
 
-template <class R>
+template <class R, class Sum>
 __global__ void __launch_bounds__(tuning::ara_threads) ara_kernel(AraArgs<R> args, R* workspace) {
   const int rows = args.rows[blockIdx.x];
   const int cols = args.cols[blockIdx.x];
@@ -160,7 +160,7 @@ __global__ void __launch_bounds__(tuning::ara_threads) ara_kernel(AraArgs<R> arg
   const auto done = [&] { return basis.q().cols == most || negligible == AraArgs<R>::negligible_to_stop; };
   for (unsigned round = 0; !done(); ++round) {
     draw_gaussians(omega, cols * samples, args.seed, round);
-    multiply(m, View<R>{omega, cols, 1, samples, cols}, sampled);
+    multiply<Sum>(m, View<R>{omega, cols, 1, samples, cols}, sampled);
     if (round == 0 && any_not_finite(sampled.data, rows)) return report_not_finite(args, rows, cols);
     const R scale = basis.scale_for(view_of<R>(sampled, rows, samples));
     for (int sample = 0; sample < samples && !done(); ++sample) {
@@ -173,7 +173,7 @@ __global__ void __launch_bounds__(tuning::ara_threads) ara_kernel(AraArgs<R> arg
     for (int col = 0; col < cols; ++col) basis.extend(&m(0, col), scale, 0);
   }
   __syncthreads();
-  multiply(m.transposed(), basis.q().transposed(), args.b[blockIdx.x]);
+  multiply<Sum>(m.transposed(), basis.q().transposed(), args.b[blockIdx.x]);
   if (threadIdx.x == 0) args.ranks[blockIdx.x] = basis.q().cols;
 }
 
@@ -191,7 +191,10 @@ void ara(const AraArgs<T>& args, T* workspace, Stream stream) {
   detail::require_array(workspace, ara_workspace(args), "the workspace");
   narrow(std::max(args.m.ld, args.q.ld));
   const auto shared_bytes = static_cast<std::size_t>(warp_size + 2 * args.m.rows) * sizeof(T);
-  launch(ara_kernel<T>, {args.m.count, tuning::ara_threads, shared_bytes}, stream, args, workspace);
+  with_sums<T>([&](auto sum) {
+    launch(ara_kernel<T, decltype(sum)>, {args.m.count, tuning::ara_threads, shared_bytes}, stream, args,
+           workspace);
+  });
 }
 
 #define ASSAY_INSTANTIATE(T)                       \

@@ -36,7 +36,7 @@ template <class T>
 bool is_trivial(const TriangularArgs<T>& args, Stream stream) {
   validate(args);
   if (args.alpha == T{0})
-    run_product<Element<T>>({.a = {}, .b = {}, .c = views_of(args.b), .alpha = {}}, stream);
+    run_product(ProductJob<Element<T>>{.a = {}, .b = {}, .c = views_of(args.b), .alpha = {}}, stream);
   return args.alpha == T{0} || args.b.empty();
 }
 
@@ -65,16 +65,17 @@ void trmm(const TrmmArgs<T>& args, Stream stream) {
   const auto [m, vectors] = canonical(args, Uplo::upper);
   if (is_small_product(m.views)) {
     const Triangles<E> adjoint{m.views.transposed_if(true), m.unit, !m.conjugated};
-    run_small<E>(
-        {.l = adjoint, .vectors = vectors, .alpha = to_element(args.alpha), .multiply_adjoint = true},
+    run_small(
+        SmallJob<E>{
+            .l = adjoint, .vectors = vectors, .alpha = to_element(args.alpha), .multiply_adjoint = true},
         stream);
   } else {
-    run_product_in_place<E>({.a = {m.views, m.conjugated},
-                             .b = {vectors},
-                             .c = vectors.transposed_if(true),
-                             .alpha = to_element(args.alpha),
-                             .unit = m.unit},
-                            stream);
+    run_product_in_place(ProductJob<E>{.a = {m.views, m.conjugated},
+                                       .b = {vectors},
+                                       .c = vectors.transposed_if(true),
+                                       .alpha = to_element(args.alpha),
+                                       .unit = m.unit},
+                         stream);
   }
 }
 
@@ -84,7 +85,8 @@ void trsm(const TrsmArgs<T>& args, Stream stream) {
   using E = Element<T>;
   const auto [l, vectors] = canonical(args, Uplo::lower);
   if (l.views.rows <= small_order<E>) {
-    run_small<E>({.l = l, .vectors = vectors, .alpha = to_element(args.alpha), .solve = true}, stream);
+    run_small(SmallJob<E>{.l = l, .vectors = vectors, .alpha = to_element(args.alpha), .solve = true},
+              stream);
   } else {
     run_blocked_solve(l, to_element(args.alpha), vectors, stream);
   }

@@ -18,7 +18,7 @@ constexpr int solve_threads = tuning::solve_warps * warp_size;
 
 /// A block per matrix. The vectors are the panel's rows. The first warp's hold the diagonal block, which it
 /// factors for the others.
-template <class E>
+template <class E, class Sum>
 __global__ void __launch_bounds__(most_threads) factor_kernel(Views<E> batch, int* info) {
   PanelTriangle<E>& l = *shared_array<PanelTriangle<E>>();
   PanelTile<E>& tile = shared_array<PanelTile<E>>(sizeof(l))[warp_index()];
@@ -33,7 +33,8 @@ __global__ void __launch_bounds__(most_threads) factor_kernel(Views<E> batch, in
       E x[panel_width];
       if (row < a.rows) {
         start_load<warp_size>(tile, a.from(row, col), part, lane);
-        update_panel(tile, from_real<E>(1), Factor<E>{a.from(row, 0)}, {a.from(col, 0), true}, 0, col, x);
+        update_panel<Sum>(tile, from_real<E>(1), Factor<E>{a.from(row, 0)}, {a.from(col, 0), true}, 0, col,
+                          x);
       }
       if (row == col) {
         const int failed = factor<warp_size>(x, l, a.rows - col, lane);
@@ -52,7 +53,7 @@ __global__ void __launch_bounds__(most_threads) factor_kernel(Views<E> batch, in
 
 /// A block per matrix, solving L X = I by rows. The vectors are the columns of X. A row of X replaces that of
 /// L from the left, and only after every warp of the round has read it.
-template <class E>
+template <class E, class Sum>
 __global__ void __launch_bounds__(most_threads) inverse_kernel(Triangles<E> batch, int* info) {
   PanelTriangle<E>& l = *shared_array<PanelTriangle<E>>();
   PanelTile<E>& tile = shared_array<PanelTile<E>>(sizeof(l))[warp_index()];
@@ -69,8 +70,8 @@ __global__ void __launch_bounds__(most_threads) inverse_kernel(Triangles<E> batc
       if (col <= row) {
         set_unit_vector(x, col + lane - row);
         write_row(tile, lane, x);
-        update_panel(tile, from_real<E>(1), UpperFactor<E>{{vectors.from(col, 0)}, col, batch.unit},
-                     {a.from(row, 0)}, col, row, x);
+        update_panel<Sum>(tile, from_real<E>(1), UpperFactor<E>{{vectors.from(col, 0)}, col, batch.unit},
+                          {a.from(row, 0)}, col, row, x);
       }
       if (col == 0) {
         const int singular = l.template prepare<warp_size>(a.rows - row, batch.unit, lane);
@@ -81,7 +82,7 @@ __global__ void __launch_bounds__(most_threads) inverse_kernel(Triangles<E> batc
       solve(l, x);
       write_row(tile, lane, x);
       store<warp_size>(tile, vectors.from(col, row),
-                       {.most = min(Part::far, row - col - (batch.unit ? 1 : 0))}, lane);
+                       Part{.most = min(Part::far, row - col - (batch.unit ? 1 : 0))}, lane);
     }
     __syncthreads();
   }
@@ -89,7 +90,7 @@ __global__ void __launch_bounds__(most_threads) inverse_kernel(Triangles<E> batc
 }
 
 /// A warp per 32 vectors, on its own. The warps of a block mostly share a matrix, and so its lines in L1.
-template <class E>
+template <class E, class Sum>
 __global__ void __launch_bounds__(solve_threads)
     solve_kernel(Triangles<E> batch, E alpha, Views<E> all_vectors, int warps_per_matrix) {
   const int warp = group_in_grid<warp_size>();
@@ -105,7 +106,7 @@ __global__ void __launch_bounds__(solve_threads)
     start_load<warp_size>(l.tile, a.from(col, col), Part::lower(batch.unit), lane);
     start_load<warp_size>(tile, vectors.from(0, col), Part::all(), lane);
     E x[panel_width];
-    update_panel(tile, alpha, Factor<E>{vectors}, {a.from(col, 0), batch.conjugated}, 0, col, x);
+    update_panel<Sum>(tile, alpha, Factor<E>{vectors}, {a.from(col, 0), batch.conjugated}, 0, col, x);
     l.template prepare<warp_size>(a.rows - col, batch.unit, lane);
     solve_panel(l, batch.conjugated, x);
     write_row(tile, lane, x);
@@ -117,7 +118,7 @@ __global__ void __launch_bounds__(solve_threads)
 /// more.
 template <class E>
 Grid block_per_matrix(const Views<E>& a) {
-  constexpr Index fitting =
+  const Index fitting =
       (tuning::shared_bytes_per_block - sizeof(PanelTriangle<E>)) / sizeof(PanelTile<E>);
   const Index useful = std::min({ceil_div(a.rows, warp_size), fitting, Index{tuning::most_warps_per_matrix}});
   const Index warps = std::clamp<Index>(warps_to_fill_card() / std::max<Index>(1, a.count), 1, useful);
@@ -129,12 +130,15 @@ Grid block_per_matrix(const Views<E>& a) {
 
 template <class E>
 void run_blocked_factor(const Views<E>& a, int* info, Stream stream) {
-  launch(factor_kernel<E>, block_per_matrix(a), stream, a, info);
+  with_sums<E>(
+      [&](auto sum) { launch(factor_kernel<E, decltype(sum)>, block_per_matrix(a), stream, a, info); });
 }
 
 template <class E>
 void run_blocked_inverse(const Triangles<E>& l, int* info, Stream stream) {
-  launch(inverse_kernel<E>, block_per_matrix(l.views), stream, l, info);
+  with_sums<E>([&](auto sum) {
+    launch(inverse_kernel<E, decltype(sum)>, block_per_matrix(l.views), stream, l, info);
+  });
 }
 
 template <class E>
@@ -145,7 +149,9 @@ void run_blocked_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, 
   const Index warps_per_matrix = ceil_div(vectors.rows, warp_size);
   const Grid grid{ceil_div(narrow(vectors.count * warps_per_matrix), warps), warps * warp_size,
                   warps * per_warp};
-  launch(solve_kernel<E>, grid, stream, l, alpha, vectors, narrow(warps_per_matrix));
+  with_sums<E>([&](auto sum) {
+    launch(solve_kernel<E, decltype(sum)>, grid, stream, l, alpha, vectors, narrow(warps_per_matrix));
+  });
 }
 
 #define ASSAY_INSTANTIATE(E)                                            \

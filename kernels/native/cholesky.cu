@@ -16,8 +16,9 @@ bool is_small(const Batch<T>& a) {
 template <class E>
 void run_gram(const Views<E>& l, Stream stream) {
   const Views<E> transposed = l.transposed_if(true);
-  run_product_in_place<E>(
-      {.a = {transposed, true}, .b = {transposed}, .c = l, .lower = true, .hermitian = true}, stream);
+  run_product_in_place(
+      ProductJob<E>{.a = {transposed, true}, .b = {transposed}, .c = l, .lower = true, .hermitian = true},
+      stream);
 }
 
 /// An upper triangle stands for the conjugate of A, and so does a system from the right.
@@ -37,7 +38,7 @@ void potrf(const PotrfArgs<T>& args, Stream stream) {
   validate(args);
   const auto a = lower_views(args.a, args.uplo);
   if (is_small(args.a)) {
-    run_small<Element<T>>({.l = {a}, .info = args.info, .factor = true}, stream);
+    run_small(SmallJob<Element<T>>{.l = {a}, .info = args.info, .factor = true}, stream);
   } else {
     run_blocked_factor(a, args.info, stream);
   }
@@ -48,7 +49,7 @@ void lauum(const LauumArgs<T>& args, Stream stream) {
   validate(args);
   const auto l = lower_views(args.a, args.uplo);
   if (is_small_product(l)) {
-    run_small<Element<T>>({.l = {l}, .multiply_adjoint = true}, stream);
+    run_small(SmallJob<Element<T>>{.l = {l}, .multiply_adjoint = true}, stream);
   } else {
     run_gram(l, stream);
   }
@@ -59,7 +60,7 @@ void trtri(const TrtriArgs<T>& args, Stream stream) {
   validate(args);
   const Triangles<Element<T>> l{lower_views(args.a, args.uplo), args.diag == Diag::unit};
   if (is_small(args.a)) {
-    run_small<Element<T>>({.l = l, .info = args.info, .solve = true}, stream);
+    run_small(SmallJob<Element<T>>{.l = l, .info = args.info, .solve = true}, stream);
   } else {
     run_blocked_inverse(l, args.info, stream);
   }
@@ -70,7 +71,8 @@ void potri(const PotriArgs<T>& args, Stream stream) {
   validate(args);
   const auto l = lower_views(args.a, args.uplo);
   if (is_small(args.a)) {
-    run_small<Element<T>>({.l = {l}, .info = args.info, .solve = true, .multiply_adjoint = true}, stream);
+    run_small(SmallJob<Element<T>>{.l = {l}, .info = args.info, .solve = true, .multiply_adjoint = true},
+              stream);
   } else {
     run_blocked_inverse<Element<T>>({l}, args.info, stream);
     run_gram(l, stream);

@@ -1,4 +1,5 @@
 // What the kernels do, in canonical form. blas.cu and cholesky.cu reduce each routine and variant to these.
+// A call names the type of its job: in a template, nvcc 12.0 garbles an argument that starts with `{.`.
 #pragma once
 
 #include "kernels/native/device/view.cuh"

@@ -67,6 +67,28 @@ void with_lanes(Index order, const Launcher& launch_with) {
   launch_with(std::integral_constant<int, Most>{});
 }
 
+/// The answer is kept, because this attribute is among the few that are slow to get.
+inline bool has_fast_fp64() {
+  thread_local int known_device = -1;
+  thread_local bool fast = false;
+  int device = 0;
+  ASSAY_CHECK(cudaGetDevice(&device));
+  if (device != known_device) {
+    fast = device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= tuning::most_fp32_per_fast_fp64;
+    known_device = device;
+  }
+  return fast;
+}
+
+/// Calls `launch_with(Sum{})` with the type in which this card best sums products of E. See mma.cuh.
+template <class E, class Launcher>
+void with_sums(const Launcher& launch_with) {
+  if constexpr (std::is_same_v<Real<E>, float>) {
+    if (!has_fast_fp64()) return launch_with(float{});
+  }
+  launch_with(double{});
+}
+
 inline Index warps_to_fill_card() {
   return Index{device_attribute(cudaDevAttrMultiProcessorCount)} * tuning::warps_to_fill_multiprocessor;
 }

@@ -74,10 +74,10 @@ struct Strips {
   }
 };
 
-template <class E, int Rows, int Cols, int Depth>
+template <class E, class Sum, int Rows, int Cols, int Depth>
 __global__ void __launch_bounds__(independent_threads)
     product_kernel(ProductJob<E> job, Strips<Rows, Cols> strips, int tiles_per_matrix) {
-  using Product = WarpProduct<E, Rows, Cols, Depth>;
+  using Product = WarpProduct<E, Sum, Rows, Cols, Depth>;
   const int warp = group_in_grid<warp_size>();
   const int matrix = tiles_per_matrix == 1 ? warp : warp / tiles_per_matrix;
   if (matrix >= job.c.count) return;
@@ -104,10 +104,10 @@ __global__ void __launch_bounds__(independent_threads)
 /// tile reads only its own row and those below, so it is safe to write once the block's warps have all
 /// finished reading. In a lower C the tiles on the diagonal are read by their whole row: they come last, and
 /// in one round.
-template <class E, int Rows, int Cols, int Depth>
+template <class E, class Sum, int Rows, int Cols, int Depth>
 __global__ void __launch_bounds__(most_threads)
     in_place_kernel(ProductJob<E> job, int bands, int band_tiles) {
-  using Product = WarpProduct<E, Rows, Cols, Depth>;
+  using Product = WarpProduct<E, Sum, Rows, Cols, Depth>;
   const auto matrix = static_cast<int>(blockIdx.x / bands);
   const int first_col = static_cast<int>(blockIdx.x % bands) * band_tiles * Cols;
   const auto tiles_in = [&](int row) { return job.lower ? (row + Rows) / Cols : band_tiles; };
@@ -136,9 +136,11 @@ void launch_product(const ProductJob<E>& job, tuning::TileShape<Rows, Cols, Dept
                                   job.lower};
   Index tiles = 0;
   for (int strip = 0; 2 * strip < strips.col_tiles; ++strip) tiles += strips.tiles(strip);
-  launch(product_kernel<E, Rows, Cols, Depth>,
-         {ceil_div(narrow(tiles * job.c.count), tuning::product_warps), independent_threads}, stream, job,
-         strips, narrow(tiles));
+  with_sums<E>([&](auto sum) {
+    launch(product_kernel<E, decltype(sum), Rows, Cols, Depth>,
+           {ceil_div(narrow(tiles * job.c.count), tuning::product_warps), independent_threads}, stream, job,
+           strips, narrow(tiles));
+  });
 }
 
 template <class E, int Rows, int Cols, int Depth>
@@ -164,8 +166,11 @@ void launch_in_place(const ProductJob<E>& job, tuning::TileShape<Rows, Cols, Dep
     bands = ceil_div(col_tiles, std::max<Index>(1, tuning::product_warps / down));
     warps = down * ceil_div(col_tiles, bands);
   }
-  launch(in_place_kernel<E, Rows, Cols, Depth>, {job.c.count * bands, static_cast<int>(warps) * warp_size},
-         stream, job, narrow(bands), narrow(ceil_div(col_tiles, bands)));
+  with_sums<E>([&](auto sum) {
+    launch(in_place_kernel<E, decltype(sum), Rows, Cols, Depth>,
+           {job.c.count * bands, static_cast<int>(warps) * warp_size}, stream, job, narrow(bands),
+           narrow(ceil_div(col_tiles, bands)));
+  });
 }
 
 /// Calls `launch_with(shape)` with the tile that suits the result.

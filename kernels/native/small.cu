@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(threads) small_kernel(SmallJob<E> job, int gro
 }
 
 /// poti is bound by its reads of shared memory, of which invert_factor() saves a third, and gram() another.
-template <class E, int N>
+template <class E, class Sum, int N>
 __global__ void __launch_bounds__(threads) hermitian_inverse_kernel(Views<E> matrices, int* infos) {
   const int matrix = group_in_grid<N>();
   const int lane = lane_index() % N;
@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(threads) hermitian_inverse_kernel(Views<E> mat
   const int info = invert_factor(x, l, a.rows, lane);
   if (infos != nullptr && exists && lane == 0) infos[matrix] = info;
   l.write_column(lane, x);
-  if constexpr (ASSAY_FP64_TENSOR_CORES != 0 && N == warp_size) {
+  if constexpr (ASSAY_FP64_TENSOR_CORES != 0 && std::is_same_v<Sum, double> && N == warp_size) {
     gram(l, lane);
   } else {
     // The branch keeps the compiler from mixing this with the next step, which takes 80% more registers.
@@ -126,7 +126,11 @@ void launch_small(const SmallJob<E>& job, Stream stream) {
 
 template <int N, class E>
 void launch_hermitian_inverse(const Views<E>& a, int* info, Stream stream) {
-  launch(hermitian_inverse_kernel<E, N>, grid_for<N>(a.count, sizeof(Triangle<E, N>)), stream, a, info);
+  with_sums<E>([&](auto sum) {
+    using Sum = std::conditional_t<N == warp_size, decltype(sum), Real<E>>;  // only gram() has a choice
+    launch(hermitian_inverse_kernel<E, Sum, N>, grid_for<N>(a.count, sizeof(Triangle<E, N>)), stream, a,
+           info);
+  });
 }
 
 }  // namespace

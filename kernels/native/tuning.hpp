@@ -31,6 +31,10 @@ inline constexpr int most_warps_per_matrix = 8;
 inline constexpr int solve_warps = 4;
 inline constexpr int product_warps = 4;
 
+/// Up to this ratio of its FP32 to its FP64 rate, a card's FP64 is fast. NVIDIA's cards have 2, or 32 and
+/// more.
+inline constexpr int most_fp32_per_fast_fp64 = 4;
+
 /// A warp's tile of a product, and how many columns of the operands it loads at a time.
 template <int Rows, int Cols, int Depth>
 struct TileShape {

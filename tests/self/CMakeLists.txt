@@ -52,7 +52,13 @@ if(ASSAY_HAS_CUDA)
   target_link_libraries(assay-listing PRIVATE assay_routines assay_host assay_gpu assay_vendor assay_native)
   target_link_options(assay-listing PRIVATE
     LINKER:--wrap=cudaGetDeviceCount,--wrap=cudaGetDeviceProperties,--wrap=cudaGetDeviceProperties_v2)
-  add_dependencies(assay-self assay-illegal assay-listing)
+
+  # The native kernels, on a card that only notes which of them are launched.
+  add_executable(assay-launching noted_launches.cpp)
+  target_link_libraries(assay-launching PRIVATE assay_kernels)
+  target_link_options(assay-launching PRIVATE
+    LINKER:--wrap=cudaGetDevice,--wrap=cudaDeviceGetAttribute,--wrap=cudaLaunchKernelExC,--wrap=__cudaRegisterFunction)
+  add_dependencies(assay-self assay-illegal assay-launching assay-listing)
 else()
   target_link_libraries(assay-self-device PRIVATE assay_no_gpu)
 endif()

@@ -4,6 +4,9 @@
 // j + 2 t) and (8 i + g, 8 j + 2 t + 1). That is the layout of the FP64 tensor cores. Where a card has fast
 // ones, single precision uses them too: they match its FP32 rate, need no staging in shared memory, and round
 // less. Other cards keep the layout and the working precision, and exchange the operands by shuffles.
+//
+// The architecture does not say whether they are fast: an A10 runs code for 8.0, and an H20 code for 9.0. So
+// a kernel takes the type of its sums as the parameter Sum, which with_sums() chooses by the card.
 #pragma once
 
 #include "kernels/native/device/warp.cuh"
@@ -18,8 +21,8 @@ namespace assay::native {
 
 #if ASSAY_FP64_TENSOR_CORES
 
-template <class R>
-using Accumulator = double;
+template <class R, class Sum>
+using Accumulator = Sum;
 
 /// Blocks of 8 from `rows` and `cols` on may be left out.
 template <int R, int C>
@@ -46,8 +49,10 @@ __device__ __forceinline__ void mma(double (&sum)[R][C][2], const double (&a)[R]
 
 #else
 
-template <class R>
+template <class R, class Sum>
 using Accumulator = R;
+
+#endif
 
 template <class A, int R, int C>
 __device__ __forceinline__ void mma(A (&sum)[R][C][2], const A (&a)[R], const A (&b)[C], int /*rows*/,
@@ -66,7 +71,5 @@ __device__ __forceinline__ void mma(A (&sum)[R][C][2], const A (&a)[R], const A 
     }
   }
 }
-
-#endif
 
 }  // namespace assay::native

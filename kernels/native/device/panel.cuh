@@ -16,11 +16,11 @@ using PanelTriangle = Triangle<E, panel_width>;
 
 /// Gives each lane its row of `alpha * tile - a b^T`, summed over the columns [begin, end).
 /// The tile's load overlaps the product, and is finished here.
-template <class E, class Left>
+template <class Sum, class E, class Left>
 __device__ __forceinline__ void update_panel(PanelTile<E>& tile, E alpha, const Left& a, const Factor<E>& b,
                                              int begin, int end, E (&x)[panel_width]) {
   constexpr int depth = sizeof(E) > sizeof(double) ? panel_width / 2 : panel_width;  // z lacks the registers
-  using Product = WarpProduct<E, warp_size, panel_width, depth>;
+  using Product = WarpProduct<E, Sum, warp_size, panel_width, depth>;
   Product product;
   product.accumulate(a, b, begin, end);
   finish_copies();

@@ -77,7 +77,7 @@ class Fragment {
   E value_[Depth / 4][Blocks]{};
 };
 
-template <class E, int Rows, int Cols, int Depth>
+template <class E, class Sum, int Rows, int Cols, int Depth>
 class WarpProduct {
  public:
   /// Adds the columns [begin, end). Both factors have at least one row.
@@ -127,7 +127,7 @@ class WarpProduct {
   }
 
  private:
-  using A = Accumulator<Real<E>>;
+  using A = Accumulator<Real<E>, Sum>;
   static constexpr int row_blocks = Rows / 8;
   static constexpr int col_blocks = Cols / 8;
 

@@ -143,10 +143,10 @@ __device__ __forceinline__ void gram(Triangle<R, warp_size>& l, int lane) {
   constexpr int blocks = warp_size / 8;
   const int g = lane / 4;
   const int t = lane % 4;
-  Accumulator<R> sum[blocks][blocks][2]{};
+  Accumulator<R, double> sum[blocks][blocks][2]{};
 #pragma unroll
   for (int k = 0; k < warp_size; k += 4) {
-    Accumulator<R> columns[blocks];
+    Accumulator<R, double> columns[blocks];
 #pragma unroll
     for (int i = 0; i < blocks; ++i) columns[i] = 8 * i <= k ? l.tile(k + t, 8 * i + g) : 0;
     mma(sum, columns, columns, k + 4, k + 4);
