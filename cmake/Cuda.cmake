@@ -21,20 +21,15 @@ if(NOT ASSAY_HAS_CUDA)
 endif()
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # CMake's own `native` is an error on a machine without a GPU.
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                  OUTPUT_VARIABLE assay_capabilities RESULT_VARIABLE assay_status ERROR_QUIET TIMEOUT 60)
-  string(REGEX MATCHALL "[0-9]+\\.[0-9]" assay_capabilities "${assay_capabilities}")
-  if(NOT assay_status EQUAL 0 OR NOT assay_capabilities)
-    set(assay_capabilities 9.0)
-  endif()
-  list(REMOVE_DUPLICATES assay_capabilities)
-  string(REPLACE "." "" assay_capabilities "${assay_capabilities}")
-  # A bare number means machine code and PTX.
-  set(CMAKE_CUDA_ARCHITECTURES "${assay_capabilities}" CACHE STRING "CUDA architectures")
+  include("${CMAKE_CURRENT_LIST_DIR}/Architectures.cmake")
+  assay_architectures_of_cards(CMAKE_CUDA_ARCHITECTURES)
+  set(assay_chose_architectures ON)
 endif()
 
 enable_language(CUDA)
+if(assay_chose_architectures)  # cached only now, so that a choice which fails does not stay
+  set(CMAKE_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE STRING "CUDA architectures" FORCE)
+endif()
 if(CMAKE_VERSION VERSION_LESS 3.25.2)  # it does not know nvcc's flag
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
