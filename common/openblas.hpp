@@ -6,7 +6,8 @@
 namespace assay {
 
 /// Makes each BLAS call run on its caller's thread. assay spreads matrices and tiles over the cores itself,
-/// which behaves the same in OpenBLAS's pthread and OpenMP builds. Call it once, first.
+/// which behaves the same in OpenBLAS's pthread and OpenMP builds. If OpenBLAS has not recognised the
+/// processor, it also chooses the kernels. Call it once, first.
 void confine_openblas_to_caller();
 
 /// While one of these lives, the references on all threads do without OpenBLAS.

@@ -3,9 +3,12 @@
 #include <omp.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <utility>
+
+#include "common/control_groups.hpp"
 
 namespace assay {
 namespace {
@@ -16,6 +19,14 @@ thread_local bool serial = false;
 thread_local bool shares_team = false;
 
 std::atomic<int> thread_limit = 0;
+
+/// OpenMP counts the cores that the process may run on, but knows nothing of a quota of time on them.
+int usable_threads() {
+  const int threads = omp_get_max_threads();
+  const char* const wanted = std::getenv("OMP_NUM_THREADS");
+  if (wanted != nullptr && *wanted != '\0') return threads;
+  return std::min(threads, cores_in_quota().value_or(threads));
+}
 
 int team_size() { return thread_limit > 0 ? std::min<int>(thread_limit, thread_count()) : thread_count(); }
 
@@ -45,7 +56,7 @@ class Errors {
 
 int thread_count() {
   // Read once: OpenBLAS's OpenMP build changes OpenMP's setting along with its own.
-  static const int threads = omp_get_max_threads();
+  static const int threads = usable_threads();
   return threads;
 }
 

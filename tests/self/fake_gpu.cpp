@@ -4,6 +4,7 @@
 //   FAKE_GPUS        how many cards, or "broken" for one that CUDA cannot use
 //   FAKE_GPU_BYTES   each card's free memory
 //   FAKE_GPU_TOTAL   each card's memory, if not all is free
+//   FAKE_INTEGRATED  set if that memory is the host's
 //   FAKE_CAPABILITY  their compute capability, such as 75
 //   FAKE_PEAK        their peak in GFLOP/s, if they tell it
 //   FAKE_MODEL       their name, with # for the index
@@ -36,6 +37,8 @@ std::string setting(const char* name, const char* otherwise) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : otherwise;
 }
+
+bool is_integrated() { return !setting("FAKE_INTEGRATED", "").empty(); }
 
 thread_local std::string this_card;
 thread_local bool poisoned = false;
@@ -75,6 +78,7 @@ void commit(const std::string& fault) {
 class FakeGpu final : public self::HostAsGpu {
  public:
   double free_bytes() override { return std::stod(setting("FAKE_GPU_BYTES", "1e6")); }
+  [[nodiscard]] bool shares_host_memory() const override { return is_integrated(); }
   bool usable() override { return !poisoned; }
 
   Block allocate(std::size_t bytes) override {
@@ -116,14 +120,15 @@ class FakeGpu final : public self::HostAsGpu {
   int products_ = 0;
 };
 
-/// A fault that ends in "later" waits for the fifth call.
+/// A fault that ends in "later" waits for the fifth call. "tf32" is wrong under NVIDIA_TF32_OVERRIDE=1.
 Launch prepare_vendor(const Implementation& host, const std::any& args, Context& context) {
   constexpr Index blocks = 1000;
   if (std::uint16_t* const log = context.multiprocessor_log(blocks, 256)) std::iota(log, log + blocks, 100);
   return [right = host.prepare(args, context), wanted = fault_in_this_case(), calls = 0]() mutable {
     const std::string fault = ++calls >= 5 ? replace_all(wanted, "later", "") : wanted;
     commit(fault);
-    if (fault != "wrong" && fault != "lie") right();
+    const bool in_tf32 = fault == "tf32" && setting("NVIDIA_TF32_OVERRIDE", "0") == "1";
+    if (fault != "wrong" && fault != "lie" && !in_tf32) right();
   };
 }
 
@@ -146,7 +151,8 @@ Inventory ask_cuda() {
          .pci_id = "0000:00:00.0",
          .peak_gflops_s = std::stod(setting("FAKE_PEAK", "0")),
          .memory_bytes = std::stod(setting("FAKE_GPU_TOTAL", setting("FAKE_GPU_BYTES", "1e6").c_str())),
-         .capability = std::stoi(setting("FAKE_CAPABILITY", "90"))});
+         .capability = std::stoi(setting("FAKE_CAPABILITY", "90")),
+         .shares_host_memory = is_integrated()});
   }
   return inventory;
 }

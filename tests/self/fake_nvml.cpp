@@ -123,6 +123,10 @@ int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(Card* instance, Card** card) {
   return 0;
 }
 
+int nvmlDeviceGetMigMode(Card* card, int* now, int* /*after_reset*/) {
+  return answer(now, card->value("mig_mode"));
+}
+
 int nvmlDeviceGetUUID(Card* card, char* text, unsigned room) {
   return answer_text(
       text, room, "GPU-" + std::to_string((card->number("mig") != 0 ? 20000000 : 10000000) + card->index()));
