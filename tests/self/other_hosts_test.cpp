@@ -80,7 +80,8 @@ TEST_F(OtherHosts, NoMoreMatricesAreJudgedAtOnceThanTheEstimateCounts) {
   problem.judge_bytes = host_memory().total;
   std::atomic<int> judged = 0;
   std::atomic<int> at_work = 0;
-  problem.judge = [&](const Result&, Judgement&) {
+  problem.judge = [&](const Result&, Judgement& judgement) {
+    judgement.add({"made up", 0, 1});
     EXPECT_EQ(++at_work, 1);
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     --at_work;
