@@ -25,6 +25,14 @@ class Slurm : public testing::Test {
     return scratch.run(R"(GTEST_FILTER='Add.*' "$SOURCE/tests/self/slurm_cluster" )" + command);
   }
 
+  /// Submits to a stand-in for Slurm, which keeps each job's arguments and script in the folder `jobs`.
+  [[nodiscard]] Ran submit(const std::string& environment, const std::string& options = "") const {
+    scratch.write("stubs/scontrol", "#!/bin/sh\necho one\n");
+    scratch.write("stubs/sbatch", "#!/bin/sh\necho \"$@\" >jobs/$6.arguments; cat >jobs/$6.script; echo 1\n");
+    return scratch.run("chmod +x stubs/*; rm -rf r jobs; mkdir jobs; PATH=$PWD/stubs:$PATH " + environment +
+                       " tree/bin/assay-slurm --nodes one --gpus 0 --results r --tier stress " + options);
+  }
+
   Scratch scratch;
 };
 
@@ -48,6 +56,49 @@ TEST_F(Slurm, ANodeThatNeverAnswersFails) {
   EXPECT_THAT(ran.output,
               AllOf(HasSubstr("three is missing: the node never answered"), HasSubstr("nowhere is missing")));
   EXPECT_THAT(scratch.read("bad/report.html"), HasSubstr("never answered"));
+}
+
+TEST_F(Slurm, TheTimeLimitFollowsTheDuration) {
+  for (const auto& [duration, minutes] :
+       std::vector<std::pair<std::string, int>>{{"", 60},
+                                                {"90", 62},
+                                                {"8h", 588},
+                                                {"8 Hours", 588},
+                                                {"1h 30min", 159},
+                                                {"1,5h", 159},
+                                                {"2days600seconds", 3239}}) {
+    const Ran ran = submit("ASSAY_DURATION='" + duration + "'");
+    ASSERT_EQ(ran.status, 0) << ran.output;
+    EXPECT_THAT(scratch.read("jobs/assay.arguments"),
+                AllOf(HasSubstr("--time " + std::to_string(minutes) + " "),
+                      HasSubstr("now+" + std::to_string(3600 + 60 * minutes) + "seconds")))
+        << duration;
+  }
+  EXPECT_EQ(submit("ASSAY_DURATION=forever", "--time 5").status, 0);
+  for (const auto& [duration, options, cause] : {std::tuple("8h", "--time 60", "before its burn-in of 480"),
+                                                 {"forever", "", "needs --time"},
+                                                 {"soon", "", "not a time"}}) {
+    const Ran ran = submit(std::string("ASSAY_DURATION=") + duration, options);
+    EXPECT_EQ(ran.status, 2) << duration;
+    EXPECT_THAT(ran.output, HasSubstr(cause));
+    EXPECT_FALSE(std::filesystem::exists(scratch / "jobs/assay.script"));
+  }
+}
+
+TEST_F(Slurm, AJobHasItsSettingsWithoutTheEnvironment) {
+  ASSERT_EQ(
+      submit(
+          R"(SBATCH_EXPORT=NONE ASSAY_DURATION='1 h' ASSAY_SEED=7 ASSAY_FLOORS=floors ASSAY_BASELINE=tree )"
+          R"(LD_LIBRARY_PATH='/a b/$c;d' GTEST_FILTER='*pow*' CUDA_VISIBLE_DEVICES=3 PASSWORD=x)")
+          .status,
+      0);
+  scratch.write("tree/bin/assay-validate", "#!/bin/sh\nenv\n");
+  EXPECT_THAT(scratch.run("env -i /bin/bash jobs/assay.script").output,
+              AllOf(HasSubstr("ASSAY_DURATION=1 h\n"), HasSubstr("ASSAY_SEED=7\n"),
+                    HasSubstr("ASSAY_TIER=stress\n"), HasSubstr("ASSAY_FLOORS=/"),
+                    HasSubstr("LD_LIBRARY_PATH=/a b/$c;d\n"), HasSubstr("GTEST_FILTER=*pow*\n"),
+                    HasSubstr("/stubs:"), testing::Not(testing::ContainsRegex("BASELINE|VISIBLE|PASSWORD"))));
+  EXPECT_THAT(scratch.read("jobs/assay-fleet.script"), HasSubstr("LD_LIBRARY_PATH"));
 }
 
 TEST_F(Slurm, BadArgumentsAreRefusedBeforeAnythingIsSubmitted) {
