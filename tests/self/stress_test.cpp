@@ -1,7 +1,7 @@
 // The burn-in, on made-up GPUs with made-up sensors.
+#include "common/journal.hpp"
 #include "common/text.hpp"
-#include "fixtures/stress/sensor_statistics.hpp"
-#include "fixtures/stress/series.hpp"
+#include "fixtures/stress/load_result.hpp"
 #include "tests/self/machine.hpp"
 
 namespace assay::self {
@@ -42,6 +42,14 @@ class Stress : public Machine {
       if (one.name == "Holds/" + name) return one.properties;
     }
     return {};
+  }
+
+  /// Starts the program itself on gpu1's pow_d, and runs `then` once it has printed `text`.
+  [[nodiscard]] Ran once_it_prints(const std::string& text, const std::string& options,
+                                   const std::string& then) const {
+    return scratch.run(setting("") + "bin/assay --tier stress --workers 0 --gtest_filter='gpu1*pow_d' " +
+                       options + " >screen & until grep -qs '" + text +
+                       "' screen || ((SECONDS > 100)); do sleep 0.05; done; " + then);
   }
 
   /// Shell code that waits until the file `screen` shows a rate in as many lines.
@@ -87,6 +95,47 @@ TEST_F(Stress, OneFlippedBitIsCaughtAndLocated) {
   EXPECT_THAT(failures("gpu0"),
               AllOf(testing::SizeIs(5), Each(ContainsRegex("iteration 1, element 47 .*bit 0 flipped"))));
   EXPECT_EQ(failures("cpu").size(), 1U);
+}
+
+TEST_F(Stress, AFlipThatNeverComesFails) {
+  expect_failure(burn("", "--flip 9000000000:0:0 --gtest_filter='gpu1*matmul_d'"), "gpu1",
+                 "iteration 9000000000 never came");
+}
+
+TEST_F(Stress, AnErrorIsInTheJournalBeforeTheRunIsKilled) {
+  const Ran ran =
+      once_it_prints("wrong word", "--duration 1h --flip 2:0:0 --journal=journal", "kill -9 $!; wait $!");
+  ASSERT_EQ(ran.status, 137) << ran.output;
+  const std::vector<journal::Record> records = journal::read(scratch / "journal");
+  ASSERT_THAT(records, Not(IsEmpty()));
+  const journal::CaseEnd& so_far = std::get<journal::EarlyFailure>(records.back()).so_far;
+  EXPECT_EQ(so_far.suite + "." + so_far.name, "gpu1/Stress.Holds/pow_d");
+  EXPECT_EQ(so_far.status, journal::CaseEnd::Status::failed);
+  EXPECT_THAT(so_far.message, AllOf(HasSubstr("bit 0 flipped"), HasSubstr("replay: ")));
+  EXPECT_THAT(
+      so_far.properties,
+      testing::IsSupersetOf(journal::NamedValues{
+          {"on_device", "gpu1"}, {"routine", "stress"}, {"fault", "gave wrong bits under the load pow_d"}}));
+}
+
+TEST_F(Stress, TimeInWhichItIsSuspendedDoesNotCount) {
+  const Ran ran = once_it_prints("left", "--duration 3s --gtest_output=xml:out.xml",
+                                 "kill -STOP $!; sleep 6; kill -CONT $!; wait -f $!");
+  ASSERT_EQ(ran.status, 0) << ran.output;
+  const report::DeviceResults out = report::read_results(scratch / "out.xml");
+  const report::Properties& pow = out.cases.at(0).properties;
+  const double loaded_seconds =
+      pow.number("iterations").value_or(0) * pow.number("time_us").value_or(0) / 1e6;
+  EXPECT_THAT(loaded_seconds, AllOf(testing::Gt(2), testing::Lt(6)));
+  EXPECT_THAT(pow.text("caveat").value_or(""), HasSubstr("The burn-in was suspended for"));
+}
+
+TEST_F(Stress, TheTurnOfALoadThatDoesNotFitIsMadeUpFor) {
+  const Ran ran = scratch.run(
+      setting("") + R"("$BUILD/assay-fake" --tier stress -N 2048 --duration 2s --workers 0 )"
+                    "--gtest_filter='gpu1*pow_d:gpu1*fft2_z' --gtest_output=xml:out.xml </dev/null");
+  ASSERT_THAT(ran.output, HasSubstr("1 passed, 0 failed, 1 skipped"));
+  EXPECT_GE(report::read_results(scratch / "out.xml").properties.number("burn_in_seconds"), 1.8);
 }
 
 TEST_F(Stress, ACardThatIsAlwaysWrongFailsAgainstTheReference) {
@@ -175,9 +224,15 @@ TEST_F(Stress, ASlowdownOrAnEccErrorFailsAndThePowerCapDoesNot) {
   const std::string one_load = "--gtest_filter='*pow_d'";
   EXPECT_EQ(burn("FAKE_NVML=1:throttle=0x4", one_load).status, 0);
   EXPECT_EQ(load("gpu1", "pow_d").text("throttle_reasons"), "power_cap");
-  expect_failure(burn("FAKE_NVML=1:throttle=0x24", one_load), "gpu1", "s: thermal");
+  expect_failure(burn("ASSAY_DURATION=4s FAKE_NVML=1:throttle=0x24", one_load), "gpu1", "s: thermal");
   expect_failure(burn("FAKE_NVML=1:uncorrected_later=2", one_load), "gpu1", "2 new uncorrected ECC errors");
   EXPECT_THAT(failures("gpu0"), IsEmpty());
+}
+
+TEST_F(Stress, OneReadingWithASlowdownOnlyWarns) {
+  const Ran ran = burn("ASSAY_DURATION=2s FAKE_NVML=1:throttle_once=0x48", "--gtest_filter='*pow_d'");
+  EXPECT_EQ(ran.status, 0) << ran.output;
+  EXPECT_THAT(load("gpu1", "pow_d").text("warning").value_or(""), HasSubstr("for a moment (hardware"));
 }
 
 TEST_F(Stress, WithoutNvmlItRunsAndSaysWhatItCouldNotWatch) {
@@ -190,20 +245,44 @@ TEST_F(Stress, WithoutNvmlItRunsAndSaysWhatItCouldNotWatch) {
 TEST(StressRules, EachKindOfSlowdownFailsAndNoOtherReason) {
   for (unsigned bit = 0; bit < 12; ++bit) {
     stress::SensorStatistics sensors;
-    sensors.add({}, {.throttle_reasons = 1U << bit}, 1);
+    stress::RecentReadings card;
+    for (int reading = 0; reading < 5; ++reading) sensors.add(card, {.throttle_reasons = 1U << bit}, 1);
     EXPECT_EQ(sensors.failures().size(), bit == 3 || bit == 5 || bit == 6 || bit == 7 ? 1U : 0U) << bit;
   }
 }
 
+TEST(StressRules, ASlowdownLastsIfMostReadingsHaveItUnderWhicheverLoad) {
+  // Each reading comes under another load.
+  const auto fails = [](std::string_view slowed) {
+    stress::RecentReadings card;
+    return std::ranges::any_of(slowed, [&](char mark) {
+      stress::SensorStatistics sensors;
+      sensors.add(card, {.throttle_reasons = mark == 'x' ? throttle::thermal : 0}, 1);
+      return !sensors.failures().empty();
+    });
+  };
+  EXPECT_FALSE(fails("x...x...xx......xxxx........x"));
+  EXPECT_TRUE(fails("........xxxxx........"));
+  EXPECT_TRUE(fails("xx.xx.xx.xx."));
+}
+
+TEST(StressRules, OnlyACardsSagIsAWarning) {
+  stress::LoadRecord load{.name = "load", .iterations = 9, .timed_iterations = 9, .busy_us = 9, .work = 1};
+  for (int second = 0; second < 60; ++second) load.rate.add(second, second < 30 ? 100 : 80);
+  EXPECT_THAT(stress::result_of(load, {.on_gpu = true}).warnings, ElementsAre(HasSubstr("sagged by 20%")));
+  const CheckResult on_cpu = stress::result_of(load, {.on_gpu = false});
+  EXPECT_THAT(on_cpu.warnings, IsEmpty());
+  EXPECT_THAT(on_cpu.measurements, Contains(testing::Field(&PropertyValue::name, "rate_sag")));
+}
+
 TEST(StressRules, AnEccErrorIsNotLostInAMissedReading) {
   stress::SensorStatistics sensors;
-  SensorReading last;
+  stress::RecentReadings card;
   for (const SensorReading& now : {SensorReading{.ecc_corrected = 1, .ecc_uncorrected = 5},
                                    {},
                                    {.ecc_corrected = 4, .ecc_uncorrected = 6}}) {
     EXPECT_THAT(sensors.failures(), IsEmpty());
-    sensors.add(last, now, 1);
-    last.update(now);
+    sensors.add(card, now, 1);
   }
   EXPECT_EQ(sensors.failures().size(), 1U);
   EXPECT_THAT(sensors.properties(), Contains(testing::FieldsAre("ecc_corrected", "3")));
