@@ -68,7 +68,7 @@ std::vector<KnownIssue> issues() {
                  "gesvdjBatched returns info 0 for a matrix that holds a NaN", true}),
       giving(0, {"cusolver", "12.0.4", "12.0.4", "Po*.Matches/vendor_*_nanpivot", "bad_pivot",
                  "potrfBatched returns info 0 for a NaN pivot, where LAPACK returns its index"}),
-      giving(0, {"openblas", "0.3.21", "0.3.32", "Po*.Matches/host_*_nanpivot", "bad_pivot",
+      giving(0, {"openblas", "0.3.21", "0.3.34", "Po*.Matches/host_*_nanpivot", "bad_pivot",
                  "potrf returns info 0 for a NaN pivot, where LAPACK returns its index"}),
   };
 }

@@ -41,7 +41,7 @@ TEST(Ceilings, OpenBlasIsExcusedInEveryVersionAndANewOneIsNamed) {
     return by_our_table("Potrf.Matches/host_d_L_n7_b7_nanpivot", {}, with_infos(0, 0),
                         {{"openblas", version}});
   };
-  for (const char* version : {"0.3.20", "0.3.21", "0.3.29", "0.3.32", "0.3.33.dev"}) {
+  for (const char* version : {"0.3.20", "0.3.21", "0.3.29", "0.3.32", "0.3.35.dev"}) {
     EXPECT_THAT(in_version(version).remaining, IsEmpty()) << version;
     EXPECT_THAT(in_version(version).reason, HasSubstr("openblas: potrf")) << version;
   }
