@@ -114,13 +114,16 @@ __global__ void __launch_bounds__(solve_threads)
   }
 }
 
+template <class E>
+constexpr Index fitting_tiles =
+    (tuning::shared_bytes_per_block - sizeof(PanelTriangle<E>)) / sizeof(PanelTile<E>);
+
 /// A batch that fills the card gets one warp per matrix, which never waits at a barrier. A small one gets
 /// more.
 template <class E>
 Grid block_per_matrix(const Views<E>& a) {
-  const Index fitting =
-      (tuning::shared_bytes_per_block - sizeof(PanelTriangle<E>)) / sizeof(PanelTile<E>);
-  const Index useful = std::min({ceil_div(a.rows, warp_size), fitting, Index{tuning::most_warps_per_matrix}});
+  const Index useful =
+      std::min({ceil_div(a.rows, warp_size), fitting_tiles<E>, Index{tuning::most_warps_per_matrix}});
   const Index warps = std::clamp<Index>(warps_to_fill_card() / std::max<Index>(1, a.count), 1, useful);
   return {a.count, static_cast<int>(warps) * warp_size,
           sizeof(PanelTriangle<E>) + static_cast<std::size_t>(warps) * sizeof(PanelTile<E>)};
