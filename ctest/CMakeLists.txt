@@ -14,8 +14,9 @@ string(CONFIGURE "${report_html}" page @ONLY)
 file(CONFIGURE OUTPUT page/report_page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
 target_include_directories(assay_report SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page")
 
-assay_layer(assay_launcher STATIC ctest/launcher parsed_journal.cpp child.cpp closing.cpp device_test.cpp folder.cpp
-  health.cpp progress.cpp)
+assay_layer(assay_launcher STATIC ctest/launcher
+  announce.cpp child.cpp closing.cpp ctest_options.cpp device_test.cpp discovery.cpp folder.cpp health.cpp
+  parsed_journal.cpp plan.cpp program.cpp progress.cpp record.cpp settings.cpp shelf.cpp validate.cpp validate_line.cpp)
 target_link_libraries(assay_launcher PUBLIC assay_report assay_journal)
 
 add_executable(assay-report report/main.cpp)
@@ -55,7 +56,7 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${PROJECT_BINARY_DIR}
 
 assay_ctest_entries("${CMAKE_CURRENT_BINARY_DIR}/install" CTestTestfile.cmake /bin "\${ASSAY_ROOT}/share/assay")
 install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/install/" DESTINATION .)
-install(FILES announce.cmake discover.cmake settings.cmake DESTINATION share/assay)
+install(FILES announce.cmake discover.cmake DESTINATION share/assay)
 
 configure_file(assay-validate "${PROJECT_BINARY_DIR}/assay-validate" COPYONLY)
 install(PROGRAMS assay-validate DESTINATION bin)

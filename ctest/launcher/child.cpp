@@ -38,13 +38,18 @@ class Descriptor {
   int number_;
 };
 
-/// Returns 0 or an error number. The child holds `pipe`, which is closed here, as its output or, if attached,
-/// unused.
-int spawn(pid_t& child, std::vector<std::string>& command, const Descriptor& pipe, bool attached) {
+std::vector<char*> argv_of(std::vector<std::string>& command) {
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);
   for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);
+  return argv;
+}
+
+/// Returns 0 or an error number. The child holds `pipe`, which is closed here, as its output or, if attached,
+/// unused.
+int spawn(pid_t& child, std::vector<std::string>& command, const Descriptor& pipe, bool attached) {
+  const std::vector<char*> argv = argv_of(command);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (attached) {
@@ -82,6 +87,11 @@ void relay(pid_t child, const Descriptor& input, const std::function<void(std::s
 
 }  // namespace
 
+void replace_process(std::vector<std::string> command) {
+  execvp(command.front().c_str(), argv_of(command).data());
+  throw std::system_error(errno, std::generic_category(), command.front());
+}
+
 void catch_interrupts() {
   struct sigaction action{};
   action.sa_handler = on_interrupt;
@@ -105,7 +115,12 @@ Ending run_child(std::vector<std::string> command, const std::function<void(std:
   running_child = child;
   if (interrupted()) kill(child, SIGTERM);
 
-  relay(child, input, on_output);
+  try {
+    relay(child, input, on_output);
+  } catch (...) {
+    kill(running_child.exchange(0), SIGKILL);  // and no wait: a process that hangs in the driver never ends
+    throw;
+  }
   running_child = 0;
   int status = 0;
   while (waitpid(child, &status, 0) < 0) {

@@ -19,6 +19,9 @@ struct Ending {
 Ending run_child(std::vector<std::string> command, const std::function<void(std::string_view)>& on_output,
                  bool attached = false);
 
+/// Becomes the command, which is looked for in PATH. Throws if it cannot.
+[[noreturn]] void replace_process(std::vector<std::string> command);
+
 /// From now on Ctrl-C, SIGTERM or a hang-up is passed to the child as SIGTERM, and leaves
 /// this process to save what it has.
 void catch_interrupts();

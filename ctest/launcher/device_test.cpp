@@ -11,6 +11,7 @@
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/parsed_journal.hpp"
 #include "ctest/launcher/progress.hpp"
+#include "ctest/launcher/settings.hpp"
 #include "ctest/report/summary.hpp"
 
 namespace assay::launcher {
@@ -64,21 +65,24 @@ std::string explain(const std::string& program, const Ending& ending, const Pars
 
 class DeviceTest {
  public:
-  DeviceTest(const ResultsFolder& folder, TestName name, std::vector<std::string> command, bool attached)
+  DeviceTest(const ResultsFolder& folder, TestName name, std::vector<std::string> command, bool attached,
+             std::ofstream log)
       : folder_(&folder),
         name_(std::move(name)),
         command_(std::move(command)),
         attached_(attached),
-        journal_(folder.journal(name_)),
-        log_(folder.log(name_)),
+        attempt_(folder.record().next_attempt(name_)),
+        journal_(folder.record().journal(attempt_)),
+        log_(std::move(log)),
         progress_(name_.device + "." + name_.routine) {
     command_.push_back("--journal=" + journal_.string());
     command_.push_back("--roster=" + roster().string());
   }
 
   int run() {
-    std::filesystem::remove(journal_);
-    folder_->store_start(as_interrupted(read_journal()), name_);
+    const bool failed_before = folder_->record().failed_before(attempt_);
+    folder_->store_start(as_interrupted(read_journal()), attempt_);
+    if (attempt_.number > 1) say(fmt::format("\nAttempt {}\n", attempt_.number));
     journal::append(roster(), journal::TestActivity{name_.device, name_.routine, true});
     ParsedJournal parsed = run_processes();
     journal::append(roster(), journal::TestActivity{name_.device, name_.routine, false});
@@ -86,11 +90,12 @@ class DeviceTest {
       parsed.fail(name_.routine, "it ran on " + std::exchange(parsed.results.device, name_.device));
     if (attached_) log_ << report::summarise(report::split_by_device(parsed.results)).text() << std::flush;
     if (!log_) parsed.fail(name_.routine, "cannot write " + folder_->log(name_).string());
-    folder_->store(parsed.results, name_);
+    folder_->store(parsed.results, attempt_);
     std::filesystem::remove(journal_);
     if (interrupted()) folder_->leave_unfinished();
 
-    if (parsed.results.count(Status::failed) > 0) return exit_status::failed;
+    if (failed_before) say("An earlier attempt at this test failed, and that stands.\n");
+    if (failed_before || parsed.results.count(Status::failed) > 0) return exit_status::failed;
     return parsed.results.count(Status::passed) > 0 ? exit_status::passed : skipped_status;
   }
 
@@ -114,10 +119,19 @@ class DeviceTest {
     say(output);
     tail_.add(output);
     const Progress::Seconds elapsed = std::chrono::steady_clock::now() - start_;
-    if (attached_ || !progress_.is_due(elapsed)) return;
+    constexpr Progress::Seconds between_looks{2};
+    if (elapsed - last_look_ < between_looks) return;
+    last_look_ = elapsed;
+    std::error_code absent;
+    const std::uintmax_t bytes = std::filesystem::file_size(journal_, absent);
+    const bool is_due = !attached_ && progress_.is_due(elapsed);
+    if (std::exchange(journal_bytes_, bytes) == bytes && !is_due) return;
+
     ParsedJournal parsed = read_journal();
-    show_progress(progress_.next_line(parsed, elapsed));
-    folder_->store(as_interrupted(std::move(parsed)), name_);
+    const std::int64_t failures = parsed.results.count(Status::failed);
+    if (is_due) show_progress(progress_.next_line(parsed, elapsed));
+    if (std::exchange(failures_stored_, failures) < failures || is_due)
+      folder_->store(as_interrupted(std::move(parsed)), attempt_);
   }
 
   ParsedJournal run_processes() {
@@ -132,6 +146,9 @@ class DeviceTest {
         if (!agrees(ending, parsed.results.cases, ended_before))
           parsed.fail(name_.routine, fmt::format("{} {}, which does not fit its results", command_.front(),
                                                  ending.description));
+        else if (parsed.planned > std::ssize(parsed.results.cases))
+          parsed.cut_short(name_.routine, fmt::format("only {} of its {} cases ended",
+                                                      parsed.results.cases.size(), parsed.planned));
         return parsed;
       }
       if (interrupted()) {
@@ -168,10 +185,14 @@ class DeviceTest {
   TestName name_;
   std::vector<std::string> command_;
   bool attached_;
+  Attempt attempt_;
   std::filesystem::path journal_;
   std::ofstream log_;
   Progress progress_;
   OutputTail tail_;
+  Progress::Seconds last_look_{0};  ///< at the journal
+  std::uintmax_t journal_bytes_ = 0;
+  std::int64_t failures_stored_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
@@ -181,11 +202,12 @@ int run_device_test(const ResultsFolder& folder, const TestName& test, std::vect
                     bool attached) {
   catch_interrupts();
   if (!attached) prctl(PR_SET_PDEATHSIG, SIGTERM);  // CTest, when it is killed, leaves its tests running
-  folder.require_this_run();
+  drop_gtest_settings();
+  std::ofstream log = folder.open_log(test);
   try {
-    return DeviceTest(folder, test, std::move(command), attached).run();
+    return DeviceTest(folder, test, std::move(command), attached, std::move(log)).run();
   } catch (...) {
-    folder.spoil();
+    folder.record().spoil();
     throw;
   }
 }

@@ -1,9 +1,12 @@
 #include "ctest/launcher/folder.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 #include "ctest/launcher/parsed_journal.hpp"
+#include "ctest/report/escape.hpp"
 #include "ctest/report/junit.hpp"
 #include "ctest/report/pages.hpp"
 
@@ -14,148 +17,275 @@ using report::DeviceResults;
 using report::no_device;
 using report::Status;
 
-/// `stem` is an extended glob.
-void remove_matching(const std::filesystem::path& folder, std::string_view extension, const char* stem) {
-  for (const std::filesystem::path& file : report::files_in(folder, extension)) {
-    if (fnmatch(stem, file.stem().c_str(), FNM_EXTMATCH) == 0) std::filesystem::remove(file);
-  }
+/// The part, and the case, that holds the causes of a refusal.
+constexpr const char* refusal = "Discovery";
+
+/// In a run's place: it names that of the run before, if that one found a fault.
+constexpr const char* faulty_before = "faulty-before";
+
+void add_undecided(DeviceResults& device, std::string name, std::string message) {
+  device.cases.push_back({"Assay", std::move(name), Status::failed, std::move(message)});
+  device.cases.back().properties.add(property::undecided, "1");
 }
 
 void mark_unfinished(DeviceResults& device) {
   device.properties.add(property::incomplete, "1");
-  device.cases.push_back({"Assay", "RanToTheEnd", Status::failed,
-                          "the run is incomplete: it was interrupted, or is still going on"});
-  device.cases.back().properties.add(property::undecided, "1");
+  add_undecided(device, "RanToTheEnd", "the run is incomplete: it was interrupted, or is still going on");
 }
 
 }  // namespace
 
 report::Summary not_stored(const std::exception& error, const report::Fleet* known) {
   report::Summary summary = report::summarise_evidence({.fleet = known, .results_lost = true});
-  summary.details += fmt::format("{}\n", error.what());
+  summary.details += report::printable(fmt::format("{}\n", error.what()));
   return summary;
 }
 
-std::filesystem::path ResultsFolder::log(const TestName& test) const {
-  return root_ / "logs" / (test.stem() + ".txt");
-}
-std::filesystem::path ResultsFolder::journal(const TestName& test) const {
-  return parts() / (test.stem() + ".journal");
-}
-
 void ResultsFolder::require_baseline_elsewhere() const {
-  const std::filesystem::path& baseline = baseline_.results;
+  const std::filesystem::path& baseline = plan_.baseline.results;
   std::error_code absent;
   if (std::filesystem::equivalent(
-          std::filesystem::is_regular_file(baseline) ? baseline.parent_path() : baseline, root_, absent))
+          std::filesystem::is_regular_file(baseline, absent) ? baseline.parent_path() : baseline,
+          plan_.results, absent))
+    throw std::runtime_error(fmt::format(
+        "the baseline is in {}, which this run would clear; copy it elsewhere", plan_.results.string()));
+}
+
+void ResultsFolder::require_whole() const {
+  if (!record_.is_whole())
     throw std::runtime_error(
-        fmt::format("the baseline is in {}, which this run would clear; copy it elsewhere", root_.string()));
+        fmt::format("some of this run's results could not be written to {}", plan_.results.string()));
 }
 
-void ResultsFolder::begin(const std::vector<std::string>& problems) const {
-  require_baseline_elsewhere();
-  std::error_code absent;
-  std::filesystem::remove_all(parts());
-  for (const char* page : {"report.html", "summary.md"}) std::filesystem::remove(root_ / page, absent);
-  std::filesystem::create_directories(root_);
-  remove_matching(root_, ".xml", "@(gpu+([0-9])|cpu|run)");
-  std::filesystem::create_directories(parts());
-  std::filesystem::create_directories(root_ / "logs");
-  remove_matching(root_ / "logs", ".txt", "@(gpu+([0-9])|cpu|run)-+([a-z0-9_])");
-
+void ResultsFolder::fail_run(const std::string& name, const std::vector<std::string>& causes) const {
   DeviceResults run{no_device};
-  for (const std::string& problem : problems) {
-    run.cases.push_back({"Assay", fmt::format("Discovery/{}", run.cases.size()), Status::failed, problem});
+  for (const std::string& cause : causes)
+    add_undecided(run, fmt::format("{}/{}", name, run.cases.size()), cause);
+  record_.store_part(run, {{no_device, name}});
+}
+
+void ResultsFolder::continue_from(const std::optional<std::filesystem::path>& last) const {
+  const RunRecord earlier(last.value_or(""));
+  const std::optional<Plan> its_plan = last ? earlier.plan() : std::nullopt;
+  if (!its_plan) {
+    return fail_run(refusal,
+                    {fmt::format("--rerun-failed: {} holds no run to continue", plan_.results.string())});
   }
-  store(run, {no_device, "discovery"});
-  report::write_text(token(), "");
+  if (its_plan->build != plan_.build) return;
+  if (its_plan->selection != plan_.selection) {
+    return fail_run(refusal, {fmt::format("--rerun-failed: the run to continue had {}, and this one has {}",
+                                          its_plan->selection, plan_.selection)});
+  }
+  record_.copy_attempts_from(earlier);
+  for (const std::filesystem::path& file : report::files_in(earlier.place() / "logs", ".txt"))
+    std::filesystem::copy(file, plan_.results / "logs");
+  if (!earlier.passed())
+    fail_run("FirstAttempt", {"--rerun-failed continues a run that did not pass, and cannot undo that"});
 }
 
-void ResultsFolder::require_this_run() const {
-  if (std::filesystem::exists(token())) return;
-  throw std::runtime_error(
-      fmt::format("{} does not hold this run's results: they could not be written, `begin` did not run, or "
-                  "another run uses the folder",
-                  root_.string()));
-}
-
-void ResultsFolder::spoil() const {
-  std::error_code ignored;
-  std::filesystem::remove(token(), ignored);
-}
-
-std::vector<std::filesystem::path> ResultsFolder::part_files(const std::string& prefix) const {
-  std::vector<std::filesystem::path> files = report::files_in(parts(), ".part");
-  std::erase_if(files, [&](const std::filesystem::path& file) {
-    return !file.filename().string().starts_with(prefix);
-  });
-  return files;
-}
-
-// No lock is needed: a device runs one test at a time.
-void ResultsFolder::store(const DeviceResults& results, const TestName& test) const {
-  for (const DeviceResults& part : report::split_by_device(results)) {
-    report::write_results(part, parts() / (TestName{part.device, test.routine}.stem() + ".part"));
-    write_unfinished(part.device);
+void ResultsFolder::claim() const {
+  require_baseline_elsewhere();
+  const Shelf shelf(plan_.results);
+  if (record_.exists()) return;
+  const std::optional<std::filesystem::path> last = shelf.set_aside();
+  shelf.hand_to(plan_.id);
+  record_.create();
+  try {
+    record_.store_plan(plan_);
+    record_.store_part({no_device}, {{no_device, "claim"}});
+    if (plan_.is_rerun) continue_from(last);
+    for (const DeviceResults& device : report::read_all(record_.parts())) {
+      draft_unfinished(device.device);
+      shelf.publish(plan_.id, device.device + ".xml");
+    }
+    if (last) {
+      const RunRecord earlier(*last);
+      if (earlier.found_a_fault())
+        report::write_text(record_.place() / faulty_before, last->filename().string());
+      if (earlier.verdict_text()) earlier.remove_attempts();  // its reports hold them all
+    }
+  } catch (...) {
+    record_.spoil();
+    throw;
+  }
+  shelf.drop_old_runs();
+  try {
+    publish_unfinished_pages(shelf);
+  } catch (const std::runtime_error&) {
+    return;  // finish() meets the error again, and by then may have a fault to tell of
   }
 }
 
-void ResultsFolder::store_start(const DeviceResults& results, const TestName& test) const {
-  if (!std::filesystem::exists(root_ / (test.device + ".xml"))) return store(results, test);
-  report::write_results(results, parts() / (test.stem() + ".part"));
+std::optional<report::Summary> ResultsFolder::begin() const {
+  claim();
+  record_.store_part({no_device}, {{no_device, "begin"}});
+  std::vector<std::string> problems = plan_.problems;
+  try {
+    check_baseline(plan_.baseline);
+  } catch (const std::runtime_error& unusable) {
+    problems.push_back(fmt::format("ASSAY_BASELINE: {}", unusable.what()));
+  }
+  if (!problems.empty()) return refuse(problems);
+  return record_.has_attempt({no_device, refusal}) ? std::optional(finish()) : std::nullopt;
 }
 
-void ResultsFolder::write_unfinished(const std::string& device) const {
+report::Summary ResultsFolder::refuse(const std::vector<std::string>& causes) const {
+  try {
+    claim();
+    fail_run(refusal, causes);
+  } catch (const std::runtime_error& error) {
+    report::Summary summary = not_stored(error);
+    summary.details.insert(0, report::printable(fmt::format("{}\n", fmt::join(causes, "\n"))));
+    return summary;
+  }
+  return finish();
+}
+
+std::filesystem::path ResultsFolder::log(const TestName& test) const {
+  return plan_.results / "logs" / (test.stem() + ".txt");
+}
+
+std::ofstream ResultsFolder::open_log(const TestName& test) const {
+  const Shelf shelf(plan_.results);
+  if (shelf.owner() != plan_.id)
+    throw std::runtime_error(fmt::format("another run has taken {}", plan_.results.string()));
+  require_whole();
+  if (record_.has_attempt({no_device, refusal})) throw std::runtime_error("the run was refused");
+  record_.withdraw_verdict();
+  return {log(test), std::ios::app};
+}
+
+// A device runs one test at a time, so only that test writes the device's draft.
+void ResultsFolder::draft_unfinished(const std::string& device) const {
   DeviceResults mark{device};
   mark_unfinished(mark);
-  report::join_results(part_files(device + "-"), std::move(mark), root_ / (device + ".xml"));
+  mark.properties.add(property::run_id, plan_.id);
+  report::join_results(record_.parts(device), std::move(mark),
+                       Shelf::draft(record_.place(), device + ".xml"));
 }
 
-report::Summary ResultsFolder::leave_unfinished() const {
-  std::vector<DeviceResults> devices = report::read_all(part_files());
+void ResultsFolder::store(const DeviceResults& results, const Attempt& attempt) const {
+  for (DeviceResults& part : report::split_by_device(results)) {
+    const std::string device = part.device;
+    record_.store_part(std::move(part), attempt);
+    draft_unfinished(device);
+    Shelf(plan_.results).publish(plan_.id, device + ".xml");
+  }
+}
+
+void ResultsFolder::store_start(const DeviceResults& results, const Attempt& attempt) const {
+  if (record_.parts(attempt.test.device).empty()) return store(results, attempt);
+  record_.store_part(results, attempt);
+}
+
+report::Summary ResultsFolder::publish_unfinished_pages(const Shelf& shelf) const {
+  std::vector<DeviceResults> devices = report::read_all(record_.parts());
   mark_unfinished(devices.back());
   const report::Review review{report::Fleet(devices)};
-  report::write_pages(review, root_);
+  report::write_pages(review, record_.place());
+  for (const char* page : {"report.html", "summary.md"}) shelf.publish(plan_.id, page);
   return report::summarise_evidence(review.evidence());
 }
 
-void ResultsFolder::salvage(const TestName& test, const std::string& cause) const {
-  const std::filesystem::path file = journal(test);
-  if (const auto open = parse_journal(file, test.device).open)
+report::Summary ResultsFolder::leave_unfinished() const {
+  const Shelf shelf(plan_.results);
+  require_whole();
+  return publish_unfinished_pages(shelf);
+}
+
+void ResultsFolder::salvage(const Attempt& attempt, const std::string& cause) const {
+  const std::filesystem::path file = record_.journal(attempt);
+  if (const auto open = parse_journal(file, attempt.test.device).open)
     fail_open_case(file, *open, cause + ", while this case ran");
-  ParsedJournal parsed = parse_journal(file, test.device);
-  parsed.cut_short(test.routine, cause);
-  store(parsed.results, test);
+  ParsedJournal parsed = parse_journal(file, attempt.test.device);
+  parsed.cut_short(attempt.test.routine, cause);
+  store(parsed.results, attempt);
   std::filesystem::remove(file);
 }
 
 /// A journal outlives its test only if the launcher was killed, which is how CTest ends a test that times
 /// out.
 void ResultsFolder::salvage_all() const {
-  for (const std::filesystem::path& file : report::files_in(parts(), ".journal")) {
-    const std::string stem = file.stem().string();
-    salvage({stem.substr(0, stem.find('-')), stem.substr(stem.find('-') + 1)},
-            "the test was interrupted, as by CTest's timeout");
+  for (const Attempt& attempt : record_.open_attempts())
+    salvage(attempt, "the test was interrupted, as by CTest's timeout");
+}
+
+void ResultsFolder::hold_to_plan(std::vector<DeviceResults>& devices) const {
+  std::vector<std::string> tested;
+  for (const DeviceResults& device : devices) {
+    if (device.device != no_device) tested.push_back(device.device);
+  }
+  std::vector<std::string> left_out;
+  std::set<std::string> untested;
+  for (const TestName& test : plan_.tests) {
+    if (record_.has_attempt(test)) continue;
+    left_out.push_back(test.device == no_device ? test.routine : test.device + "." + test.routine);
+    if (test.device != no_device && std::ranges::count(tested, test.device) == 0)
+      untested.insert(test.device);
+  }
+  std::vector<std::string> narrowed = plan_.narrowed;
+  if (!left_out.empty() && plan_.needs_every_test) {
+    devices.back().properties.add(property::incomplete, "1");
+    add_undecided(devices.back(), "RanEveryTest",
+                  fmt::format("these tests left no results: {}", fmt::join(left_out, ", ")));
+  } else if (!left_out.empty()) {
+    narrowed.push_back(fmt::format("CTest ran {} of {} tests{}{}", plan_.tests.size() - left_out.size(),
+                                   plan_.tests.size(), untested.empty() ? "" : ", and none on ",
+                                   fmt::join(untested, ", ")));
+  }
+  for (DeviceResults& device : devices) {
+    device.properties.add(property::run_id, plan_.id);
+    device.properties.add(property::run_devices, fmt::format("{}", fmt::join(tested, " ")));
+    if (!narrowed.empty())
+      device.properties.add(property::narrowed, fmt::format("{}", fmt::join(narrowed, "; ")));
   }
 }
 
+std::string ResultsFolder::footer(const Shelf& shelf) const {
+  std::string text;
+  if (!plan_.ignored.empty())
+    text += fmt::format("Ignored, because assay has no such setting: {}\n", fmt::join(plan_.ignored, ", "));
+  if (std::string last; std::ifstream(record_.place() / faulty_before) >> last)
+    text += fmt::format("The run before this one may have found a fault. Its reports: {}\n",
+                        Shelf::place_of(plan_.results, last).string());
+  return report::printable(
+      text +
+      fmt::format("Reports: {}\n", (shelf.owner() == plan_.id ? plan_.results : record_.place()).string()));
+}
+
+// All reports are written before any is shown, and showing one needs no room. So they agree on a full disk.
 report::Summary ResultsFolder::write_reports(std::optional<report::Fleet>& known) const {
   require_baseline_elsewhere();
-  require_this_run();
+  require_whole();
   salvage_all();
-  std::vector<DeviceResults> devices = report::read_all(part_files());
-  add_closing_cases(devices);
-  const std::optional<report::Comparison> comparison = hold_to_baseline(devices, baseline_);
+  const Shelf shelf(plan_.results);
+  record_.withdraw_verdict();
+  std::vector<DeviceResults> devices = report::read_all(record_.parts());
+  if (shelf.owner() != plan_.id)
+    add_undecided(devices.back(), "OwnsItsFolder",
+                  fmt::format("another run has taken {}; give each its own folder", plan_.results.string()));
+  std::optional<report::Comparison> comparison;
+  if (!record_.has_attempt({no_device, refusal})) {
+    hold_to_plan(devices);
+    add_closing_cases(devices);
+    comparison = hold_to_baseline(devices, plan_.baseline);
+  }
   const report::Review review{known.emplace(devices), {}, comparison};
-  report::write_pages(review, root_);
-  std::erase_if(devices,
-                [](const DeviceResults& one) { return one.device == no_device && one.cases.empty(); });
-
-  // run.xml sorts last, so it says that the run is incomplete until every other file is whole.
-  for (const DeviceResults& device : devices) report::write_results(device, root_ / (device.device + ".xml"));
-  if (devices.back().device != no_device) std::filesystem::remove(root_ / "run.xml");
   report::Summary summary = report::summarise_evidence(review.evidence());
-  summary.footer = fmt::format("Reports: {}\n", root_.string());
+  summary.footer = footer(shelf);
+  if (summary.verdict.outcome == report::Verdict::Outcome::failed) record_.note_fault();
+
+  if (devices.back().cases.empty()) devices.pop_back();
+  for (const DeviceResults& device : devices)
+    report::write_results(device, Shelf::draft(record_.place(), device.device + ".xml"));
+  report::write_pages(review, record_.place());
+  record_.store_verdict(summary);
+
+  shelf.publish(plan_.id, "report.html");
+  // run.xml sorts last, so it says that the run is incomplete until every other file is whole.
+  for (const DeviceResults& device : devices) shelf.publish(plan_.id, device.device + ".xml");
+  if (devices.back().device != no_device) std::filesystem::remove(plan_.results / "run.xml");
+  shelf.publish(plan_.id, "summary.md");
   return summary;
 }
 
@@ -164,6 +294,7 @@ report::Summary ResultsFolder::finish() const {
   try {
     return write_reports(known);
   } catch (const std::runtime_error& error) {
+    record_.spoil();
     return not_stored(error, known ? &*known : nullptr);
   }
 }

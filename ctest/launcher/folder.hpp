@@ -1,21 +1,15 @@
-// The results folder of a CTest run, and the steps that fill it.
+// The results folder of a run, and the steps that fill it.
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 #include <string>
 #include <vector>
 
-#include "ctest/launcher/closing.hpp"
-#include "ctest/report/summary.hpp"
+#include "ctest/launcher/record.hpp"
+#include "ctest/launcher/shelf.hpp"
 
 namespace assay::launcher {
-
-struct TestName {
-  std::string device;  ///< report::no_device for a test of all devices
-  std::string routine;
-
-  [[nodiscard]] std::string stem() const { return device + "-" + routine; }
-};
 
 /// The verdict on a run whose results could not be written.
 report::Summary not_stored(const std::exception& error, const report::Fleet* known = nullptr);
@@ -24,29 +18,36 @@ report::Summary not_stored(const std::exception& error, const report::Fleet* kno
 /// incomplete. So however a run is killed, it leaves nothing that could be taken for a pass.
 class ResultsFolder {
  public:
-  /// `run` tells this run from any other that uses the folder, before or at the same time.
-  ResultsFolder(std::filesystem::path root, std::string run, Baseline baseline = {})
-      : root_(std::move(root)), run_(std::move(run)), baseline_(std::move(baseline)) {}
+  explicit ResultsFolder(Plan plan)
+      : plan_(std::move(plan)), record_(Shelf::place_of(plan_.results, plan_.id)) {}
 
-  /// Removes an earlier run's files, and no others. Each problem that discovery met becomes a failure in
-  /// run.xml.
-  void begin(const std::vector<std::string>& problems) const;
+  [[nodiscard]] const RunRecord& record() const { return record_; }
 
-  /// Throws unless this run began here last, and has lost no results.
-  void require_this_run() const;
+  /// Takes the folder over, and sets the last run's files aside. Calling it again does no harm.
+  void claim() const;
 
-  /// Notes that results were lost. It needs no room on the disk.
-  void spoil() const;
+  /// Claims the folder, and makes the last checks before any work. If the run is refused, it has ended, and
+  /// this returns its verdict.
+  [[nodiscard]] std::optional<report::Summary> begin() const;
 
-  /// Stores one test's results, and brings the merged files of its devices up to date.
-  void store(const report::DeviceResults& results, const TestName& test) const;
+  [[nodiscard]] bool has_begun() const { return record_.has_attempt({report::no_device, "begin"}); }
+
+  /// Ends a run that cannot start, with the causes as its failures.
+  [[nodiscard]] report::Summary refuse(const std::vector<std::string>& causes) const;
+
+  /// Opens a test's log, to add to it. Throws unless this run owns the folder and has lost no results.
+  [[nodiscard]] std::ofstream open_log(const TestName& test) const;
+  [[nodiscard]] std::filesystem::path log(const TestName& test) const;
+
+  /// Stores one attempt's results, and brings the merged files of its devices up to date.
+  void store(const report::DeviceResults& results, const Attempt& attempt) const;
 
   /// The same, for a test that has no cases yet. A device's file that exists already says that it is
   /// incomplete.
-  void store_start(const report::DeviceResults& results, const TestName& test) const;
+  void store_start(const report::DeviceResults& results, const Attempt& attempt) const;
 
-  /// Stores what a test's journal holds, after its launcher was killed, and fails the test for that cause.
-  void salvage(const TestName& test, const std::string& cause) const;
+  /// Stores what an attempt's journal holds, after its launcher was killed, and fails it for that cause.
+  void salvage(const Attempt& attempt, const std::string& cause) const;
 
   /// Writes report.html and summary.md for a run that may not reach finish(), and returns its verdict so far.
   report::Summary leave_unfinished() const;
@@ -54,23 +55,21 @@ class ResultsFolder {
   /// Judges the whole run, and writes its last reports. If it cannot, that is the verdict.
   [[nodiscard]] report::Summary finish() const;
 
-  [[nodiscard]] std::filesystem::path log(const TestName& test) const;
-  [[nodiscard]] std::filesystem::path journal(const TestName& test) const;
-
  private:
-  // Working files do not end in .xml, so that a CI job that collects **/*.xml counts no case twice.
-  [[nodiscard]] std::filesystem::path parts() const { return root_ / ".parts"; }
-  [[nodiscard]] std::filesystem::path token() const { return parts() / ("run-" + run_); }
-  [[nodiscard]] std::vector<std::filesystem::path> part_files(const std::string& prefix = "") const;
-  void write_unfinished(const std::string& device) const;
   void require_baseline_elsewhere() const;
+  void require_whole() const;
+  void continue_from(const std::optional<std::filesystem::path>& last) const;
+  void fail_run(const std::string& name, const std::vector<std::string>& causes) const;
+  void draft_unfinished(const std::string& device) const;
+  report::Summary publish_unfinished_pages(const Shelf& shelf) const;
   void salvage_all() const;
+  void hold_to_plan(std::vector<report::DeviceResults>& devices) const;
+  [[nodiscard]] std::string footer(const Shelf& shelf) const;
   /// `known` keeps what the run found, in case a report cannot be written.
   [[nodiscard]] report::Summary write_reports(std::optional<report::Fleet>& known) const;
 
-  std::filesystem::path root_;
-  std::string run_;
-  Baseline baseline_;
+  Plan plan_;
+  RunRecord record_;
 };
 
 }  // namespace assay::launcher

@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "common/exit_status.hpp"
-#include "common/text.hpp"
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/device_test.hpp"
+#include "ctest/launcher/settings.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -29,23 +29,10 @@ std::vector<std::string> command_of(const HealthRun& run, const std::vector<std:
 }
 
 /// Their labels. `assay` checks the options on the way.
-std::vector<std::string> list_devices(const HealthRun& run, const std::string& wanted, Deadline deadline) {
-  std::vector<std::string> command = command_of(run, {"--list-devices"});
-  if (!wanted.empty()) command.push_back("--dev=" + wanted);
-  std::string output;
-  const Ending ending = run_child(command, [&](std::string_view piece) {
-    output += piece;
-    if (has_passed(deadline))
-      throw CannotTell(fmt::format("the driver did not list the cards within {} s", run.time_limit.count()));
-  });
-  if (ending.status == exit_status::usage) throw UsageError(output);
-  if (ending.status != exit_status::passed)
-    throw CannotTell(output.empty() ? fmt::format("{} {}", command.front(), ending.description) : output);
-  std::vector<std::string> labels;
-  for (const std::string& line : split(output, "\n")) {
-    if (const std::size_t tab = line.find('\t'); tab != std::string::npos)
-      labels.push_back(line.substr(0, tab));
-  }
+std::vector<std::string> list_devices(const HealthRun& run, const std::string& wanted) {
+  const std::vector<std::string> command = command_of(run, {});
+  std::vector<std::string> labels =
+      Program(run.program, run.time_limit).devices({command.begin() + 1, command.end()}, wanted);
   if (wanted.empty()) std::erase(labels, "cpu");
   return labels;
 }
@@ -80,32 +67,38 @@ void test_side_by_side(const HealthRun& run, const ResultsFolder& folder,
       if (interrupted()) kill(one.first, SIGTERM);
       int status = 0;
       if (waitpid(one.first, &status, WNOHANG) != one.first) return false;
-      if (WIFSIGNALED(status)) folder.salvage(one.second, "its launcher was killed");
+      if (WIFSIGNALED(status)) folder.salvage({one.second}, "its launcher was killed");
       return true;
     });
   }
   for (const auto& [launcher, test] : running) {
     kill(launcher, SIGKILL);
     waitpid(launcher, nullptr, 0);
-    folder.salvage(test,
+    folder.salvage({test},
                    fmt::format("it did not finish within {} s (see --time-limit)", run.time_limit.count()));
   }
 }
 
 report::Summary check_into(const HealthRun& run, const std::filesystem::path& results) {
   const Deadline deadline = std::chrono::steady_clock::now() + run.time_limit;
-  const ResultsFolder folder(results, std::to_string(getpid()));
+  Plan plan{results, new_run_id()};
+  ResultsFolder(plan).claim();
   std::vector<std::string> labels;
   std::size_t gpus = 0;
   std::string obstacle = "this machine has no NVIDIA GPU";
   try {
-    labels = list_devices(run, run.devices, deadline);
-    gpus = run.devices.empty() || run.required_gpus == 0 ? labels.size()
-                                                         : list_devices(run, "", deadline).size();
+    plan.ignored = check_variable_names(Program(run.program, run.time_limit));
+    labels = list_devices(run, run.devices);
+    gpus = run.devices.empty() || run.required_gpus == 0 ? labels.size() : list_devices(run, "").size();
+  } catch (const UsageError& error) {
+    static_cast<void>(ResultsFolder(plan).refuse({error.what()}));
+    throw;
   } catch (const CannotTell& cause) {
     obstacle = cause.what();
   }
-  folder.begin({});
+  for (const std::string& label : labels) plan.tests.push_back({label, "health"});
+  plan.needs_every_test = true;
+  const ResultsFolder folder(plan);
   report::DeviceResults of_node{report::no_device};
   if (gpus < run.required_gpus) {
     const std::string fault = fmt::format("the node has {} of its {} GPUs", gpus, run.required_gpus);
@@ -116,12 +109,16 @@ report::Summary check_into(const HealthRun& run, const std::filesystem::path& re
     of_node.cases.push_back({"Assay", "FoundAGpu", report::Status::failed, obstacle});
     of_node.cases.back().properties.add(property::undecided, "1");
   }
-  folder.store(of_node, {report::no_device, "cards"});
+  folder.store(of_node, {{report::no_device, "cards"}});
   test_side_by_side(run, folder, labels, deadline);
   return folder.finish();
 }
 
 }  // namespace
+
+void refuse_health(const std::filesystem::path& results, const std::string& cause) {
+  if (!results.empty()) static_cast<void>(ResultsFolder({results, new_run_id()}).refuse({cause}));
+}
 
 report::Summary check_health(const HealthRun& run) {
   catch_interrupts();

@@ -19,6 +19,9 @@ struct HealthRun {
   std::filesystem::path results;         ///< empty to keep none
 };
 
+/// Leaves the cause in place of the last run's reports, if there is a folder for them.
+void refuse_health(const std::filesystem::path& results, const std::string& cause);
+
 /// Throws UsageError for a bad option, and another exception if the results folder cannot be made.
 report::Summary check_health(const HealthRun& run);
 

@@ -67,10 +67,15 @@ void declare(CLI::App& app, Arguments& arguments) {
   app.footer(footer);
 }
 
+std::filesystem::path results_folder() {
+  const char* const results = std::getenv("ASSAY_RESULTS");
+  return results != nullptr ? results : "";
+}
+
 HealthRun run_of(const Arguments& arguments) {
   HealthRun run = arguments.run;
   run.program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("assay");
-  if (const char* const results = std::getenv("ASSAY_RESULTS")) run.results = results;
+  run.results = results_folder();
   run.options = {"--seed", arguments.seed, "--timeout", arguments.timeout};
   if (arguments.shared) run.options.emplace_back("--shared");
   if (!arguments.link.empty()) run.options.insert(run.options.end(), {"--link", arguments.link});
@@ -78,14 +83,6 @@ HealthRun run_of(const Arguments& arguments) {
   for (const std::string& file : arguments.floor_files)
     run.options.insert(run.options.end(), {"--floors", file});
   return run;
-}
-
-/// Settings for GoogleTest in the caller's environment would narrow the run, and the verdict must cover it
-/// all.
-void drop_gtest_settings() {
-  for (const char* name : {"GTEST_FILTER", "TESTBRIDGE_TEST_ONLY", "GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX",
-                           "GTEST_REPEAT", "GTEST_OUTPUT", "GTEST_FAIL_FAST"})
-    unsetenv(name);
 }
 
 std::string one_line(const std::string& text) {
@@ -103,7 +100,8 @@ int run_program(int argc, char** argv) {
   declare(app, arguments);
   try {
     app.parse(argc, argv);
-    drop_gtest_settings();
+    for (const char* name : {"GTEST_FILTER", "GTEST_REPEAT"})
+      unsetenv(name);  // the verdict covers the whole tier
     setenv("OMP_WAIT_POLICY", "passive",
            0);  // idle threads would spin on the cores of the other cards' processes
     const report::Summary summary = check_health(run_of(arguments));
@@ -113,6 +111,7 @@ int run_program(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
+    refuse_health(results_folder(), error.what());
     fmt::print(stderr, "assay-health: {} (see --help)\n", one_line(error.what()));
     return exit_status::usage;
   } catch (const UsageError& error) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <map>
 
 #include "common/property_table.hpp"
 
@@ -42,6 +43,7 @@ void ParsedJournal::leave_undecided(const std::string& test, const std::string& 
 
 ParsedJournal parse_journal(const std::filesystem::path& journal, const std::string& device) {
   ParsedJournal parsed{{device}};
+  std::map<std::string, report::CaseResult> early;
   for (const journal::Record& record : journal::read(journal)) {
     const auto* const quit = std::get_if<journal::Quit>(&record);
     parsed.quit = quit != nullptr ? std::optional(*quit) : std::nullopt;
@@ -54,8 +56,13 @@ ParsedJournal parse_journal(const std::filesystem::path& journal, const std::str
     if (const auto* const ended = std::get_if<journal::CaseEnd>(&record)) {
       parsed.results.cases.push_back(take_case(*ended));
       parsed.open.reset();
+      if (ended->status == journal::CaseEnd::Status::failed)
+        early.erase(parsed.results.cases.back().full_name());
     }
+    if (const auto* const failure = std::get_if<journal::EarlyFailure>(&record))
+      early.insert_or_assign(failure->so_far.suite + "." + failure->so_far.name, take_case(failure->so_far));
   }
+  for (auto& [name, failure] : early) parsed.results.cases.push_back(std::move(failure));
   parsed.results.device = parsed.results.properties.text(property::device).value_or(device);
   return parsed;
 }

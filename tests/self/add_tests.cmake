@@ -20,7 +20,7 @@ function(assay_add_self_test program suite test)
   elseif(suite STREQUAL "Stress" OR test MATCHES "BurnIn")
     # A burn-in keeps a thread busy for each made-up card, and has little time for each load.
     set_tests_properties("${name}" PROPERTIES PROCESSORS 2 COST 200)
-  elseif(suite MATCHES "^(Largest|Survival)$")
+  elseif(suite MATCHES "^(Largest|Survival|RunHistory)$")
     set_tests_properties("${name}" PROPERTIES COST 100)
   endif()
 endfunction()

@@ -162,7 +162,8 @@ TEST_F(Health, ABadOptionIsRefusedBeforeAnyWork) {
                                        {"--timeout soon", "not a time"},
                                        {"--time-limit 0", "--time-limit"}}) {
     expect_ending(health("ASSAY_RESULTS=results", options), 2, HasSubstr(cause));
-    EXPECT_FALSE(std::filesystem::exists(scratch / "results"));
+    EXPECT_THAT(failures("run"), testing::ElementsAre(HasSubstr(cause)));
+    EXPECT_FALSE(std::filesystem::exists(scratch / "results/gpu0.xml"));
   }
 }
 

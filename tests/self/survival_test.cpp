@@ -25,7 +25,7 @@ class Survival : public Machine {
   /// Starts CTest, and runs `action` on its process, $ctest, once the second of gemm's cases hangs.
   [[nodiscard]] Ran interrupt(const std::string& action) const {
     return scratch.run(R"(set -m; FAKE_GPUS=1 FAKE_FAULTS='*Gemm*_s_*_m2_*=hang' "$CTEST" -j 1 & ctest=$!
-        until grep -qs 'm2_n2.*replay' results/.parts/gpu0-gemm.journal; do sleep 0.05; done
+        until grep -qs 'm2_n2.*replay' results/.runs/*/attempts/gpu0-gemm.1.journal; do sleep 0.05; done
         )" + action + R"(; wait $ctest; status=$?
         for _ in {1..100}; do grep -qsaF "$PWD/results" /proc/[0-9]*/cmdline || exit $status; sleep 0.1; done
         echo still running)");
@@ -104,7 +104,7 @@ TEST_F(Survival, AnInterruptedRunKeepsWhatEndedAndIsMarkedIncomplete) {
 }
 
 TEST_F(Survival, ARunThatStopsBetweenTwoTestsIsIncompleteToo) {
-  EXPECT_EQ(ctest("FAKE_GPUS=1", "-L add -FC assay_results").status, 0);
+  EXPECT_NE(ctest("FAKE_GPUS=1", "-L add -FC assay_results").status, 0);
   for (const char* device : {"gpu0", "run"})
     EXPECT_THAT(failures(device), ElementsAre(HasSubstr("the run is incomplete")));
 }
@@ -121,9 +121,10 @@ TEST_F(Survival, AnEarlierRunsResultsNeverCount) {
   ASSERT_EQ(ctest("FAKE_GPUS=1").status, 0);
   const Ran ran = ctest("FAKE_GPUS=1", "--output-on-failure -L add -FS assay_results");
   EXPECT_NE(ran.status, 0);
-  EXPECT_THAT(ran.output, AllOf(HasSubstr("does not hold this run's results"), Not(HasSubstr("PASSED"))));
+  EXPECT_THAT(ran.output, AllOf(HasSubstr("left out the test `begin`"), Not(HasSubstr("PASSED"))));
 
   // Nor when the build fails before any test runs.
+  ASSERT_EQ(ctest("FAKE_GPUS=1").status, 0);
   EXPECT_NE(
       scratch
           .run(
@@ -131,6 +132,7 @@ TEST_F(Survival, AnEarlierRunsResultsNeverCount) {
           .status,
       0);
   EXPECT_THAT(report::files_in(scratch / "results", ".xml"), testing::IsEmpty());
+  EXPECT_EQ(scratch.run("test -s results/.runs/$(<results/.runs/owner)/gpu0.xml.kept").status, 0);
 }
 
 TEST_F(Survival, AFolderThatCannotBeWrittenFailsTheRun) {
@@ -182,10 +184,9 @@ TEST_F(Survival, ARunOfOnlySkipsSaysSo) {
 TEST_F(Survival, OnARealGpuAnIllegalAddressFailsItsCaseAlone) {
   if (scratch.run(R"("$BUILD/assay-illegal" --list-devices --dev 0)").status != 0)
     GTEST_SKIP() << "it needs a GPU";
-  EXPECT_NE(scratch
-                .run(R"(bin/assay-launch begin results && bin/assay-launch run results gpu0 add -- \
-      "$BUILD/assay-illegal" --dev 0 --routine add --range 1:3:1 --gtest_filter='*/illegal_*'
-      bin/assay-launch finish results)")
+  EXPECT_NE(ctest(R"(ln -sf "$BUILD/assay-illegal" bin/assay; ASSAY_DEV=0 ASSAY_SHAPES='--range 1:3:1' )"
+                  "GTEST_FILTER='*/illegal_*'",
+                  "-L add")
                 .status,
             0);
   EXPECT_THAT(failures("gpu0"),
