@@ -1,6 +1,7 @@
 assay_layer(assay_report STATIC ctest/report
-  compare.cpp coverage.cpp escape.cpp export.cpp files.cpp fleet.cpp floor_rows.cpp html.cpp junit.cpp markdown.cpp
-  migration.cpp pages.cpp peers.cpp rank.cpp results.cpp sources.cpp speed.cpp summary.cpp verdict.cpp)
+  baseline.cpp compare.cpp coverage.cpp escape.cpp export.cpp files.cpp fleet.cpp floor_rows.cpp html.cpp junit.cpp
+  ledger.cpp markdown.cpp merging.cpp migration.cpp pages.cpp past.cpp peers.cpp rank.cpp remarks.cpp results.cpp
+  slow_cards.cpp sources.cpp speed.cpp summary.cpp verdict.cpp)
 target_link_libraries(assay_report PUBLIC assay_common_headers fmt::fmt
                       PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads)
 

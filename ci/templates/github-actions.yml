@@ -1,4 +1,5 @@
 # Copy to .github/workflows/. The runner needs the NVIDIA driver and the CUDA toolkit.
+# To gate an upgrade, run the perf tier once with `store`, and after the upgrade with `compare`.
 name: Validate GPUs
 
 on:
@@ -7,6 +8,10 @@ on:
       tier:
         type: choice
         options: [quick, full, perf, large, stress]
+      gate:
+        description: What to do with the baseline
+        type: choice
+        options: [none, compare, store]
   schedule:
     - cron: "0 3 * * *"
 
@@ -23,7 +28,12 @@ jobs:
       ASSAY_REQUIRE_GPUS: 1
     steps:
       - uses: actions/checkout@v4  # of assay; add `repository:` if this workflow lives elsewhere
+      # The baseline is outside the workspace, so that it outlives the job.
+      - if: inputs.gate == 'compare'
+        run: echo "ASSAY_BASELINE=$HOME/assay-baselines/$ASSAY_TIER" >>"$GITHUB_ENV"
       - run: ci/validate
+      - if: inputs.gate == 'store'
+        run: build/assay-report baseline build/results -o "$HOME/assay-baselines/$ASSAY_TIER"
       - if: always()
         run: cat build/results/summary.md >>"$GITHUB_STEP_SUMMARY"
       - if: always()

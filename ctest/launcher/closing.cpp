@@ -1,5 +1,6 @@
 #include "ctest/launcher/closing.hpp"
 
+#include "ctest/report/baseline.hpp"
 #include "ctest/report/peers.hpp"
 
 namespace assay::launcher {
@@ -9,10 +10,7 @@ using report::DeviceResults;
 using report::Status;
 
 void check_baseline(const Baseline& baseline) {
-  if (baseline.results.empty()) return;
-  if (!std::filesystem::exists(baseline.results))
-    throw std::runtime_error("the baseline " + baseline.results.string() + " does not exist");
-  const report::Fleet stored(report::find_sources({baseline.results}));
+  if (!baseline.results.empty()) report::read_baseline(baseline.results);
 }
 
 void add_closing_cases(std::vector<DeviceResults>& devices) {
@@ -25,6 +23,8 @@ void add_closing_cases(std::vector<DeviceResults>& devices) {
     result.properties.add(property::undecided, "1");
     add(device, std::move(result));
   };
+  for (report::CaseResult& failure : report::as_failures(fleet.gaps()))
+    add(report::no_device, std::move(failure));
   const auto judged = [](const Card& card) { return card.counts.passed + card.counts.failed > 0; };
   if (std::ranges::none_of(fleet.cards(), judged)) {
     add_unjudged(report::no_device, "nothing was judged: every case was filtered out or skipped");
@@ -38,7 +38,9 @@ void add_closing_cases(std::vector<DeviceResults>& devices) {
   }
   for (const report::Suspect& slow : report::slow_cards(fleet)) {
     report::CaseResult result{"Assay", "KeepsUpWithItsPeers", Status::failed, slow.text()};
-    result.properties.add(property::fault, "is slower than the other cards of its model");
+    result.properties.add(property::fault, slow.like_its_peers
+                                               ? "is below the floors of its model"
+                                               : "is slower than the other cards of its model");
     add(slow.device, std::move(result));
   }
 }
@@ -48,8 +50,8 @@ std::optional<report::Comparison> hold_to_baseline(std::vector<DeviceResults>& d
   if (baseline.results.empty()) return std::nullopt;
   const report::Fleet fleet(devices);
   try {
-    report::Comparison comparison = report::compare(report::Fleet(report::find_sources({baseline.results})),
-                                                    fleet, baseline.threshold_percent);
+    report::Comparison comparison =
+        report::compare(report::read_baseline(baseline.results), fleet, baseline.threshold_percent);
     for (const report::Difference& difference : comparison.differences) {
       if (!difference.fails()) continue;
       std::ranges::find(devices, difference.device, &DeviceResults::device)

@@ -18,10 +18,11 @@ void check_baseline(const Baseline& baseline);
 
 // For both, `devices` is merged, and ends with report::no_device.
 
-/// Adds a failure if nothing was judged, and for each card that is slower than its peers.
+/// Adds a failure if nothing was judged, for each device of the run that has no results, and for each slow
+/// card.
 void add_closing_cases(std::vector<report::DeviceResults>& devices);
 
-/// Adds a failure for each regression and each missing case, or one if the baseline is refused.
+/// Adds a failure for whatever is slower, missing or newly wrong, or one if the baseline is refused.
 std::optional<report::Comparison> hold_to_baseline(std::vector<report::DeviceResults>& devices,
                                                    const Baseline& baseline);
 

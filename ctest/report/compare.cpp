@@ -8,6 +8,8 @@
 
 #include "common/text.hpp"
 #include "ctest/report/escape.hpp"
+#include "ctest/report/past.hpp"
+#include "ctest/report/rates.hpp"
 
 namespace assay::report {
 namespace {
@@ -25,41 +27,8 @@ constexpr double drift_us = 0.5;
 constexpr std::size_t most_differences = 200000;
 constexpr std::size_t least_differences_per_card = 20;
 
-/// The baseline's cards of one model, as one.
-struct Model {
-  const Card* first = nullptr;
-  std::vector<CaseTime> times{};  ///< by the baseline's ids
-};
-
-/// The median over the cards. Its error is at least how far the cards lie apart.
-CaseTime pooled(const std::vector<const Card*>& cards, std::size_t id) {
-  constexpr double sigmas_per_deviation = 1.48;
-  std::vector<double> medians;
-  std::vector<double> errors;
-  for (const Card* card : cards) {
-    if (!card->time_of(id).timed()) continue;
-    medians.push_back(card->time_of(id).median_us);
-    errors.push_back(card->time_of(id).error_us);
-  }
-  if (medians.empty()) return {};
-  const double median = median_of(medians);
-  for (double& value : medians) value = std::abs(value - median);
-  const double error = std::max(median_of(errors), sigmas_per_deviation * median_of(medians));
-  return {static_cast<float>(median), static_cast<float>(error), CaseTime::State::timed};
-}
-
-std::map<std::string, Model> models_of(const Fleet& baseline) {
-  std::map<std::string, std::vector<const Card*>> cards;
-  for (const Card& card : baseline.cards()) {
-    if (card.device != no_device) cards[card.model()].push_back(&card);
-  }
-  std::map<std::string, Model> models;
-  for (const auto& [name, same] : cards) {
-    Model& model = models[name] = {same.front()};
-    for (std::size_t id = 0; id < baseline.cases().size(); ++id) model.times.push_back(pooled(same, id));
-  }
-  return models;
-}
+/// A copy's rate is one measurement, with no samples to show its spread.
+constexpr double least_copy_slowdown = 1.10;
 
 /// What a card's run asked for. Files from before these properties ask for the routines that they have.
 class Asked {
@@ -107,11 +76,44 @@ void note_changes(const Properties& before, const Properties& now, std::set<std:
   }
 }
 
+constexpr std::array order_of_changes{Change::newly_wrong, Change::newly_right, Change::wrong_before_too,
+                                      Change::slower,      Change::missing,     Change::faster,
+                                      Change::too_noisy,   Change::same};
+
+/// What fails comes first, because the list is cut short.
 bool is_worse(const Difference& a, const Difference& b) {
   const auto rank = [](const Difference& one) {
-    return std::pair(one.change, one.now_us > 0 ? -std::abs(std::log(one.now_us / one.before_us)) : 0);
+    return std::tuple(!one.fails(), std::ranges::find(order_of_changes, one.change),
+                      -std::abs(std::log(one.ratio)));
   };
   return rank(a) < rank(b);
+}
+
+const char* outcome_of(const CaseTime& time) {
+  if (time.status == Status::passed) return "right";
+  if (!time.wrong) return "not judged";
+  return time.status == Status::failed ? "failed" : "excused by a known fault";
+}
+
+std::optional<Change> change_of_result(const CaseTime& before, const CaseTime& now) {
+  if (before.wrong && now.wrong) return Change::wrong_before_too;
+  if (before.wrong && now.status == Status::passed) return Change::newly_right;
+  if (now.wrong && (before.status == Status::passed || now.status == Status::failed))
+    return Change::newly_wrong;
+  return std::nullopt;
+}
+
+std::vector<std::string> caveats_of(const Fleet& baseline) {
+  std::int64_t failed = 0;
+  bool incomplete = !baseline.gaps().empty();
+  for (const Card& card : baseline.cards()) {
+    failed += card.counts.failed;
+    incomplete |= card.properties.has(property::incomplete);
+  }
+  if (incomplete) return {"The baseline is incomplete, and gates no time that it lacks."};
+  if (failed == 0) return {};
+  return {fmt::format("The baseline has {} failure{}, and gates no time of a case that failed.", failed,
+                      failed == 1 ? "" : "s")};
 }
 
 class Comparer {
@@ -120,45 +122,115 @@ class Comparer {
       : baseline_(&baseline), fleet_(&fleet), result_{threshold_percent} {
     for (const CaseFacts& facts : baseline.cases())
       ids_.push_back(fleet.id_of(facts.name).value_or(fleet.cases().size()));
+    result_.caveats = caveats_of(baseline);
   }
 
-  void add_card(const Card& card, const Model& model) {
-    note_changes(model.first->properties, card.properties, result_.changes);
-    const Asked asked(card, *model.first);
+  void add_card(const Card& card, const PooledCards& model) {
+    std::optional<PooledCards> own;
+    if (auto cards = past_of(card, model); !cards.empty()) own.emplace(std::move(cards), ids_.size());
+    const PooledCards& past = own ? *own : model;
+    note_changes(past.cards().front()->properties, card.properties, result_.changes);
+    const Asked asked(card, *past.cards().front());
     std::vector<Difference> differences;
     result_.added += std::ranges::count_if(card.times, &CaseTime::timed);
-    for (std::size_t id = 0; id < model.times.size(); ++id) {
-      const CaseTime before = model.times[id];
+    for (std::size_t id = 0; id < ids_.size(); ++id) {
       const CaseTime now = card.time_of(ids_[id]);
       const CaseFacts& facts = baseline_->cases()[id];
-      if (!before.timed() || (now.state == CaseTime::State::absent && !asked.has(facts))) continue;
-      const Change change =
-          now.timed() ? judge_change(before, now, result_.threshold_percent) : Change::missing;
-      ++result_.counts.at(static_cast<std::size_t>(change));
-      if (now.timed()) --result_.added;
-      const bool moved =
-          std::abs(now.median_us - before.median_us) > result_.threshold_percent / 100 * before.median_us;
-      if (change == Change::missing || (change != Change::same && moved))
-        differences.push_back({card.node, card.device, facts.name, change, before.median_us, now.median_us});
+      CaseTime before = past.time_of(id);
+      if (now.state == CaseTime::State::absent && !(before.timed() && asked.has(facts))) continue;
+      if (before.state == CaseTime::State::absent) before = model.time_of(id);
+      add_case(card, facts, before, now, differences);
     }
+    for (std::size_t id = 0; id < card.times.size(); ++id) {
+      const CaseFacts& facts = fleet_->cases()[id];
+      if (card.times[id].wrong && !baseline_->id_of(facts.name))
+        add_case(card, facts, {}, card.times[id], differences);
+    }
+    for (const CardRate& rate : card_rates) add_rate(card, rate, past, differences);
     std::ranges::stable_sort(differences, is_worse);
     differences.resize(std::min(
         differences.size(), std::max(least_differences_per_card, most_differences / fleet_->cards().size())));
     std::ranges::move(differences, std::back_inserter(result_.differences));
   }
 
+  void add_absentees(bool nodes_are_expected) {
+    const auto add = [&](const std::string& node, const std::string& name, const char* detail) {
+      count(Change::missing);
+      result_.differences.push_back({node, no_device, name, Change::missing, detail});
+    };
+    const Absentees absent = absentees(*baseline_, *fleet_);
+    for (const Card* card : absent.cards)
+      add(card->node, card->title(), "the baseline has this card, and its node now has results of fewer");
+    if (nodes_are_expected) {
+      for (const std::string& node : absent.nodes)
+        add(node, node, "the baseline has this node, and it now has no results");
+    } else if (!absent.nodes.empty()) {
+      result_.caveats.push_back(
+          fmt::format("These results lack {} of the baseline's nodes.", absent.nodes.size()));
+    }
+  }
+
   Comparison finish() && {
-    if (std::ranges::all_of(result_.counts, [](std::int64_t count) { return count == 0; }))
-      throw std::runtime_error("the baseline has no timed case in common with these results");
+    if (!has_pairs_) throw std::runtime_error("the baseline has no timed case in common with these results");
     std::ranges::stable_sort(result_.differences, is_worse);
     return std::move(result_);
   }
 
  private:
+  void count(Change change) { ++result_.counts.at(static_cast<std::size_t>(change)); }
+
+  void add_case(const Card& card, const CaseFacts& facts, const CaseTime& before, const CaseTime& now,
+                std::vector<Difference>& differences) {
+    const auto list = [&](Change change, std::string detail, double ratio = 1) {
+      differences.push_back({card.node, card.device, facts.name, change, std::move(detail), ratio});
+    };
+    has_pairs_ |= before.timed();
+    // A case without a routine judges a run as a whole, and has no result of its own.
+    if (const auto change = change_of_result(before, now); change && facts.identity.has(property::routine)) {
+      count(*change);
+      if (before.status != Status::skipped || now.status != Status::skipped)
+        list(*change, fmt::format("{} -> {}", outcome_of(before), outcome_of(now)));
+    } else if (before.timed() && !now.timed()) {
+      count(Change::missing);
+      list(Change::missing,
+           fmt::format("it took {:.5g} us in the baseline, and now has no time", before.median_us));
+    } else if (before.timed()) {
+      const Change of_time = judge_change(before, now, result_.threshold_percent);
+      const double ratio = static_cast<double>(now.median_us) / before.median_us;
+      count(of_time);
+      --result_.added;
+      if (of_time != Change::same && 100 * std::abs(ratio - 1) > result_.threshold_percent)
+        list(of_time,
+             fmt::format("{:.5g} us -> {:.5g} us, {:+.1f}%", before.median_us, now.median_us,
+                         100 * (ratio - 1)),
+             ratio);
+    }
+  }
+
+  void add_rate(const Card& card, const CardRate& rate, const PooledCards& past,
+                std::vector<Difference>& differences) {
+    std::vector<double> rates;
+    for (const Card* one : past.cards()) {
+      if (rate.of(*one) > 0) rates.push_back(rate.of(*one));
+    }
+    const double now = rate.of(card);
+    if (rates.empty() || now <= 0) return;
+    const double before = median_of(rates);
+    const double limit = std::max(rate.measure->is_link() ? widest_link_slowdown : least_copy_slowdown,
+                                  1 + result_.threshold_percent / 100);
+    if (std::max(before / now, now / before) <= limit) return;
+    const Change change = now < before ? Change::slower : Change::faster;
+    count(change);
+    differences.push_back({card.node, card.device, std::string(rate.key->name), change,
+                           fmt::format("{0:.4g} {2} -> {1:.4g} {2}", before, now, rate.key->unit),
+                           before / now});
+  }
+
   const Fleet* baseline_;
   const Fleet* fleet_;
   Comparison result_;
   std::vector<std::size_t> ids_;  ///< the fleet's, by the baseline's
+  bool has_pairs_ = false;
 };
 
 }  // namespace
@@ -184,22 +256,41 @@ Change judge_change(const CaseTime& before, const CaseTime& now, double threshol
 }
 
 std::string Difference::text() const {
-  if (change == Change::missing)
-    return fmt::format("missing: it took {:.5g} us in the baseline, and now has no time", before_us);
-  return fmt::format("{}: {:.5g} us -> {:.5g} us, {:+.1f}%",
-                     change_names.at(static_cast<std::size_t>(change)), before_us, now_us,
-                     100 * (now_us / before_us - 1));
+  return fmt::format("{}: {}", change_names.at(static_cast<std::size_t>(change)), detail);
 }
 
 std::string Comparison::tally() const {
+  if (refusal) return "nothing was compared";
   std::string text;
-  for (std::size_t i = 0; i < counts.size(); ++i)
-    text += fmt::format("{} {}, ", counts.at(i), change_names.at(i));
+  for (const Change change : order_of_changes)
+    text += fmt::format("{} {}, ", count(change), change_names.at(static_cast<std::size_t>(change)));
   return text + fmt::format("{} new, at a threshold of {:g}%", added, threshold_percent);
 }
 
-Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_percent) {
-  const std::map<std::string, Model> models = models_of(baseline);
+std::vector<std::string> Comparison::remarks() const {
+  if (refusal) return {fmt::format("Not compared: {}.", *refusal)};
+  std::vector<std::string> moved;
+  for (const Change change : order_of_changes) {
+    if (count(change) > 0 && change != Change::same && change != Change::too_noisy)
+      moved.push_back(fmt::format("{} {}", count(change), change_names.at(static_cast<std::size_t>(change))));
+  }
+  std::vector<std::string> sentences{moved.empty()
+                                         ? "No change since the baseline."
+                                         : fmt::format("Since the baseline: {}.", fmt::join(moved, ", "))};
+  constexpr std::size_t most_places = 16;
+  std::set<std::string> places;
+  for (const Difference& one : differences) {
+    if (one.fails() && places.size() < most_places)
+      places.insert(one.device == no_device ? one.name : one.node + " " + one.device);
+  }
+  if (!places.empty()) sentences.push_back(fmt::format("Worse or gone: {}.", fmt::join(places, ", ")));
+  sentences.insert(sentences.end(), caveats.begin(), caveats.end());
+  return sentences;
+}
+
+Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_percent,
+                   bool nodes_were_named) {
+  const std::map<std::string, PooledCards> models = models_of(baseline);
   const bool has_gpus = std::ranges::any_of(fleet.cards(), &Card::is_gpu);
   Comparer comparer(baseline, fleet, threshold_percent);
   for (const Card& card : fleet.cards()) {
@@ -215,6 +306,7 @@ Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_p
                       card.model(), fmt::join(names, " and ")));
     }
   }
+  comparer.add_absentees(fleet.is_of_nodes() && !nodes_were_named);
   return std::move(comparer).finish();
 }
 

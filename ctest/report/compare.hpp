@@ -15,8 +15,19 @@ inline constexpr double default_threshold_percent = 5;
 /// Reads "5", "2.5" or "5 %". None for a negative number, and for anything else.
 std::optional<double> parse_percentage(std::string_view text);
 
-enum class Change : std::uint8_t { slower, missing, faster, too_noisy, same };
-inline constexpr std::array change_names{"slower", "missing", "faster", "too noisy", "same"};
+/// A result is wrong if it fails, and also if a known fault excuses it.
+enum class Change : std::uint8_t {
+  slower,
+  missing,
+  faster,
+  too_noisy,
+  same,
+  newly_wrong,
+  newly_right,
+  wrong_before_too
+};
+inline constexpr std::array change_names{"slower", "missing",     "faster",      "too noisy",
+                                         "same",   "newly wrong", "newly right", "wrong before too"};
 
 /// A difference counts if it is above the threshold, and beyond what the two spreads explain.
 Change judge_change(const CaseTime& before, const CaseTime& now, double threshold_percent);
@@ -26,10 +37,12 @@ struct Difference {
   std::string device;
   std::string name;
   Change change = Change::same;
-  double before_us = 0;
-  double now_us = 0;
+  std::string detail{};  ///< such as "100 us -> 110 us, +10.0%"
+  double ratio = 1;      ///< of the time now to the time before
 
-  [[nodiscard]] bool fails() const { return change == Change::slower || change == Change::missing; }
+  [[nodiscard]] bool fails() const {
+    return change == Change::slower || change == Change::missing || change == Change::newly_wrong;
+  }
   [[nodiscard]] std::string text() const;
 };
 
@@ -39,19 +52,28 @@ struct Comparison {
   std::int64_t added = 0;                                  ///< timed now, and not in the baseline
   std::vector<Difference> differences{};                   ///< beyond the threshold, the worst first; bounded
   std::set<std::string> changes{};                         ///< in the driver and the libraries
+  std::vector<std::string> caveats{};                      ///< sentences on what the baseline could not gate
+  std::optional<std::string> refusal{};                    ///< why nothing was compared
 
   [[nodiscard]] std::int64_t count(Change change) const {
     return counts.at(static_cast<std::size_t>(change));
   }
-  [[nodiscard]] std::int64_t regressions() const { return count(Change::slower) + count(Change::missing); }
+  [[nodiscard]] std::int64_t regressions() const {
+    return count(Change::slower) + count(Change::missing) + count(Change::newly_wrong);
+  }
 
   /// The counts, in one line.
   [[nodiscard]] std::string tally() const;
+
+  /// For the verdict.
+  [[nodiscard]] std::vector<std::string> remarks() const;
 };
 
-/// Holds each card to the baseline's cards of its model. Throws std::runtime_error if there is none, or if no
-/// case pairs up.
-Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_percent);
+/// Holds each card to its own past if the baseline has that, and else to the baseline's cards of its model.
+/// Throws std::runtime_error if there is none, or if no case pairs up. A fleet must have all of the
+/// baseline's nodes, unless `nodes_were_named` by the user.
+Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_percent,
+                   bool nodes_were_named = false);
 
 /// For the console.
 std::string describe(const Comparison& comparison);

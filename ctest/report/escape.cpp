@@ -64,6 +64,14 @@ std::string markdown_span(std::string_view text) {
   return fmt::format("{0} {1} {0}", fence_for(line, "`"), line);
 }
 
+std::string markdown_text(std::string_view text) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _";
+  // Within a word an underscore is no markup.
+  const bool may_stress = text.starts_with('_') || text.find(" _") != std::string_view::npos;
+  return !may_stress && text.find_first_not_of(plain) == std::string_view::npos ? std::string(text)
+                                                                                : markdown_span(text);
+}
+
 std::string markdown_block(std::string_view text) {
   return fmt::format("{0}text\n{1}\n{0}\n", fence_for(text, "```"), printable(text));
 }

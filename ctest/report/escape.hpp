@@ -16,6 +16,9 @@ std::string csv_field(std::string_view text);
 /// A code span on one line, for a table's cell: no markup, link or mention works in it.
 std::string markdown_span(std::string_view text);
 
+/// A plain word or words as they are, and anything else as a code span.
+std::string markdown_text(std::string_view text);
+
 /// A fenced block.
 std::string markdown_block(std::string_view text);
 

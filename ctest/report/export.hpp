@@ -4,7 +4,7 @@
 #include <ostream>
 #include <vector>
 
-#include "ctest/report/sources.hpp"
+#include "ctest/report/ledger.hpp"
 
 namespace assay::report {
 

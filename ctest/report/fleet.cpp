@@ -32,11 +32,35 @@ double standard_error(const Properties& properties, double median) {
 
 CaseTime time_of(const CaseResult& result) {
   const double median = result.properties.number(property::time_us).value_or(0);
-  if (result.status != Status::passed || median <= 0)
-    return {.state = CaseTime::State::untimed, .status = result.status};
+  if (result.status != Status::passed || median <= 0) {
+    const bool wrong = result.status == Status::failed
+                           ? !result.properties.has(property::undecided)
+                           : result.status == Status::skipped && result.properties.has(property::known_issue);
+    return {.state = CaseTime::State::untimed, .status = result.status, .wrong = wrong};
+  }
   return {static_cast<float>(median), static_cast<float>(standard_error(result.properties, median)),
           CaseTime::State::timed, result.status,
           result.properties.number(property::samples).value_or(0) >= least_samples_with_spread};
+}
+
+/// Of two attempts at a case the worse one stands, so that no retry hides a failure or a slow time.
+CaseTime worse_of(const CaseTime& earlier, const CaseTime& later) {
+  const auto gravity = [](const CaseTime& time) {
+    return std::tuple(time.status == Status::failed, time.wrong, time.median_us,
+                      time.status == Status::passed, time.state);
+  };
+  return gravity(later) > gravity(earlier) ? later : earlier;
+}
+
+void add_floor(Card& card, const CaseResult& result) {
+  if (result.properties.text(property::routine) != "floors") return;
+  card.ran_floors = true;
+  const FloorMeasure* const measure =
+      find_floor_measure(result.properties.text(property::measure).value_or(""));
+  if (measure == nullptr || result.status != Status::passed || result.properties.has(property::not_checked))
+    return;
+  card.floors.try_emplace(measure, FloorReading{result.properties.number(*measure->rate).value_or(0),
+                                                result.properties.number(property::floor).value_or(0)});
 }
 
 CaseDetail detail_of(std::size_t id, const CaseResult& result) {
@@ -48,6 +72,8 @@ CaseDetail detail_of(std::size_t id, const CaseResult& result) {
 
 CaseFacts facts_of(const CaseResult& result) {
   CaseFacts facts{result.full_name(), result.suite, {}, result.properties.has(property::on_device)};
+  facts.is_load = facts.named_with_device || result.properties.has(property::load) ||
+                  result.properties.has(property::measure);
   for (const Property* key : identifying_properties) {
     if (const auto value = result.properties.text(*key)) facts.identity.append(key->name, *value);
   }
@@ -137,18 +163,25 @@ bool are_of_several_nodes(std::span<const Card> cards) {
 }
 
 Fleet::Fleet(const std::vector<DeviceResults>& devices) {
+  Ledger ledger;
   for (const DeviceResults& device : devices)
-    add(device.properties.text(property::host_name).value_or(""), device);
-  sort();
+    add(ledger, ledger.enter({.file = {}, .in_folder = true}, device), device);
+  close(ledger);
 }
 
-Fleet::Fleet(const std::vector<Source>& sources) {
-  for_each_device(sources,
-                  [this](const std::string& node, const DeviceResults& device) { add(node, device); });
-  sort();
+Fleet::Fleet(const std::vector<Source>& sources)
+    : in_node_folders_(
+          std::ranges::any_of(sources, [](const Source& source) { return !source.node.empty(); })) {
+  Ledger ledger;
+  ledger.read(sources, [&](std::size_t run, const DeviceResults& device) { add(ledger, run, device); });
+  close(ledger);
 }
 
-void Fleet::sort() {
+void Fleet::close(const Ledger& ledger) {
+  const std::vector<std::string> nodes = ledger.nodes();
+  for (Card& card : cards_) card.node = nodes.at(card.run);
+  gaps_ = ledger.gaps();
+  not_given_ = ledger.not_given();
   std::ranges::stable_sort(cards_, [](const Card& a, const Card& b) {
     const int by_node = strverscmp(a.node.c_str(), b.node.c_str());
     return (by_node != 0 ? by_node : strverscmp(a.device.c_str(), b.device.c_str())) < 0;
@@ -156,12 +189,15 @@ void Fleet::sort() {
   places_.clear();
 }
 
-Card& Fleet::card_for(const std::string& node, const DeviceResults& results) {
+/// Only its UUID tells that another run, under the same host name, is of the same card.
+Card& Fleet::card_for(const std::string& node, std::size_t run, const DeviceResults& results) {
+  const auto uuid = results.properties.text(property::gpu_uuid);
   for (auto [place, end] = places_.equal_range({node, results.device}); place != end; ++place) {
-    if (may_be_one_card(cards_[place->second].properties, results.properties)) return cards_[place->second];
+    Card& card = cards_[place->second];
+    if (card.run == run || (uuid && uuid == card.properties.text(property::gpu_uuid))) return card;
   }
   places_.insert({{node, results.device}, cards_.size()});
-  return cards_.emplace_back(Card{node, results.device});
+  return cards_.emplace_back(Card{.node = node, .device = results.device, .run = run});
 }
 
 std::size_t Fleet::id_for(const CaseResult& result) {
@@ -173,15 +209,17 @@ std::size_t Fleet::id_for(const CaseResult& result) {
   return entry->second;
 }
 
-void Fleet::add(const std::string& node, const DeviceResults& results) {
+void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& results) {
   if (results.device == no_device && results.cases.empty()) return;
-  Card& card = card_for(node, results);
+  Card& card = card_for(ledger.run(run).name, run, results);
+  if (const auto tier = results.properties.text(property::tier)) card.tiers.insert(*tier);
   card.properties.absorb(results.properties);
   const bool detailed = details_kept_ < most_details || !card.details.empty();
   for (const CaseResult& result : results.cases) {
     const std::size_t id = id_for(result);
     if (card.times.size() <= id) card.times.resize(cases_.size());
-    card.times[id] = time_of(result);
+    card.times[id] = worse_of(card.times[id], time_of(result));
+    add_floor(card, result);
     card.counts.add(result.status);
     if (result.properties.has(property::implementation)) card.of_routines.add(result.status);
     card.suites[result.suite].add(result.status);

@@ -9,8 +9,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "common/floor_measures.hpp"
 #include "ctest/report/coverage.hpp"
-#include "ctest/report/sources.hpp"
+#include "ctest/report/ledger.hpp"
 
 namespace assay::report {
 
@@ -28,6 +29,7 @@ struct CaseFacts {
   std::string suite;               ///< such as "Potrf"
   Properties identity{};           ///< those of identifying_properties that it has
   bool named_with_device = false;  ///< GoogleTest knew it by a name such as "gpu0/Stress.Holds/memory"
+  bool is_load = false;  ///< of the burn-in or of `floors`: it runs long, and stands for one unit of the card
 
   /// The routine or the check. A test that is neither counts with its suite.
   [[nodiscard]] std::string routine() const { return identity.text(property::routine).value_or(suite); }
@@ -42,6 +44,7 @@ struct CaseTime {
   State state = State::absent;
   Status status = Status::skipped;
   bool error_is_measured = false;  ///< too few samples leave it assumed
+  bool wrong = false;  ///< it failed for a cause in the device or its software, or a known fault excused it
 
   [[nodiscard]] bool timed() const { return state == State::timed; }
 };
@@ -71,6 +74,12 @@ struct Findings {
   void add(const CaseResult& result);
 };
 
+/// A case of the check `floors`, in the unit of its measure.
+struct FloorReading {
+  double rate = 0;
+  double floor = 0;  ///< 0 if it has none
+};
+
 /// One device of one node; also the CPU, and no_device.
 struct Card {
   std::string node;
@@ -86,6 +95,10 @@ struct Card {
   std::vector<CaseTime> times{};          ///< by Fleet's id of the case
   std::vector<CaseDetail> details{};      ///< none once the fleet has many
   std::vector<CaseResult> with_series{};  ///< the cases that have a time series; kept only with the details
+  std::set<std::string> tiers{};
+  std::map<const FloorMeasure*, FloorReading> floors{};  ///< those that passed
+  bool ran_floors = false;
+  std::size_t run = 0;  ///< the ledger's index of its first run
 
   [[nodiscard]] bool is_gpu() const { return device.starts_with("gpu"); }
   [[nodiscard]] CaseTime time_of(std::size_t id) const { return id < times.size() ? times[id] : CaseTime{}; }
@@ -98,6 +111,10 @@ struct Card {
 
   /// Such as "gpu3 (GPU-1a2b3c4d)", with the UUID's first group alone.
   [[nodiscard]] std::string short_title() const;
+
+  [[nodiscard]] Suspect suspect(Suspect::Kind kind, std::string cause) const {
+    return {node, device, title(), kind, std::move(cause)};
+  }
 };
 
 /// Why a card that has no failure still does not pass: it skipped every case, or every case of the routines,
@@ -111,6 +128,8 @@ class Fleet {
  public:
   Fleet() = default;
   explicit Fleet(const std::vector<DeviceResults>& devices);
+
+  /// A file that cannot be read is no error here, but a gap.
   explicit Fleet(const std::vector<Source>& sources);
 
   /// By node and device. Parts of one card are joined.
@@ -120,13 +139,23 @@ class Fleet {
   [[nodiscard]] const std::vector<CaseFacts>& cases() const { return cases_; }
   [[nodiscard]] std::optional<std::size_t> id_of(const std::string& name) const;
 
+  /// See Ledger.
+  [[nodiscard]] const std::vector<Suspect>& gaps() const { return gaps_; }
+  [[nodiscard]] const std::vector<std::string>& not_given() const { return not_given_; }
+
+  /// It was given as a folder of nodes, or has several.
+  [[nodiscard]] bool is_of_nodes() const { return in_node_folders_ || are_of_several_nodes(cards_); }
+
  private:
-  void add(const std::string& node, const DeviceResults& results);
-  Card& card_for(const std::string& node, const DeviceResults& results);
+  void add(const Ledger& ledger, std::size_t run, const DeviceResults& results);
+  Card& card_for(const std::string& node, std::size_t run, const DeviceResults& results);
   std::size_t id_for(const CaseResult& result);
-  void sort();
+  void close(const Ledger& ledger);
 
   std::vector<Card> cards_;
+  std::vector<Suspect> gaps_;
+  std::vector<std::string> not_given_;
+  bool in_node_folders_ = false;
   std::multimap<std::pair<std::string, std::string>, std::size_t> places_;
   std::vector<CaseFacts> cases_;
   std::unordered_map<std::string, std::size_t> ids_;

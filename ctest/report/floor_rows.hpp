@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "ctest/report/sources.hpp"
+#include "ctest/report/ledger.hpp"
 
 namespace assay::report {
 

@@ -64,6 +64,23 @@ CaseResult read_case(const pugi::xml_node& node) {
   return result;
 }
 
+/// Another tool can put several files' suites under one root, and only the first's device would be seen.
+void read_suites(const std::filesystem::path& file, const pugi::xml_node& root, DeviceResults& results) {
+  const bool root_names_device = results.properties.has(property::device);
+  std::optional<Properties> first;
+  for (const pugi::xml_node& suite : root.children("testsuite")) {
+    Properties own;
+    read_properties(suite, own);
+    if (!first) first = own;
+    const bool may_differ = !root_names_device || own.has(property::format_version);
+    if (may_differ &&
+        (own.text(property::device) != first->text(property::device) || !may_be_one_card(own, *first)))
+      refuse(file, "it holds the results of several devices; give their files as assay wrote them");
+    results.properties.absorb(own);
+    for (const pugi::xml_node& node : suite.children("testcase")) results.cases.push_back(read_case(node));
+  }
+}
+
 void set(pugi::xml_node node, const char* name, const std::string& value) {
   node.append_attribute(name).set_value(printable(value).c_str());
 }
@@ -119,8 +136,7 @@ void write_case(pugi::xml_node node, const std::string& device, const CaseResult
   if (result.status == Status::failed) reason.text().set(printable(result.message).c_str());
 }
 
-/// One element a line, for tools that read lines, and with no indentation or other space to spare: GitLab
-/// takes 100 MB of JUnit from a job, and the full tier on eight GPUs comes near that.
+/// One element a line, for tools that read lines, and with no indentation: a card's file has about 10 MB.
 std::string compact_xml(const pugi::xml_node& node) {
   std::ostringstream text;
   node.print(text, "");
@@ -177,14 +193,13 @@ DeviceResults read_results(const std::filesystem::path& file) {
   pugi::xml_document document;
   if (const pugi::xml_parse_result parsed = document.load_file(file.c_str()); !parsed)
     refuse(file, parsed.description());
+  if (document.first_child() != document.last_child())
+    refuse(file, "it is several files joined into one; give them as assay wrote them");
   const pugi::xml_node root = document.child("testsuites");
   DeviceResults results;
   read_root_attributes(root, results.properties);
   read_properties(root, results.properties);
-  for (const pugi::xml_node& suite : root.children("testsuite")) {
-    read_properties(suite, results.properties);
-    for (const pugi::xml_node& node : suite.children("testcase")) results.cases.push_back(read_case(node));
-  }
+  read_suites(file, root, results);
 
   const std::optional<double> version = results.properties.number(property::format_version);
   results.device = results.properties.text(property::device).value_or("");

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include "ctest/report/ledger.hpp"
 #include "ctest/report/results.hpp"
-#include "ctest/report/sources.hpp"
 
 namespace assay::report {
 

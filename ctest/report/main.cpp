@@ -1,12 +1,13 @@
 // assay-report: merges, summarises and compares result files.
 #include <iostream>
-#include <set>
 
+#include "ctest/report/baseline.hpp"
 #include "ctest/report/command_line.hpp"
 #include "ctest/report/escape.hpp"
 #include "ctest/report/export.hpp"
 #include "ctest/report/floor_rows.hpp"
 #include "ctest/report/junit.hpp"
+#include "ctest/report/merging.hpp"
 #include "ctest/report/pages.hpp"
 #include "ctest/report/rank.hpp"
 #include "ctest/report/speed.hpp"
@@ -21,90 +22,103 @@ struct Arguments {
   std::string subject = "native";
   std::string baseline = "vendor";
   bool every_case = false;
+  bool brief = false;
+  bool force = false;
   std::filesystem::path old_results;
   double threshold_percent = default_threshold_percent;
   Expectation expectation;
 };
 
-int print_summary(const Arguments& arguments) {
-  const Fleet fleet(find_sources(arguments.inputs));
-  const Summary summary = summarise_evidence({&fleet});
-  fmt::print("{}", summary.text());
-  return status_of(summary.passed());
+/// Every command that gives a verdict gives this one's. Bad input is part of it, and no error, so that the
+/// command still replaces its reports.
+Review review_of(const std::vector<Source>& sources, const Arguments& arguments) {
+  Review review{Fleet(sources)};
+  review.suspects = suspects(review.fleet, arguments.expectation);
+  if (arguments.old_results.empty()) return review;
+  try {
+    review.comparison = compare(read_baseline(arguments.old_results), review.fleet,
+                                arguments.threshold_percent, !arguments.expectation.nodes.empty());
+  } catch (const std::runtime_error& error) {
+    review.comparison = Comparison{.refusal = error.what()};
+  }
+  return review;
 }
 
-void write_merged(const Arguments& arguments) {
-  const std::vector<DeviceResults> devices = read_all(arguments.inputs);
-  std::set<std::string> names;
-  for (const DeviceResults& device : devices) {
-    if (!names.insert(device.device).second) {
-      throw std::runtime_error(fmt::format(
-          "the inputs hold two different devices called {}; merge each host apart", device.device));
-    }
-  }
-  std::filesystem::create_directories(arguments.output);
-  for (const DeviceResults& device : devices)
-    write_results(device, arguments.output / (device.device + ".xml"));
+int print_verdict(const Verdict& verdict) {
+  fmt::print("Verdict: {}\n", verdict.text());
+  return status_of(verdict.passed());
+}
+
+int print_summary(const Arguments& arguments) {
+  const Summary summary = summarise_evidence(review_of(find_sources(arguments.inputs), arguments).evidence());
+  fmt::print("{}", summary.details);
+  return print_verdict(summary.verdict);
+}
+
+/// For the commands whose output is not the verdict.
+int report_gaps(const std::vector<Suspect>& gaps) {
+  for (const Suspect& gap : gaps) fmt::print(stderr, "assay-report: {}\n", printable(gap.text()));
+  return status_of(gaps.empty());
 }
 
 void print_speed(const Arguments& arguments) {
+  std::vector<DeviceResults> parts;
+  for_each_device(find_sources(arguments.inputs),
+                  [&](const std::string& /*node*/, DeviceResults part) { parts.push_back(std::move(part)); });
   bool found = false;
-  for (const DeviceResults& device : read_all(arguments.inputs)) {
+  for (const DeviceResults& device : merge(std::move(parts))) {
     const std::string table =
         speed_table(device, arguments.subject, arguments.baseline, arguments.every_case);
     if (table.empty()) continue;
     found = true;
-    fmt::print("{} over {} on {} ({})\n\n{}\n", arguments.subject, arguments.baseline, device.device,
-               device.properties.text(property::gpu_name).value_or("CPU"), table);
+    fmt::print("{} over {} on {} ({})\n\n{}\n", markdown_text(arguments.subject),
+               markdown_text(arguments.baseline), device.device,
+               markdown_text(device.properties.text(property::gpu_name).value_or("CPU")), table);
   }
   if (!found)
     throw std::runtime_error(
         fmt::format("no case was timed for both {} and {}", arguments.subject, arguments.baseline));
 }
 
-Review review_of(const std::vector<Source>& sources, const Arguments& arguments,
-                 const Expectation& expectation) {
-  Review review{Fleet(sources)};
-  review.suspects = suspects(review.fleet, expectation);
-  if (!arguments.old_results.empty())
-    review.comparison =
-        compare(Fleet(find_sources({arguments.old_results})), review.fleet, arguments.threshold_percent);
-  return review;
+int print_ranks(const Arguments& arguments) {
+  const Fleet fleet(find_sources(arguments.inputs));
+  const int status = report_gaps(fleet.gaps());
+  fmt::print("{}", rank_tables(fleet));
+  return status;
 }
 
 int print_comparison(const Arguments& arguments) {
-  const Fleet fleet(find_sources(arguments.inputs));
-  const Comparison comparison =
-      compare(Fleet(find_sources({arguments.old_results})), fleet, arguments.threshold_percent);
-  fmt::print("{}", describe(comparison));
-  return status_of(decide_verdict({.comparison = &comparison}).passed());
+  const Review review = review_of(find_sources(arguments.inputs), arguments);
+  if (!review.comparison) throw CLI::ValidationError("old", "the baseline's path is empty");
+  fmt::print("{}", describe(*review.comparison));
+  return print_verdict(review.verdict());
 }
 
-/// In a folder of nodes, each is expected, and one without results is no error of the command.
 int print_peers(const Arguments& arguments) {
-  Expectation expectation = arguments.expectation;
-  std::vector<Source> sources;
-  for (const std::filesystem::path& input : arguments.inputs) {
-    std::ranges::move(sources_in(input), std::back_inserter(sources));
-    if (!std::filesystem::is_directory(input) || !files_in(input, ".xml").empty()) continue;
-    const std::vector<std::filesystem::path> nodes = folders_in(input);
-    if (nodes.empty()) throw std::runtime_error(input.string() + ": holds no result files");
-    for (const std::filesystem::path& node : nodes) expectation.nodes.push_back(node.filename().string());
+  std::vector<Source> sources = find_sources(arguments.inputs);
+  if (!arguments.output.empty()) {
+    std::erase_if(sources, [&](const Source& source) {  // the reports' own folder is no node
+      std::error_code absent;
+      return source.problem && !source.node.empty() &&
+             std::filesystem::equivalent(source.file, arguments.output, absent);
+    });
   }
-  const Review review = review_of(sources, arguments, expectation);
+  const Review review = review_of(sources, arguments);
   const Verdict verdict = review.verdict();
   if (!arguments.output.empty()) {
     DeviceResults results = as_results(review.fleet, review.suspects);
     if (!verdict.passed() && results.count(Status::failed) == 0)
-      results.cases.push_back({"Assay", "Verdict", Status::failed, verdict.sentence});
+      results.cases.push_back({"Assay", "Verdict", Status::failed, verdict.text()});
     std::filesystem::create_directories(arguments.output);
+    // If one cannot be written, no earlier one may stay.
+    for (const char* name : {fleet_file, "summary.md", "report.html"})
+      std::filesystem::remove(arguments.output / name);
+    write_results(results, arguments.output / fleet_file);
     write_pages(review, arguments.output);
-    write_results(results, arguments.output / "fleet.xml");
   }
   for (const Suspect& suspect : review.suspects) fmt::print("{}\n", printable(suspect.text()));
   if (review.comparison) fmt::print("Against the baseline: {}.\n", review.comparison->tally());
-  fmt::print("Verdict: {}\n", verdict.text());
-  return status_of(verdict.passed());
+  return print_verdict(verdict);
 }
 
 /// To the file of -o, or to standard output.
@@ -123,12 +137,14 @@ void emit(const Arguments& arguments,
 }
 
 void add_threshold(CLI::App& command, Arguments& arguments) {
-  const auto check = [](const std::string& text) {
-    return parse_number(text).value_or(-1) >= 0 ? "" : "'" + text + "' is not a percentage, such as 5";
+  const auto read = [&arguments](const std::string& text) {
+    const std::optional<double> percent = parse_percentage(text);
+    if (!percent)
+      throw CLI::ValidationError("--threshold", "'" + text + "' is not a percentage, such as 5 or 2.5%");
+    arguments.threshold_percent = *percent;
   };
-  command.add_option("--threshold", arguments.threshold_percent, "The change in percent that counts")
-      ->capture_default_str()
-      ->check(check);
+  command.add_option_function<std::string>("--threshold", read, "The change in percent that counts")
+      ->default_str(fmt::format("{}", default_threshold_percent));
 }
 
 void add_baseline(CLI::App& command, Arguments& arguments) {
@@ -146,9 +162,21 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
     status = print_summary(arguments);
   });
 
-  CLI::App* const merge =
-      command("merge", "Write one JUnit file per device")->callback([&] { write_merged(arguments); });
+  CLI::App* const merge = command("merge", "Write one JUnit file per device")->callback([&] {
+    status = report_gaps(write_merged(arguments.inputs, arguments.output, arguments.brief));
+  });
   merge->add_option("-o,--output", arguments.output, "The folder to write to")->required();
+  merge->add_flag("--brief", arguments.brief, "Leave out the cases' properties, to fit a CI service's limit");
+
+  CLI::App* const baseline =
+      app.add_subcommand("baseline", "Store results as the baseline, in place of the last one");
+  baseline->add_option("results", arguments.old_results, "A result file, or a folder of them")->required();
+  baseline->add_option("-o,--output", arguments.output, "The baseline's folder")->required();
+  baseline->add_flag("--force", arguments.force, "Even if they failed or are incomplete");
+  baseline->callback([&] {
+    const std::size_t files = store_baseline(arguments.old_results, arguments.output, arguments.force);
+    fmt::print("Stored {} file{} in {}\n", files, files == 1 ? "" : "s", arguments.output.string());
+  });
 
   CLI::App* const speed =
       command("speed", "Compare two implementations of one run")->callback([&] { print_speed(arguments); });
@@ -157,11 +185,11 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   speed->add_flag("--cases", arguments.every_case, "A row per case, in place of the means");
 
   command("rank", "Order the implementations of each case by their times")->callback([&] {
-    fmt::print("{}", rank_tables(Fleet(find_sources(arguments.inputs))));
+    status = print_ranks(arguments);
   });
 
   CLI::App* const comparing = app.add_subcommand(
-      "compare", "Compare a run with a baseline; exit 1 on a regression or a missing case");
+      "compare", "Compare a run with a baseline; exit 1 on a regression, or if the run failed");
   comparing->add_option("old", arguments.old_results, "The baseline: any results")->required();
   comparing->add_option("new", arguments.inputs, "The results to hold to it")->required();
   add_threshold(*comparing, arguments);
@@ -186,9 +214,14 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
     sub->add_option("-o,--output", arguments.output, "The file to write (default: standard output)");
     return sub;
   };
-  const auto page = [&arguments](auto write) {
-    return [&arguments, write](const std::vector<Source>& sources, std::ostream& out) {
-      write(review_of(sources, arguments, {}), out);
+  const auto page = [&arguments, &status](auto write) {
+    return [&arguments, &status, write](const std::vector<Source>& sources, std::ostream& out) {
+      const Review review = review_of(sources, arguments);
+      write(review, out);
+      status = report_gaps(review.fleet.gaps());
+      if (!review.comparison || !review.comparison->refusal) return;
+      fmt::print(stderr, "assay-report: {}\n", printable(*review.comparison->refusal));
+      status = exit_status::failed;
     };
   };
   add_baseline(*writer("html", "Write the report as one page", page(write_html)), arguments);

@@ -42,7 +42,8 @@ void write_failures(std::ostream& out, const Fleet& fleet) {
 void write_markdown(const Review& review, std::ostream& out) {
   const Verdict verdict = review.verdict();
   out << fmt::format("## assay: {}\n", verdict.sentence);
-  write_table(out, "\n", verdict.remarks, [](const std::string& remark) { return "- " + cell(remark); });
+  write_table(out, "\n", verdict.remarks,
+              [](const std::string& remark) { return "- " + markdown_span(remark.substr(0, longest_text)); });
   write_table(out, "\n| Card or node | Is | Because |\n|---|---|---|\n", review.suspects,
               [](const Suspect& suspect) {
                 return fmt::format("| {} | {} | {} |", cell(suspect.title), name_of(suspect.kind),

@@ -75,11 +75,20 @@ void migrate_burn_in(CaseResult& result, const std::string& device_of_file) {
                                                  : device_of_file);
 }
 
+/// A wrong result that a known fault excused said so only in the reason for its skip.
+void migrate_known_issue(CaseResult& result) {
+  constexpr std::string_view start = "known issue in ";
+  if (result.status != Status::skipped) return;
+  if (const auto reason = result.properties.text(property::skip_reason); reason && reason->starts_with(start))
+    result.properties.add(property::known_issue, reason->substr(start.size()));
+}
+
 }  // namespace
 
 void migrate(DeviceResults& results) {
   for (CaseResult& result : results.cases) {
     migrate_routine(result);
+    migrate_known_issue(result);
     migrate_burn_in(result, results.device);
   }
 }

@@ -5,8 +5,8 @@
 
 namespace assay::report {
 
-/// Release 0.1.0 gave a case's sizes, variant, layout, inputs and device only in its name. This adds them as
-/// properties, and never changes a property that is there.
+/// Release 0.1.0 gave a case's sizes, variant, layout, inputs and device only in its name, and a known
+/// fault only in words. This adds them as properties, and never changes a property that is there.
 void migrate(DeviceResults& results);
 
 }  // namespace assay::report

@@ -9,32 +9,20 @@
 
 namespace assay::report {
 
-struct Suspect {
-  enum class Kind : std::uint8_t { wrong, incomplete, missing, slow };
-
-  std::string node;
-  std::string device;  ///< empty if it is the node's own fault
-  std::string title;   ///< with the UUID
-  Kind kind = Kind::wrong;
-  std::string cause;
-
-  /// Such as "node7 gpu3 (GPU-1a2b...) is slow: ...".
-  [[nodiscard]] std::string text() const;
-};
-
-const char* name_of(Suspect::Kind kind);
-
 struct Expectation {
   std::vector<std::string> nodes{};
   std::optional<int> gpus_per_node{};  ///< by default, what most nodes with the same model have
 };
 
-/// GPUs that are more than 10% slower than the others of their model, in the median over those cases of a
-/// routine or a check that take more than 50 us; or whose memory or link is.
+/// GPUs that are slower than the others of their model in a routine, a load, their memory or their link, or
+/// that are below their floors along with those others. docs/fleet.md has the limits.
 std::vector<Suspect> slow_cards(const Fleet& fleet);
 
-/// Those, and the cards and nodes that are wrong or missing.
+/// Those, and the cards and nodes that are wrong or missing, and the fleet's gaps.
 std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation);
+
+/// A failed case for each gap.
+std::vector<CaseResult> as_failures(const std::vector<Suspect>& gaps);
 
 /// A JUnit case for each card, and for each node that is suspect itself.
 DeviceResults as_results(const Fleet& fleet, const std::vector<Suspect>& found);

@@ -1,73 +1,74 @@
 #include "ctest/report/sources.hpp"
 
-#include <deque>
-#include <future>
+#include <set>
 
 #include "ctest/report/junit.hpp"
 
 namespace assay::report {
 namespace {
 
-constexpr std::size_t files_read_ahead = 4;
-
-void add_folder(std::vector<Source>& sources, const std::filesystem::path& folder, const std::string& node) {
-  for (std::filesystem::path& file : files_in(folder, ".xml")) sources.push_back({std::move(file), node});
-}
-
-}  // namespace
-
 std::vector<std::filesystem::path> folders_in(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> folders;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (entry.is_directory() && !entry.path().filename().string().starts_with('.'))
-      folders.push_back(entry.path());
+    const std::string name = entry.path().filename().string();
+    if (entry.is_directory() && !name.starts_with('.') && name != "logs") folders.push_back(entry.path());
   }
   std::ranges::sort(folders);
   return folders;
 }
 
-std::vector<Source> sources_in(const std::filesystem::path& path) {
-  if (!std::filesystem::is_directory(path)) return {{path}};
-  std::vector<Source> sources;
-  add_folder(sources, path, "");
-  if (!sources.empty()) return sources;
-  for (const std::filesystem::path& folder : folders_in(path))
-    add_folder(sources, folder, folder.filename().string());
-  return sources;
+bool is_fleet_report(const std::filesystem::path& file) {
+  try {
+    return file.filename() == fleet_file && read_results(file).device == fleet_device;
+  } catch (const std::runtime_error&) {
+    return false;  // so it is a source, and its reader names the cause
+  }
 }
+
+/// `place` is the folder, and `above` those that lead to it: a link may lead back to one of them.
+std::vector<Source> search(const Source& place, std::set<std::filesystem::path> above) {
+  const auto with_problem = [&](std::string problem) {
+    return std::vector{Source{place.file, place.node, true, place.nested, std::move(problem)}};
+  };
+  std::vector<std::filesystem::path> files;
+  std::vector<std::filesystem::path> folders;
+  try {
+    if (!above.insert(std::filesystem::canonical(place.file)).second) return {};
+    files = files_in(place.file, ".xml");
+    folders = folders_in(place.file);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return with_problem(error.code().message());
+  }
+  const bool has_report = std::erase_if(files, is_fleet_report) > 0;
+
+  std::vector<Source> sources;
+  sources.reserve(files.size());
+  for (const std::filesystem::path& file : files) sources.push_back({file, place.node, true, place.nested});
+  for (const std::filesystem::path& folder : folders) {
+    const bool is_same_node = !place.node.empty() && files.empty() && folders.size() == 1;
+    const std::string node =
+        is_same_node ? place.node : (std::filesystem::path(place.node) / folder.filename()).string();
+    std::ranges::move(search({folder, node, true, place.nested || !files.empty()}, above),
+                      std::back_inserter(sources));
+  }
+  // Beside a run's own files, a folder without results is the user's, and no node.
+  if (!sources.empty() || place.nested || (has_report && !place.node.empty())) return sources;
+  return with_problem("holds no result files");
+}
+
+}  // namespace
 
 std::vector<Source> find_sources(const std::vector<std::filesystem::path>& paths) {
   std::vector<Source> sources;
   for (const std::filesystem::path& path : paths) {
-    const std::vector<Source> found = sources_in(path);
-    if (found.empty()) throw std::runtime_error(path.string() + ": holds no result files");
-    sources.insert(sources.end(), found.begin(), found.end());
-  }
-  return sources;
-}
-
-void for_each_device(const std::vector<Source>& sources,
-                     const std::function<void(const std::string&, DeviceResults)>& visit) {
-  std::deque<std::future<DeviceResults>> ahead;
-  auto next = sources.begin();
-  for (const Source& source : sources) {
-    for (; next != sources.end() && ahead.size() < files_read_ahead; ++next)
-      ahead.push_back(std::async(std::launch::async, read_results, next->file));
-    std::vector<DeviceResults> devices = split_by_device(ahead.front().get());
-    ahead.pop_front();
-    for (DeviceResults& device : devices) {
-      const std::string node =
-          source.node.empty() ? device.properties.text(property::host_name).value_or("") : source.node;
-      visit(node, std::move(device));
+    std::error_code unreadable;
+    if (std::filesystem::is_directory(path, unreadable)) {
+      std::ranges::move(search({path}, {}), std::back_inserter(sources));
+    } else {
+      sources.push_back({path});
     }
   }
-}
-
-std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& paths) {
-  std::vector<DeviceResults> parts;
-  for_each_device(find_sources(paths),
-                  [&](const std::string& /*node*/, DeviceResults part) { parts.push_back(std::move(part)); });
-  return merge(std::move(parts));
+  return sources;
 }
 
 }  // namespace assay::report

@@ -1,8 +1,8 @@
-// From the paths that a user gives to the results in them. Errors throw std::runtime_error, naming the file.
+// From the paths that a user gives to the result files in them.
 #pragma once
 
 #include <filesystem>
-#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,25 +11,21 @@
 
 namespace assay::report {
 
+/// What `assay-report peers` writes. It is a report on results, so a search of a folder leaves it out.
+inline constexpr const char* fleet_device = "fleet";
+inline constexpr const char* fleet_file = "fleet.xml";
+
+/// A result file, or a place that should hold some and does not.
 struct Source {
   std::filesystem::path file;
-  std::string node{};  ///< if empty, the file's own `host_name`
+  std::string node{};                    ///< if empty, the file's own `host_name`
+  bool in_folder = false;                ///< its folder was given, and so must hold the whole run
+  bool nested = false;                   ///< a folder above its own has results too
+  std::optional<std::string> problem{};  ///< why there is nothing to read
 };
 
-/// Sorted, without the hidden ones.
-std::vector<std::filesystem::path> folders_in(const std::filesystem::path& folder);
-
-/// A path is a file, a folder of *.xml files, or else a folder of such folders, each named after its node.
-std::vector<Source> sources_in(const std::filesystem::path& path);
-
-/// The same for several, each of which must hold some.
+/// A path is a file, or a folder that is searched at every depth, except in hidden folders and `logs`. Below
+/// the path, each folder is a node and gives it its name.
 std::vector<Source> find_sources(const std::vector<std::filesystem::path>& paths);
-
-/// Calls `visit(node, results)` for each device of each file, in order. It holds only a few files at a time.
-void for_each_device(const std::vector<Source>& sources,
-                     const std::function<void(const std::string&, DeviceResults)>& visit);
-
-/// All at once, merged: for one node.
-std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace assay::report

@@ -5,6 +5,9 @@
 
 #include <cmath>
 #include <map>
+#include <set>
+
+#include "ctest/report/escape.hpp"
 
 namespace assay::report {
 namespace {
@@ -34,9 +37,15 @@ ProblemKey problem_of(const CaseResult& result) {
 
 std::vector<Pair> pair_up(const DeviceResults& device, const std::string& subject,
                           const std::string& baseline) {
-  const auto time_of = [](const CaseResult& result, const std::string& implementation) {
-    const bool wanted =
-        result.status == Status::passed && result.properties.text(property::implementation) == implementation;
+  std::set<std::pair<std::string, ProblemKey>> failed;  // a later attempt that passed earns no time
+  for (const CaseResult& result : device.cases) {
+    if (result.status == Status::failed)
+      failed.emplace(result.properties.text(property::implementation).value_or(""), problem_of(result));
+  }
+  const auto time_of = [&](const CaseResult& result, const std::string& implementation) {
+    const bool wanted = result.status == Status::passed &&
+                        !failed.contains({implementation, problem_of(result)}) &&
+                        result.properties.text(property::implementation) == implementation;
     return wanted ? result.properties.number(property::time_us) : std::nullopt;
   };
   std::map<ProblemKey, const CaseResult*> baselines;
@@ -107,26 +116,27 @@ std::string speed_table(const DeviceResults& device, const std::string& subject,
                         bool every_case) {
   const std::vector<Pair> pairs = pair_up(device, subject, baseline);
   const auto excused = std::ranges::count(pairs, true, &Pair::excused);
-  const std::string note =
-      excused == 0
-          ? ""
-          : fmt::format("\nIn {} of these cases {} fails a check, as a known issue.\n", excused, baseline);
+  const std::string note = excused == 0
+                               ? ""
+                               : fmt::format("\nIn {} of these cases {} fails a check, as a known issue.\n",
+                                             excused, markdown_text(baseline));
   std::string rows;
   if (every_case) {
     for (const Pair& pair : pairs) {
       const std::string share =
           pair.memory_limit_us ? fmt::format("{:.0f}%", 100 * *pair.memory_limit_us / pair.subject_us) : "";
-      rows += fmt::format("| {} | {} | {:.1f} | {:.1f} | {:.2f} | {} |\n", pair.routine, pair.label,
-                          pair.baseline_us, pair.subject_us, pair.speed(), share);
+      rows += fmt::format("| {} | {} | {:.1f} | {:.1f} | {:.2f} | {} |\n", markdown_text(pair.routine),
+                          markdown_text(pair.label), pair.baseline_us, pair.subject_us, pair.speed(), share);
     }
     if (rows.empty()) return rows;
     return fmt::format(
         "| Routine | Case | {}, us | {}, us | Speed | Of the memory limit |\n|---|---|--:|--:|--:|--:|\n{}",
-        baseline, subject, rows + note);
+        markdown_text(baseline), markdown_text(subject), rows + note);
   }
   for (const SpeedGroup& group : compare_speed(device, subject, baseline)) {
-    rows += fmt::format("| {} | {} | {} | {:.2f} | {:.2f} | {} |\n", group.routine, group.batch, group.cases,
-                        group.geometric_mean, group.lowest, group.lowest_case);
+    rows +=
+        fmt::format("| {} | {} | {} | {:.2f} | {:.2f} | {} |\n", markdown_text(group.routine), group.batch,
+                    group.cases, group.geometric_mean, group.lowest, markdown_text(group.lowest_case));
   }
   if (rows.empty()) return rows;
   return "| Routine | Batch | Cases | Geometric mean | Lowest | At |\n|---|---|--:|--:|--:|---|\n" + rows +

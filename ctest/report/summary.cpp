@@ -43,6 +43,9 @@ std::string describe_cards(const Fleet& fleet) {
 
 Summary summarise_evidence(const Evidence& evidence) {
   std::string text = evidence.fleet != nullptr ? describe_cards(*evidence.fleet) : "";
+  for (const Suspect& suspect : evidence.suspects) {
+    if (suspect.kind >= Suspect::Kind::missing) text += printable(suspect.text()) + "\n";
+  }
   if (evidence.comparison != nullptr) {
     text += fmt::format("Against the baseline: {}.\n", evidence.comparison->tally());
     for (const std::string& change : evidence.comparison->changes)
@@ -53,7 +56,7 @@ Summary summarise_evidence(const Evidence& evidence) {
 
 Summary summarise(const std::vector<DeviceResults>& devices) {
   const Fleet fleet(devices);
-  return summarise_evidence({&fleet});
+  return summarise_evidence({&fleet, suspects(fleet, {})});
 }
 
 }  // namespace assay::report

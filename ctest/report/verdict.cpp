@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ctest/report/escape.hpp"
+#include "ctest/report/remarks.hpp"
 
 namespace assay::report {
 namespace {
@@ -23,13 +24,14 @@ Verdict no_pass(std::span<const Card> cards, std::string sentence) {
 
 Verdict verdict_on_cases(std::span<const Card> cards) {
   Counts all;
-  int gpus_judged = 0;
+  std::set<std::string> judged;
   for (const Card& card : cards) {
     if (card.properties.has(property::incomplete))
       return no_pass(cards, "FAILED, and the run is incomplete.");
     all.passed += card.counts.passed;
     all.failed += card.counts.failed;
-    if (card.is_gpu() && card.counts.passed > 0) ++gpus_judged;
+    if (card.is_gpu() && card.counts.passed > 0)
+      judged.insert(card.properties.text(property::gpu_uuid).value_or(card.title()));
   }
   if (all.failed > 0)
     return no_pass(cards, fmt::format("FAILED, with {} failure{}.", all.failed, all.failed == 1 ? "" : "s"));
@@ -37,6 +39,7 @@ Verdict verdict_on_cases(std::span<const Card> cards) {
   for (const Card& card : cards) {
     if (const auto cause = unjudged(card)) return undecided(fmt::format("FAILED, because {}.", *cause));
   }
+  const std::size_t gpus_judged = judged.size();
   if (gpus_judged == 0)
     return {Verdict::Outcome::passed_without_gpu, "PASSED on the CPU alone; no GPU was validated."};
   return {Verdict::Outcome::passed,
@@ -44,6 +47,8 @@ Verdict verdict_on_cases(std::span<const Card> cards) {
 }
 
 Verdict verdict_on_suspects(std::span<const Suspect> suspects) {
+  if (std::ranges::any_of(suspects, [](const Suspect& one) { return one.kind >= Suspect::Kind::unreadable; }))
+    return undecided("FAILED, because some results are unreadable or stale.");
   std::set<std::string> titles;
   for (const Suspect& suspect : suspects) titles.insert(suspect.title);
   return failure(fmt::format("FAILED, because {} of the cards and nodes {} missing or slow.", titles.size(),
@@ -57,45 +62,10 @@ Verdict weigh(const Evidence& evidence, std::span<const Card> cards) {
   if (!on_cases.passed() && !cards.empty()) return on_cases;
   if (!evidence.suspects.empty()) return verdict_on_suspects(evidence.suspects);
   if (evidence.comparison == nullptr) return on_cases;
+  if (evidence.comparison->refusal) return undecided("FAILED, because the baseline cannot be used.");
   if (evidence.comparison->regressions() > 0) return failure("FAILED against the baseline.");
   if (evidence.fleet == nullptr) return {Verdict::Outcome::passed, "PASSED against the baseline."};
   return on_cases;
-}
-
-constexpr std::size_t most_remarks = 8;
-
-std::string name_before_fault(const Card& card) {
-  return card.device == no_device ? "" : card.short_title() + " ";
-}
-
-std::vector<std::string> named_faults(std::span<const Card> cards) {
-  const bool with_node = are_of_several_nodes(cards);
-  std::vector<std::string> remarks;
-  for (const Card& card : cards) {
-    if (card.findings.fault_is_named && remarks.size() < most_remarks)
-      remarks.push_back(fmt::format("{}{}{}.", with_node ? card.node + " " : "", name_before_fault(card),
-                                    card.findings.fault));
-  }
-  return remarks;
-}
-
-std::vector<std::string> limits_of_pass(std::span<const Card> cards) {
-  std::set<std::string> not_checked;
-  std::set<std::string> caveats;
-  for (const Card& card : cards) {
-    not_checked.insert(card.findings.not_checked.begin(), card.findings.not_checked.end());
-    caveats.insert(card.findings.caveats.begin(), card.findings.caveats.end());
-    for (const auto& [name, coverage] : card.findings.coverage) {
-      if (const auto caveat = coverage.caveat()) caveats.insert(*caveat);
-    }
-  }
-  std::vector<std::string> remarks(caveats.begin(), caveats.end());
-  if (remarks.size() > most_remarks) {
-    remarks.resize(most_remarks);
-    remarks.push_back(fmt::format("There are {} more such limits.", caveats.size() - most_remarks));
-  }
-  if (!not_checked.empty()) remarks.push_back(fmt::format("Not checked: {}.", fmt::join(not_checked, ", ")));
-  return remarks;
 }
 
 std::string line_of_failure(const Verdict& verdict, std::span<const Card> cards) {
@@ -109,7 +79,8 @@ std::string line_of_failure(const Verdict& verdict, std::span<const Card> cards)
                      others.empty() ? "" : "; also faulty: ", fmt::join(others, ", "));
 }
 
-std::string line_of(const Verdict& verdict, std::span<const Card> cards, bool results_lost) {
+std::string line_of(const Verdict& verdict, std::span<const Card> cards, const Remarks& limits,
+                    bool results_lost) {
   if (verdict.outcome == Verdict::Outcome::failed) return line_of_failure(verdict, cards);
   if (verdict.outcome == Verdict::Outcome::passed_without_gpu) return "UNKNOWN: no GPU was tested";
   if (verdict.outcome == Verdict::Outcome::undecided) {
@@ -129,17 +100,28 @@ std::string line_of(const Verdict& verdict, std::span<const Card> cards, bool re
   return fmt::format(
       "PASSED: {} {} healthy{}.{}{}", fmt::join(judged, ", "), judged.size() == 1 ? "is" : "are",
       warnings == 0 ? "" : fmt::format(", with {} warning{}", warnings, warnings == 1 ? "" : "s"),
-      verdict.remarks.empty() ? "" : " ", fmt::join(verdict.remarks, " "));
+      limits.empty() ? "" : " ", fmt::join(limits, " "));
 }
 
 }  // namespace
 
-Verdict decide_verdict(const Evidence& evidence) {
+Verdict decide_verdict(Evidence evidence) {
   std::span<const Card> cards;
-  if (evidence.fleet != nullptr) cards = evidence.fleet->cards();
+  Remarks limits;
+  if (evidence.fleet != nullptr) {
+    cards = evidence.fleet->cards();
+    limits = limits_of(*evidence.fleet);
+    if (evidence.suspects.empty()) evidence.suspects = evidence.fleet->gaps();
+  }
   Verdict verdict = weigh(evidence, cards);
-  verdict.remarks = verdict.passed() ? limits_of_pass(cards) : named_faults(cards);
-  verdict.line = line_of(verdict, cards, evidence.results_lost);
+  const auto add = [&](const Remarks& remarks) {
+    std::ranges::copy(remarks, std::back_inserter(verdict.remarks));
+  };
+  if (!verdict.passed()) add(faults_of(cards, evidence.suspects));
+  add(limits);
+  add(scope_of(cards));
+  if (evidence.comparison != nullptr) add(evidence.comparison->remarks());
+  verdict.line = line_of(verdict, cards, limits, evidence.results_lost);
   return verdict;
 }
 

@@ -23,7 +23,7 @@ struct Verdict {
 
   // These are for people only.
   std::string sentence;                ///< such as "PASSED on 2 GPUs."
-  std::vector<std::string> remarks{};  ///< sentences that name the faulty cards, or limit a pass
+  std::vector<std::string> remarks{};  ///< sentences on the faults, the limits and the tier
   std::string line{};                  ///< the gist of both, fit to be a scheduler's reason to drain a node
 
   [[nodiscard]] bool passed() const { return outcome >= Outcome::passed_without_gpu; }
@@ -35,12 +35,12 @@ struct Verdict {
 /// What a command has found. It leaves empty what it did not examine.
 struct Evidence {
   const Fleet* fleet = nullptr;
-  std::span<const Suspect> suspects{};
+  std::span<const Suspect> suspects{};  ///< if empty, the fleet's gaps
   const Comparison* comparison = nullptr;
   bool results_lost = false;
 };
 
 /// A pass needs something that was judged, and no fault in any part of the evidence.
-Verdict decide_verdict(const Evidence& evidence);
+Verdict decide_verdict(Evidence evidence);
 
 }  // namespace assay::report

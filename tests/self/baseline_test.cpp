@@ -87,8 +87,8 @@ TEST(Baseline, SeveralCardsOfAModelAreOneBaseline) {
   const auto card = [](int index, double time) {
     return made_up_card("a", index, {timed_case("Add", "x", time)});
   };
-  const Comparison comparison =
-      compared({card(0, 100), card(1, 101), card(2, 300)}, {card(0, 100), card(1, 120)});
+  const Comparison comparison = compared({card(0, 100), card(1, 101), card(2, 300)},
+                                         {made_up_card("b", 1, {timed_case("Add", "x", 120)})});
   ASSERT_EQ(comparison.differences.size(), 1U);
   EXPECT_EQ(comparison.differences[0].device + " " + comparison.differences[0].text(),
             "gpu1 slower: 101 us -> 120 us, +18.8%");

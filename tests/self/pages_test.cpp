@@ -123,7 +123,8 @@ TEST_F(Pages, ABadFileIsNamedAndFailsEveryCommand) {
       const self::Ran ran = report(command + " new");
       EXPECT_EQ(ran.status, 1) << command;
       EXPECT_THAT(ran.output, HasSubstr("new/gpu1.xml: "));
-      EXPECT_EQ(scratch.read("out"), "kept");
+      const bool is_page = command.starts_with("html") || command.starts_with("markdown");
+      EXPECT_THAT(scratch.read("out"), HasSubstr(is_page ? "new/gpu1.xml: " : "kept"));
     }
   }
   EXPECT_THAT(report("csv old.xml -o old.xml").output, HasSubstr("is one of the inputs"));

@@ -84,7 +84,8 @@ TEST_F(PeersRun, ANodeWithSeveralGpusComparesThemByItself) {
 TEST_F(PeersRun, AFolderOfNodesMakesAFleetsReport) {
   ASSERT_EQ(ctest("FAKE_GPUS=2 ASSAY_RESULTS=nodes/a").status, 0);
   ASSERT_EQ(ctest("FAKE_GPUS=2 ASSAY_RESULTS=nodes/b FAKE_FAULTS='*Gemm*=time150'").status, 0);
-  ASSERT_EQ(scratch.run("cp -r nodes/a nodes/c && bin/assay-report peers nodes/a nodes/c").status, 0);
+  ASSERT_EQ(scratch.run("bin/assay-report peers nodes/a").status, 0);
+  ASSERT_EQ(ctest("FAKE_GPUS=2 ASSAY_RESULTS=nodes/c").status, 0);
   const self::Ran ran = scratch.run("mkdir nodes/d && bin/assay-report peers nodes -o results");
   EXPECT_EQ(ran.status, 1);
   EXPECT_THAT(failures("fleet"), ElementsAre(HasSubstr("b gpu0 (GPU-10000000) is slow"), HasSubstr("b gpu1"),

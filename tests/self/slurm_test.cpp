@@ -41,7 +41,7 @@ TEST_F(Slurm, EachNodeOfAPartitionRuns) {
   const Ran ran =
       on_cluster(R"("$SOURCE/ci/slurm" --tree tree --partition alive --gpus 0 --results good --wait)");
   ASSERT_EQ(ran.status, 0) << ran.output;
-  EXPECT_THAT(ran.output, HasSubstr("no GPU was validated.\n"));
+  EXPECT_THAT(ran.output, HasSubstr("no GPU was validated."));
   EXPECT_EQ(report::read_results(scratch / "good/fleet.xml").count(Status::passed), 2);
   EXPECT_GT(report::read_results(scratch / "good/nodes/two/cpu.xml").count(Status::passed), 0);
 }

@@ -1,0 +1,65 @@
+// Reads result files, and accounts for each: which run and node it belongs to, and which are lacking.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ctest/report/sources.hpp"
+#include "ctest/report/suspect.hpp"
+
+namespace assay::report {
+
+/// The files of one run in one folder.
+struct RunFiles {
+  std::string name;  ///< of its folder in a folder of nodes, or else of its host
+  std::filesystem::path folder;
+  std::string id;  ///< `run_id`, which old files lack
+  bool in_folder = false;
+  std::string date{};
+  std::set<std::string> planned{};             ///< `run_devices`
+  std::map<std::string, std::string> uuids{};  ///< by device; empty for one that has none
+  std::set<std::string> files{};
+};
+
+class Ledger {
+ public:
+  /// Gets the index of the run, and one device's part of a file.
+  using Visitor = std::function<void(std::size_t, DeviceResults)>;
+
+  /// Reads the files in order, and holds only a few at a time. One that cannot be read becomes a gap.
+  void read(const std::vector<Source>& sources, const Visitor& visit);
+
+  /// Returns the index of the run.
+  std::size_t enter(const Source& source, const DeviceResults& results);
+
+  [[nodiscard]] const RunFiles& run(std::size_t index) const { return runs_.at(index); }
+
+  /// The node of each run. Two nodes with one host name get different names.
+  [[nodiscard]] std::vector<std::string> nodes() const;
+
+  /// The files that are unreadable, missing or stale, and the nodes that have none.
+  [[nodiscard]] std::vector<Suspect> gaps() const;
+
+  /// The devices that their runs tested, and whose files were not among those given by name.
+  [[nodiscard]] std::vector<std::string> not_given() const;
+
+ private:
+  [[nodiscard]] bool is_stale(const RunFiles& run) const;
+
+  std::vector<RunFiles> runs_;
+  std::vector<Suspect> unread_;
+};
+
+/// Calls `visit(node, results)` for each device of each file. Then throws std::runtime_error if there is a
+/// gap.
+void for_each_device(const std::vector<Source>& sources,
+                     const std::function<void(const std::string&, DeviceResults)>& visit);
+
+/// All at once, merged: for one node. Throws std::runtime_error for a path that cannot be read, but does not
+/// ask that a run be whole.
+std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& paths);
+
+}  // namespace assay::report

@@ -1,0 +1,109 @@
+#include "ctest/report/past.hpp"
+
+#include <cmath>
+
+namespace assay::report {
+namespace {
+
+CaseTime pooled(const std::vector<const Card*>& cards, std::size_t id) {
+  constexpr double sigmas_per_deviation = 1.48;
+  std::vector<double> medians;
+  std::vector<double> errors;
+  CaseTime untimed;
+  for (const Card* card : cards) {
+    const CaseTime time = card->time_of(id);
+    if (time.timed()) {
+      medians.push_back(time.median_us);
+      errors.push_back(time.error_us);
+    } else if (time.state != CaseTime::State::absent && untimed.status != Status::passed &&
+               (time.status == Status::passed || !untimed.wrong)) {
+      untimed = time;
+    }
+  }
+  if (medians.empty()) return untimed;
+  const double median = median_of(medians);
+  for (double& value : medians) value = std::abs(value - median);
+  const double error = std::max(median_of(errors), sigmas_per_deviation * median_of(medians));
+  return {static_cast<float>(median), static_cast<float>(error), CaseTime::State::timed, Status::passed};
+}
+
+struct NodeCards {
+  std::vector<const Card*> gpus;
+  std::set<std::string> labels;
+  std::set<std::string> uuids;
+};
+
+std::map<std::string, NodeCards> cards_by_node(const Fleet& fleet) {
+  std::map<std::string, NodeCards> nodes;
+  for (const Card& card : fleet.cards()) {
+    if (card.device == no_device) continue;
+    NodeCards& node = nodes[card.node];
+    if (!card.is_gpu()) continue;
+    node.gpus.push_back(&card);
+    node.labels.insert(card.device);
+    if (const auto uuid = card.properties.text(property::gpu_uuid)) node.uuids.insert(*uuid);
+  }
+  return nodes;
+}
+
+}  // namespace
+
+PooledCards::PooledCards(std::vector<const Card*> cards, std::size_t cases) : cards_(std::move(cards)) {
+  times_.reserve(cases);
+  for (std::size_t id = 0; id < cases; ++id) times_.push_back(pooled(cards_, id));
+}
+
+std::map<std::string, PooledCards> models_of(const Fleet& baseline) {
+  std::map<std::string, std::vector<const Card*>> cards;
+  for (const Card& card : baseline.cards()) {
+    if (card.device != no_device) cards[card.model()].push_back(&card);
+  }
+  std::map<std::string, PooledCards> models;
+  for (auto& [name, same] : cards) models.try_emplace(name, std::move(same), baseline.cases().size());
+  return models;
+}
+
+std::vector<const Card*> past_of(const Card& card, const PooledCards& model) {
+  const auto uuid = card.properties.text(property::gpu_uuid);
+  std::vector<const Card*> past;
+  std::ranges::copy_if(model.cards(), std::back_inserter(past), [&](const Card* other) {
+    return uuid ? other->properties.text(property::gpu_uuid) == uuid
+                : other->node == card.node && other->device == card.device;
+  });
+  return past;
+}
+
+Absentees absentees(const Fleet& baseline, const Fleet& fleet) {
+  const std::map<std::string, NodeCards> nodes = cards_by_node(fleet);
+  std::map<std::string, const NodeCards*> by_uuid;
+  for (const auto& [name, node] : nodes) {
+    for (const std::string& uuid : node.uuids) by_uuid.emplace(uuid, &node);
+  }
+  // The cards of a run whose files were not given are not gone.
+  const auto not_given = static_cast<std::size_t>(
+      std::ranges::count_if(fleet.not_given(), [](const std::string& device) { return device != "cpu"; }));
+
+  Absentees absent;
+  bool is_same_fleet = false;
+  for (const auto& [name, before] : cards_by_node(baseline)) {
+    const NodeCards* now = nodes.contains(name) ? &nodes.at(name) : nullptr;
+    const auto kept =
+        std::ranges::find_if(before.uuids, [&](const auto& uuid) { return by_uuid.contains(uuid); });
+    if (kept != before.uuids.end() && (now == nullptr || !now->uuids.contains(*kept)))
+      now = by_uuid.at(*kept);
+    if (now == nullptr) {
+      absent.nodes.push_back(name);
+      continue;
+    }
+    is_same_fleet = true;
+    if (now->labels.size() + not_given >= before.labels.size()) continue;
+    std::ranges::copy_if(before.gpus, std::back_inserter(absent.cards), [&](const Card* card) {
+      const auto uuid = card->properties.text(property::gpu_uuid);
+      return uuid ? !now->uuids.contains(*uuid) : !now->labels.contains(card->device);
+    });
+  }
+  if (!is_same_fleet) absent.nodes.clear();
+  return absent;
+}
+
+}  // namespace assay::report

@@ -1,0 +1,26 @@
+// The sentences that follow a verdict's first: what was tested, what was not, and what is at fault.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ctest/report/fleet.hpp"
+
+namespace assay::report {
+
+using Remarks = std::vector<std::string>;
+
+/// A card's short title and a space; nothing for no_device.
+std::string name_before_fault(const Card& card);
+
+/// The faults that checks named, the cards that have failures, and the other suspects.
+Remarks faults_of(std::span<const Card> cards, std::span<const Suspect> suspects);
+
+/// The cases' caveats, what they could not check, and how the runs were narrowed.
+Remarks limits_of(const Fleet& fleet);
+
+/// The tiers, and the nodes that differ from the others in tier, driver, model or VBIOS.
+Remarks scope_of(std::span<const Card> cards);
+
+}  // namespace assay::report

@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "common/shipped_rates.hpp"
+#include "ctest/report/peers.hpp"
+#include "ctest/report/rates.hpp"
+
+namespace assay::report {
+namespace {
+
+constexpr double most_slowdown = 1.10;
+constexpr double shortest_case_us = 50;
+
+/// One load has no median over cases to steady it, and one that meets the power limit differs between cards.
+constexpr double most_slowdown_of_load = 1.15;
+
+/// What noise does not reach: for a few of a routine's cases, and beside the fastest cards.
+constexpr double gross_slowdown = 1.5;
+constexpr std::size_t least_cases_of_part = 3;
+
+/// A link that has lost lanes or a generation has half the rate or less. Where the host's memory lies moves a
+/// healthy one by tens of percent.
+constexpr double most_link_slowdown = 1.5;
+
+using Peers = std::vector<const Card*>;
+using Causes = std::vector<std::vector<std::string>>;  ///< by the card's place among its peers
+
+/// A card's time, and what the other cards take. So of two cards, each is held to the other.
+struct Standing {
+  double own = 0;
+  double median = 0;
+  double fast = 0;  ///< what an eighth of them reach, which still holds when most are slow
+};
+
+/// Calls `visit(card's index, its standing)` for each card whose `time_of` is above 0.
+template <class TimeOf, class Visit>
+void against_the_others(const Peers& cards, const TimeOf& time_of, const Visit& visit) {
+  std::vector<double> sorted;
+  for (const Card* card : cards) {
+    if (const double time = time_of(*card); time > 0) sorted.push_back(time);
+  }
+  if (sorted.size() < 2) return;
+  std::ranges::sort(sorted);
+  const std::size_t count = sorted.size() - 1;
+  for (std::size_t i = 0; i < cards.size(); ++i) {
+    const double own = time_of(*cards[i]);
+    if (own <= 0) continue;
+    const auto place = static_cast<std::size_t>(std::ranges::lower_bound(sorted, own) - sorted.begin());
+    const auto other = [&](std::size_t rank) { return sorted[rank < place ? rank : rank + 1]; };
+    visit(i, Standing{own, (other((count - 1) / 2) + other(count / 2)) / 2, other(count / 8)});
+  }
+}
+
+/// One card's times in some cases, as multiples of the others'.
+struct Ratios {
+  std::vector<double> to_median;
+  std::vector<double> to_fast;
+
+  void add(const Standing& standing) {
+    to_median.push_back(standing.own / standing.median);
+    to_fast.push_back(standing.own / standing.fast);
+  }
+
+  std::optional<std::string> cause(const std::string& name, double limit) {
+    if (to_median.empty()) return std::nullopt;
+    if (const double ratio = median_of(to_median); ratio > limit)
+      return fmt::format("{} takes {:.0f}% longer", name, 100 * (ratio - 1));
+    if (const double ratio = median_of(to_fast); ratio > gross_slowdown)
+      return fmt::format("{} takes {:.0f}% longer than on the fastest", name, 100 * (ratio - 1));
+    return std::nullopt;
+  }
+};
+
+/// The parts of a routine are its implementations in each precision, and those of a check are its loads.
+struct Parts {
+  bool of_routine = false;
+  std::map<std::string, std::vector<std::size_t>> ids;
+};
+
+std::map<std::string, Parts> parts_by_routine(const Fleet& fleet) {
+  std::map<std::string, Parts> routines;
+  for (std::size_t id = 0; id < fleet.cases().size(); ++id) {
+    const CaseFacts& facts = fleet.cases()[id];
+    Parts& parts = routines[facts.routine()];
+    parts.of_routine = !facts.is_load;
+    parts
+        .ids[parts.of_routine
+                 ? fmt::format("{} {} in {}", facts.identity.text(property::implementation).value_or(""),
+                               facts.routine(), facts.identity.text(property::precision).value_or(""))
+                 : facts.name]
+        .push_back(id);
+  }
+  return routines;
+}
+
+void add_slow_routine(const std::string& routine, const Parts& parts, const Peers& cards, Causes& causes) {
+  std::vector<Ratios> whole(cards.size());
+  std::vector<std::size_t> parts_timed(cards.size());
+  Causes of_parts(cards.size());
+  for (const auto& [name, ids] : parts.ids) {
+    std::vector<Ratios> part(cards.size());
+    for (const std::size_t id : ids) {
+      against_the_others(
+          cards, [id](const Card& card) { return card.time_of(id).median_us; },
+          [&](std::size_t i, const Standing& standing) {
+            if (standing.median <= shortest_case_us) return;
+            whole[i].add(standing);
+            part[i].add(standing);
+          });
+    }
+    for (std::size_t i = 0; i < cards.size(); ++i) {
+      if (part[i].to_median.size() < (parts.of_routine ? least_cases_of_part : 1)) continue;
+      ++parts_timed[i];
+      if (auto cause = part[i].cause(name, parts.of_routine ? gross_slowdown : most_slowdown_of_load))
+        of_parts[i].push_back(std::move(*cause));
+    }
+  }
+  for (std::size_t i = 0; i < cards.size(); ++i) {
+    const auto cause = whole[i].cause(routine, most_slowdown);
+    if (cause && (of_parts[i].empty() || of_parts[i].size() == parts_timed[i])) {
+      causes[i].push_back(*cause);
+    } else {
+      std::ranges::move(of_parts[i], std::back_inserter(causes[i]));
+    }
+  }
+}
+
+void add_slow_rate(const CardRate& rate, const Peers& cards, Causes& causes) {
+  const bool is_link = rate.measure->is_link();
+  const auto time_of = [&](const Card& card) { return rate.of(card) > 0 ? 1 / rate.of(card) : 0; };
+  against_the_others(cards, time_of, [&](std::size_t i, const Standing& standing) {
+    // The check `floors` measures while other cards load the host, so only the wide limit holds for its
+    // rates.
+    const bool below_median = cards[i]->properties.has(*rate.key) &&
+                              standing.own / standing.median > (is_link ? most_link_slowdown : most_slowdown);
+    if (below_median || standing.own / standing.fast > (is_link ? widest_link_slowdown : gross_slowdown))
+      causes[i].push_back(fmt::format("{} moves {:.4g} {} against {:.4g}", rate.measure->name,
+                                      1 / standing.own, rate.key->unit,
+                                      1 / (below_median ? standing.median : standing.fast)));
+  });
+}
+
+/// The check's own floors know the card's link and the user's table. A tier without it gets the shipped ones.
+std::map<const FloorMeasure*, FloorReading> floors_of(const Card& card) {
+  if (card.ran_floors) return card.floors;
+  std::map<const FloorMeasure*, FloorReading> floors;
+  for (const ShippedRate& shipped : shipped_rates) {
+    for (const CardRate& rate : card_rates) {
+      if (shipped.model == card.model() && shipped.measure == rate.measure->name)
+        floors[rate.measure] = {rate.of(card), floor_share(*rate.measure) * shipped.rate};
+    }
+  }
+  return floors;
+}
+
+std::vector<std::string> below_floors(const Card& card) {
+  std::vector<std::string> causes;
+  for (const auto& [measure, reading] : floors_of(card)) {
+    const double least =
+        measure->is_link() ? reading.floor / floor_share(*measure) / widest_link_slowdown : reading.floor;
+    if (reading.rate > 0 && reading.rate < least)
+      causes.push_back(fmt::format("{0} reaches {1:.5g} {3}, below its floor of {2:.5g} {3}", measure->name,
+                                   reading.rate, reading.floor, measure->rate->unit));
+  }
+  return causes;
+}
+
+}  // namespace
+
+std::vector<Suspect> slow_cards(const Fleet& fleet) {
+  std::map<std::string, Peers> models;
+  for (const Card& card : fleet.cards()) {
+    if (card.is_gpu()) models[card.model()].push_back(&card);
+  }
+  const std::map<std::string, Parts> routines = parts_by_routine(fleet);
+  std::vector<Suspect> found;
+  for (const auto& [model, cards] : models) {
+    if (cards.size() < 2) continue;
+    Causes causes(cards.size());
+    for (const auto& [routine, parts] : routines) add_slow_routine(routine, parts, cards, causes);
+    for (const CardRate& rate : card_rates) add_slow_rate(rate, cards, causes);
+    for (std::size_t i = 0; i < cards.size(); ++i) {
+      const std::string cause = causes[i].empty()
+                                    ? fmt::format("{}", fmt::join(below_floors(*cards[i]), ", "))
+                                    : fmt::format("beside its peers, {}", fmt::join(causes[i], ", "));
+      if (cause.empty()) continue;
+      found.push_back(cards[i]->suspect(Suspect::Kind::slow, cause));
+      found.back().like_its_peers = causes[i].empty();
+    }
+  }
+  return found;
+}
+
+}  // namespace assay::report
