@@ -42,7 +42,9 @@ TEST_F(Reading, TwoRunsOfOneNodeCanBeReadTogetherAndMerged) {
 
 TEST_F(Reading, NodesWithOneHostNameStayApart) {
   const auto store_as_vm = [&](const std::string& node, int gpus) {
-    store(node, {"cpu", made_up_card("vm", 0, {}, {{"gpu_uuid", ""}}).properties, gemm()});
+    DeviceResults cpu{"cpu", {}, gemm()};
+    cpu.properties.add(property::host_name, "vm");
+    store(node, cpu);
     store_node(node, node, gpus, {{"host_name", "vm"}});
   };
   store_as_vm("a", 2);
