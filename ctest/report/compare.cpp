@@ -24,6 +24,9 @@ constexpr double resolution_us = 2;
 /// From one process to the next all short calls shift by about this much, which no spread of samples shows.
 constexpr double drift_us = 0.5;
 
+constexpr std::string_view rates_left_out =
+    "The copy rates were not compared, because the run has a filter of its own.";
+
 constexpr std::size_t most_differences = 200000;
 constexpr std::size_t least_differences_per_card = 20;
 
@@ -40,10 +43,14 @@ class Asked {
     same_shapes_ = same(property::tier) && same(property::shape_options);
     if (const auto names = card.properties.text(property::routines_left_out)) left_out_ = split(*names, " ");
     const std::string filter = card.properties.text(property::filter).value_or("*");
+    has_rates_ = filter == "*" || same(property::filter);
     const std::size_t dash = std::min(filter.find('-'), filter.size());
     wanted_ = split(dash == 0 ? "*" : filter.substr(0, dash), ":");
     unwanted_ = split(filter.substr(std::min(dash + 1, filter.size())), ":");
   }
+
+  /// A filter that the baseline did not have asks about its cases alone.
+  [[nodiscard]] bool has_rates() const { return has_rates_; }
 
   [[nodiscard]] bool has(const CaseFacts& facts) const {
     const bool left_out = left_out_ ? std::ranges::count(*left_out_, facts.routine()) > 0
@@ -59,6 +66,7 @@ class Asked {
  private:
   const Card* card_;
   bool same_shapes_ = false;
+  bool has_rates_ = false;
   std::optional<std::vector<std::string>> left_out_;
   std::vector<std::string> wanted_;
   std::vector<std::string> unwanted_;
@@ -146,7 +154,11 @@ class Comparer {
       if (card.times[id].wrong && !baseline_->id_of(facts.name))
         add_case(card, facts, {}, card.times[id], differences);
     }
-    for (const CardRate& rate : card_rates) add_rate(card, rate, past, differences);
+    if (asked.has_rates()) {
+      for (const CardRate& rate : card_rates) add_rate(card, rate, past, differences);
+    } else if (card.is_gpu() && std::ranges::count(result_.caveats, rates_left_out) == 0) {
+      result_.caveats.emplace_back(rates_left_out);
+    }
     std::ranges::stable_sort(differences, is_worse);
     differences.resize(std::min(
         differences.size(), std::max(least_differences_per_card, most_differences / fleet_->cards().size())));

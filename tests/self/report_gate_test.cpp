@@ -87,6 +87,8 @@ TEST_F(Gate, RatesAreHeldToThePast) {
   with(0, "download_gbytes_per_s", "55", "26");
   with(1, "copy_gbytes_per_s", "3000", "2600");
   with(0, "copy_gbytes_per_s", "3000", "2950");
+  store_node("new", "a", 1, {{"copy_gbytes_per_s", "5"}, {"filter", "Gemm.*"}});
+  EXPECT_THAT(expect_exit(0, "R compare old new"), HasSubstr("The copy rates were not compared"));
 }
 
 TEST_F(Gate, CardsAndNodesThatAreGoneFail) {
