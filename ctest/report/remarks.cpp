@@ -30,13 +30,19 @@ Remarks bounded(Remarks remarks, const char* kind) {
   return remarks;
 }
 
-/// Under CTest a device leaves out the checks that are not for its kind, so the GPUs speak for the run.
+/// Those that ran on none of a node's devices: a run can spread its routines over them.
 std::set<std::string> routines_left_out(std::span<const Card> cards) {
-  const bool has_gpus = std::ranges::any_of(cards, &Card::is_gpu);
-  std::set<std::string> names;
+  std::map<std::string, Properties> nodes;
   for (const Card& card : cards) {
-    if (card.device == no_device || card.is_gpu() != has_gpus) continue;
-    for (const std::string& name : split(card.properties.text(property::routines_left_out).value_or(""), " "))
+    if (const auto names = card.properties.text(property::routines_left_out)) {
+      Properties own;
+      own.add(property::routines_left_out, *names);
+      nodes[card.node].absorb(own);
+    }
+  }
+  std::set<std::string> names;
+  for (const auto& [node, properties] : nodes) {
+    for (const std::string& name : split(properties.text(property::routines_left_out).value_or(""), " "))
       names.insert(name);
   }
   return names;

@@ -143,6 +143,12 @@ TEST_F(Reading, TheVerdictSaysWhatWasNarrowed) {
   EXPECT_THAT(verdict(1, "run"), AllOf(HasSubstr("Failing: gpu0 (GPU-a0)."), says_all));
 }
 
+TEST_F(Reading, ARoutineThatRanOnOneCardWasNotLeftOut) {
+  store("run", made_up_card("a", 0, gemm(), {{"routines_left_out", "add pow"}}));
+  store("run", made_up_card("a", 1, gemm(), {{"routines_left_out", "fft2 pow"}}));
+  EXPECT_THAT(verdict(0, "run"), HasSubstr("Left out: pow."));
+}
+
 TEST_F(Reading, NamesStayTextInTheSpeedTable) {
   std::vector<CaseResult> cases;
   for (const char* implementation : {"<img>", "a|b"}) {
