@@ -141,6 +141,7 @@ struct Property {
   ROW(narrowed,              file,      text,    "",        neither) \
   ROW(run_id,                file,      text,    "",        neither) \
   ROW(run_devices,           file,      text,    "",        neither) \
+  ROW(gpus_left_out,         file,      integer, "",        neither) \
   ROW(hidden_gpus,           file,      text,    "",        neither) \
   ROW(math_modes,            file,      text,    "",        neither) \
   ROW(burn_in_seconds,       file,      real,    "s",       neither) \

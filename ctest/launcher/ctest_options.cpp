@@ -70,7 +70,10 @@ std::optional<std::set<std::string>> tests_run_by(int process) {
        std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", process), unreadable)) {
     const std::filesystem::path file = std::filesystem::read_symlink(entry, unreadable);
     std::ifstream log;
-    if (file.filename().string().starts_with("LastTest.log")) log.open(file);
+    // It also holds the log of any CTest that started it.
+    if (file.filename().string().starts_with("LastTest.log") &&
+        equivalent(file.parent_path(), fmt::format("/proc/{}/cwd/Testing/Temporary", process), unreadable))
+      log.open(file);
     if (!log.is_open()) continue;
     std::set<std::string> names;
     for (std::string line; std::getline(log, line);) {

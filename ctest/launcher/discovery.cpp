@@ -115,7 +115,7 @@ class Discovery {
     devices_ = program_.devices({}, setting("dev"));
     std::ranges::copy_if(devices_, std::back_inserter(gpus_),
                          [](const std::string& one) { return one != "cpu"; });
-    if (!setting("dev").empty()) plan_.narrowed.push_back("ASSAY_DEV chose " + joined(devices_, ", "));
+    note_choice_of_devices(devices_, program_, plan_);
     if (spreads() && gpus_.size() > 1) plan_.narrowed.emplace_back("each routine ran on only one GPU");
 
     const std::string required = setting("require-gpus");

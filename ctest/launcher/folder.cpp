@@ -233,7 +233,9 @@ void ResultsFolder::hold_to_plan(std::vector<DeviceResults>& devices) const {
                                    plan_.tests.size(), untested.empty() ? "" : ", and none on ",
                                    fmt::join(untested, ", ")));
   }
+  const std::size_t gpus_left_out = plan_.gpus_left_out + untested.size() - untested.count("cpu");
   for (DeviceResults& device : devices) {
+    if (gpus_left_out > 0) device.properties.add(property::gpus_left_out, std::to_string(gpus_left_out));
     device.properties.add(property::run_id, plan_.id);
     device.properties.add(property::run_devices, fmt::format("{}", fmt::join(tested, " ")));
     if (!narrowed.empty())

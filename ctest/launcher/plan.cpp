@@ -15,8 +15,8 @@ namespace {
 template <class SomePlan, class Visit>
 void for_each_field(SomePlan& plan, const Visit& visit) {
   visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.tests,
-        plan.needs_every_test, plan.narrowed, plan.problems, plan.ignored, plan.is_rerun, plan.selection,
-        plan.build, plan.ctest_process, plan.prefix);
+        plan.needs_every_test, plan.narrowed, plan.gpus_left_out, plan.problems, plan.ignored, plan.is_rerun,
+        plan.selection, plan.build, plan.ctest_process, plan.prefix);
 }
 
 void put(std::ostream& out, const auto& value) { out << value << ' '; }

@@ -23,6 +23,7 @@ struct Plan {
   std::vector<TestName> tests{};        ///< all that the tier has on the run's devices
   bool needs_every_test = false;        ///< nothing has asked CTest for only some of them
   std::vector<std::string> narrowed{};  ///< by the settings
+  std::size_t gpus_left_out = 0;        ///< likewise
   std::vector<std::string> problems{};  ///< with any, the run is refused
   std::vector<std::string> ignored{};   ///< variables that look like settings
 

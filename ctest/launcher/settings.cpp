@@ -1,6 +1,7 @@
 #include "ctest/launcher/settings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
@@ -128,6 +129,14 @@ void drop_gtest_settings() {
                            "GTEST_FAIL_FAST", "GTEST_OUTPUT", "GTEST_FLAGFILE", "XML_OUTPUT_FILE",
                            "TESTBRIDGE_TEST_ONLY", "TESTBRIDGE_TEST_RUNNER_FAIL_FAST"})
     unsetenv(name);
+}
+
+void note_choice_of_devices(const std::vector<std::string>& chosen, const Program& program, Plan& plan) {
+  if (setting("dev").empty()) return;
+  plan.narrowed.push_back(fmt::format("ASSAY_DEV chose {}", fmt::join(chosen, ", ")));
+  if (chosen == std::vector<std::string>{"cpu"}) return;  // the driver may be of no use
+  for (const std::string& label : program.devices({}, ""))
+    plan.gpus_left_out += std::ranges::count(chosen, label) == 0 ? 1 : 0;
 }
 
 Plan plan_from_settings(const std::filesystem::path& results, const Program& program) {

@@ -33,6 +33,9 @@ std::vector<std::string> options_of(const ListedTest& test);
 /// Removes the variables by which a CI job's own use of GoogleTest would drop cases or write a report.
 void drop_gtest_settings();
 
+/// Notes in the plan which of the machine's devices ASSAY_DEV has chosen, if it is set.
+void note_choice_of_devices(const std::vector<std::string>& chosen, const Program& program, Plan& plan);
+
 /// A plan with all that the settings give it, and no tests. A bad threshold is among its problems.
 Plan plan_from_settings(const std::filesystem::path& results, const Program& program);
 

@@ -62,10 +62,9 @@ std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std:
 }
 
 [[noreturn]] void become_ctest(const std::filesystem::path& folder, const ValidateLine& line) {
-  // Not --test-dir, whose value CTest may take apart. One lock per device limits the tests that run at once,
-  // so the job count only has to be large.
-  std::filesystem::current_path(folder);
-  std::vector<std::string> command{"ctest", "-j", "64", "--no-tests=error", "-LE", "^self$"};
+  // One lock per device limits the tests that run at once, so the job count only has to be large.
+  std::vector<std::string> command{"ctest", "--test-dir",       folder, "-j",
+                                   "64",    "--no-tests=error", "-LE",  "^self$"};
   append(command, line.passed_on);
   if (setting("progress-fd").empty())
     setenv("ASSAY_PROGRESS_FD", std::to_string(dup(STDOUT_FILENO)).c_str(), 1);
@@ -97,6 +96,8 @@ int validate(const std::filesystem::path& tree, const std::filesystem::path& pro
     plan.ignored = check_variable_names(program);
     options = line.is_burn_in ? burn_in_options(program, line) : common_options();
     if (!line.lists && program.tests(options).empty()) throw UsageError("the tier has no test");
+    if (line.is_burn_in && !setting("dev").empty())
+      note_choice_of_devices(program.devices({}, setting("dev")), program, plan);
   } catch (const std::runtime_error& problem) {
     plan.problems.emplace_back(problem.what());
   }
@@ -105,10 +106,8 @@ int validate(const std::filesystem::path& tree, const std::filesystem::path& pro
     return print_verdict(ResultsFolder(plan).refuse(plan.problems), exit_status::usage);
 
   if (line.is_burn_in && line.lists) replace_process(command_for(program, options));
-  if (line.is_burn_in) {
-    if (!setting("dev").empty()) plan.narrowed.push_back("ASSAY_DEV chose " + setting("dev"));
-    return burn_in(plan, command_for(program, options));
-  }
+  if (line.is_burn_in) return burn_in(plan, command_for(program, options));
+  setenv("ASSAY_RESULTS", plan.results.c_str(), 1);
   setenv(claim_variable, encode(plan).c_str(), 1);
   become_ctest(is_installed ? stand_in_for(tree, plan.results / ".ctest") : tree, line);
 }

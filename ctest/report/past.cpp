@@ -31,6 +31,7 @@ struct NodeCards {
   std::vector<const Card*> gpus;
   std::set<std::string> labels;
   std::set<std::string> uuids;
+  std::size_t left_out = 0;  ///< on purpose
 };
 
 std::map<std::string, NodeCards> cards_by_node(const Fleet& fleet) {
@@ -39,6 +40,7 @@ std::map<std::string, NodeCards> cards_by_node(const Fleet& fleet) {
     if (card.device == no_device) continue;
     NodeCards& node = nodes[card.node];
     if (!card.is_gpu()) continue;
+    node.left_out = static_cast<std::size_t>(card.properties.number(property::gpus_left_out).value_or(0));
     node.gpus.push_back(&card);
     node.labels.insert(card.device);
     if (const auto uuid = card.properties.text(property::gpu_uuid)) node.uuids.insert(*uuid);
@@ -96,7 +98,7 @@ Absentees absentees(const Fleet& baseline, const Fleet& fleet) {
       continue;
     }
     is_same_fleet = true;
-    if (now->labels.size() + not_given >= before.labels.size()) continue;
+    if (now->labels.size() + now->left_out + not_given >= before.labels.size()) continue;
     std::ranges::copy_if(before.gpus, std::back_inserter(absent.cards), [&](const Card* card) {
       const auto uuid = card->properties.text(property::gpu_uuid);
       return uuid ? !now->uuids.contains(*uuid) : !now->labels.contains(card->device);

@@ -83,7 +83,7 @@ TEST_F(Ownership, ARerunDoesNotUndoARegression) {
 TEST_F(Ownership, TheLastRunsEvidenceIsSetAsideAndAFaultIsKeptLonger) {
   ASSERT_NE(shell(wrong_once + std::string("V")).status, 0);
   for (int run = 0; run < 6; ++run) EXPECT_EQ(shell("V -L '^gpu0$' -L add").status, 0);
-  EXPECT_EQ(kept_with("check 'element' failed"), 1);
+  EXPECT_EQ(kept_with("<failure message=\"check"), 1);
   EXPECT_EQ(
       shell("grep -l FAILED results/.runs/*/logs/gpu1-gemm.txt results/.runs/*/summary.md | wc -l").output,
       "2\n");
@@ -109,7 +109,7 @@ TEST_F(Ownership, NeitherOfTwoRunsInOneFolderWritesTheOthersResults) {
     EXPECT_EQ(scratch.read("results/summary.md"), scratch.read("second.md"));
     EXPECT_EQ(looks_green(), *second == '\0');
     if (*first != '\0') {
-      EXPECT_THAT(scratch.read("first.txt"), HasSubstr("check 'element' failed"));
+      EXPECT_THAT(scratch.read("first.txt"), HasSubstr("check 'exact' failed"));
     }
   }
 }
@@ -142,7 +142,7 @@ TEST_F(Ownership, AFailureIsOnDiskWithinSecondsThoughAllProcessesAreKilled) {
   for (const char* run : {"FAKE_FAULTS='*_s_*_m1_*=wrong *_s_*_m2_*=hang' V -L gemm",
                           "V stress -N 8 --duration 1h --workers 0 --flip 1:3:20"}) {
     const Ran ran = shell(fmt::format(R"(rm -rf results; set -m; FAKE_GPUS=1 {} >/dev/null & run=$!
-        for _ in {{1..900}}; do grep -qs '<failure message="check' results/gpu0.xml && break; sleep 0.1; done
+        for _ in {{1..300}}; do grep -qs '<failure message="check' results/gpu0.xml && break; sleep 0.1; done
         pkill -KILL -f "$PWD/bin/"; kill -KILL -- -$run; bin/assay-report summary results)",
                                       run));
     EXPECT_THAT(ran.output, AllOf(HasSubstr("the run is incomplete"), HasSubstr("check '"))) << run;

@@ -15,6 +15,7 @@ class Runs : public Machine {
 here=$(dirname "$0")
 once=$here/../once/$2-$4
 if [[ $1 == --dev ]] && mv "$once" "$once.taken" 2>/dev/null; then export FAKE_FAULTS=$(<"$once.taken"); fi
+[[ " $* " != *[\ =]"stress "* ]] || exec "$BUILD/assay-fake" "$@"
 exec "$here/fake" "$@"
 )sh");
     ASSERT_EQ(scratch

@@ -72,6 +72,13 @@ TEST_F(RunSettings, TheBaselineAndItsThresholdAreCheckedBeforeAnyWork) {
   EXPECT_FALSE(looks_green());
 }
 
+TEST_F(RunSettings, ABaselineTellsACardThatWasLeftOutFromOneThatIsGone) {
+  ASSERT_EQ(shell("V -L add --results old").status, 0);
+  EXPECT_EQ(shell("V -L add --baseline old --dev 1").status, 0);
+  EXPECT_EQ(shell("V -L add --baseline old -L '^gpu0$'").status, 0);
+  EXPECT_NE(shell("FAKE_GPUS=1 V -L add --baseline old").status, 0);
+}
+
 TEST_F(RunSettings, HelpAndListingsTouchNothing) {
   ASSERT_EQ(shell("V -L add").status, 0);
   const std::string before = scratch.read("results/gpu0.xml");
