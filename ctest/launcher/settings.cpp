@@ -15,6 +15,7 @@ namespace assay::launcher {
 namespace {
 
 constexpr std::string_view variable_prefix = "ASSAY_";
+constexpr const char* start_variable = "ASSAY_CTEST_START";
 
 constexpr std::array<std::string_view, 13> run_settings{
     "tier",    "dev",          "shapes",   "seed",      "timeout", "known-issues", "save",
@@ -70,8 +71,11 @@ std::string setting(std::string_view name) { return trimmed(value_of(variable_of
 
 std::filesystem::path path_setting(std::string_view name) {
   const std::string path = trimmed(value_of(variable_of(name)), "\r\n");
-  return path.empty() ? "" : std::filesystem::absolute(value_of("PWD") / std::filesystem::path(path));
+  const std::string_view start = value_of(std::getenv(start_variable) != nullptr ? start_variable : "PWD");
+  return path.empty() ? "" : std::filesystem::absolute(start / std::filesystem::path(path));
 }
+
+void fix_start_of_paths() { setenv(start_variable, std::filesystem::current_path().c_str(), 1); }
 
 bool is_setting(std::string_view name, const Program& program) {
   return std::ranges::count(run_settings, name) > 0 || std::ranges::count(program.check_options(), name) > 0;

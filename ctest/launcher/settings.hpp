@@ -19,6 +19,9 @@ std::string setting(std::string_view name);
 /// A relative one starts where the user was: CTest has changed directory, but PWD has not changed.
 std::filesystem::path path_setting(std::string_view name);
 
+/// Has relative paths start at the current directory, in this process and all that it starts.
+void fix_start_of_paths();
+
 /// It asks the program only about a name that no run without checks has.
 bool is_setting(std::string_view name, const Program& program);
 

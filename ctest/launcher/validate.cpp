@@ -62,9 +62,10 @@ std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std:
 }
 
 [[noreturn]] void become_ctest(const std::filesystem::path& folder, const ValidateLine& line) {
-  // One lock per device limits the tests that run at once, so the job count only has to be large.
-  std::vector<std::string> command{"ctest", "--test-dir",       folder, "-j",
-                                   "64",    "--no-tests=error", "-LE",  "^self$"};
+  // Not --test-dir, in which CTest takes a backslash for a slash. One lock per device limits the tests that
+  // run at once, so the job count only has to be large.
+  std::filesystem::current_path(folder);
+  std::vector<std::string> command{"ctest", "-j", "64", "--no-tests=error", "-LE", "^self$"};
   append(command, line.passed_on);
   if (setting("progress-fd").empty())
     setenv("ASSAY_PROGRESS_FD", std::to_string(dup(STDOUT_FILENO)).c_str(), 1);
@@ -75,6 +76,7 @@ std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std:
 
 int validate(const std::filesystem::path& tree, const std::filesystem::path& programs,
              const std::vector<std::string>& arguments) {
+  fix_start_of_paths();
   const Program program(programs / "assay");
   const bool is_installed = tree != programs;
   const ValidateLine line = take_validate_line(arguments, program);
@@ -107,7 +109,6 @@ int validate(const std::filesystem::path& tree, const std::filesystem::path& pro
 
   if (line.is_burn_in && line.lists) replace_process(command_for(program, options));
   if (line.is_burn_in) return burn_in(plan, command_for(program, options));
-  setenv("ASSAY_RESULTS", plan.results.c_str(), 1);
   setenv(claim_variable, encode(plan).c_str(), 1);
   become_ctest(is_installed ? stand_in_for(tree, plan.results / ".ctest") : tree, line);
 }

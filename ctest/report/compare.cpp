@@ -75,8 +75,8 @@ class Asked {
 void note_changes(const Properties& before, const Properties& now, std::set<std::string>& changes) {
   for (const Properties* side : {&before, &now}) {
     for (const auto& [name, value] : side->entries()) {
-      const bool is_software =
-          name.ends_with(property::version_suffix) || name == property::openblas_core.name;
+      const bool is_software = name.ends_with(property::version_suffix) ||
+                               name == property::openblas_core.name || name == property::math_modes.name;
       if ((!is_software && name != property::tier.name) || before.text(name) == now.text(name)) continue;
       changes.insert(fmt::format("{}: {} -> {}", name, before.text(name).value_or("none"),
                                  now.text(name).value_or("none")));
