@@ -23,8 +23,7 @@ std::optional<CtestOption> find_ctest_option(std::string_view name) {
        "--timeout "
        "--test-timeout --test-load --test-output-size-passed --test-output-size-failed "
        "--test-output-truncation "
-       "--max-width --resource-spec-file --interactive-debug-mode --schedule-random-seed -T --test-action -M "
-       "--test-model --group",
+       "--max-width --resource-spec-file --interactive-debug-mode --schedule-random-seed -T --test-action",
        {1, none}},
       {"-F -U --union --stop-on-failure", {0, selects}},
       {"-L --label-regex -LE --label-exclude -R --tests-regex -E --exclude-regex -I --tests-information -FA "
@@ -46,7 +45,7 @@ CtestRequest read_request(const std::vector<std::string>& arguments) {
     const std::string& word = arguments[i];
     const std::string name = word.starts_with("-j") ? "-j" : word.substr(0, word.find('='));
     if (!name.starts_with('-') || name == "--test-dir") continue;
-    if (word == "-LE" && i + 1 < arguments.size() && arguments[i + 1] == "^self$") continue;
+    if (word == "-LE" && i + 1 < arguments.size() && arguments[i + 1] == self_tests) continue;
     // An option that is not in the table, such as --preset, may do anything.
     const CtestOption option = find_ctest_option(name).value_or(CtestOption{0, selects});
     request.selects |= option.effect != none;

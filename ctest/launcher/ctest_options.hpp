@@ -9,6 +9,9 @@
 
 namespace assay::launcher {
 
+/// The expression for -LE that leaves out assay's tests of itself, and so none of a tier's.
+inline constexpr const char* self_tests = "^self$";
+
 struct CtestOption {
   enum class Effect : std::uint8_t { none, selects, reruns, lists };
 

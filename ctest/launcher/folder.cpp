@@ -108,7 +108,7 @@ void ResultsFolder::claim() const {
     record_.spoil();
     throw;
   }
-  shelf.drop_old_runs();
+  shelf.drop_old_runs(plan_.baseline.results);
   try {
     publish_unfinished_pages(shelf);
   } catch (const std::runtime_error&) {
@@ -121,6 +121,8 @@ std::optional<report::Summary> ResultsFolder::begin() const {
   record_.store_part({no_device}, {{no_device, "begin"}});
   std::vector<std::string> problems = plan_.problems;
   try {
+    if (!plan_.baseline.results.empty() && report::is_within(plan_.results, plan_.baseline.results))
+      throw std::runtime_error("it holds this run's own results folder; name one earlier run");
     check_baseline(plan_.baseline);
   } catch (const std::runtime_error& unusable) {
     problems.push_back(fmt::format("ASSAY_BASELINE: {}", unusable.what()));

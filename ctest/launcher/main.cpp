@@ -1,4 +1,5 @@
-// assay-launch: what CTest runs. It is no interface for people; the scripts in ctest/ are its only callers.
+// assay-launch: what CTest runs. It is no interface for people; the scripts in ctest/ and ci/ are its only
+// callers.
 #include <span>
 
 #include "ctest/launcher/announce.hpp"
@@ -66,6 +67,10 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   discovery->add_option("launcher", arguments.suite.launcher)->required();
   discovery->add_option("program", arguments.suite.program)->required();
   discovery->callback([&] { fmt::print("{}", discover(arguments.suite)); });
+
+  CLI::App* const check = app.add_subcommand("check", "Check the settings, and run nothing");
+  check->add_option("program", arguments.suite.program)->required();
+  check->callback([&] { check_settings(arguments.suite.program); });
 
   app.add_subcommand("announce", "Print the verdicts, after CTest's last test")->callback([&] {
     status = report::status_of(announce());

@@ -77,8 +77,10 @@ std::filesystem::path path_setting(std::string_view name) {
 
 void fix_start_of_paths() { setenv(start_variable, std::filesystem::current_path().c_str(), 1); }
 
+bool is_run_setting(std::string_view name) { return std::ranges::count(run_settings, name) > 0; }
+
 bool is_setting(std::string_view name, const Program& program) {
-  return std::ranges::count(run_settings, name) > 0 || std::ranges::count(program.check_options(), name) > 0;
+  return is_run_setting(name) || std::ranges::count(program.check_options(), name) > 0;
 }
 
 std::vector<std::string> check_variable_names(const Program& program) {

@@ -22,7 +22,9 @@ std::filesystem::path path_setting(std::string_view name);
 /// Has relative paths start at the current directory, in this process and all that it starts.
 void fix_start_of_paths();
 
-/// It asks the program only about a name that no run without checks has.
+/// False for an option of a check.
+bool is_run_setting(std::string_view name);
+
 bool is_setting(std::string_view name, const Program& program);
 
 /// Throws UsageError for a variable that must be a misspelt setting. Returns the other ASSAY_* variables that

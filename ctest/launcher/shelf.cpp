@@ -89,14 +89,15 @@ void Shelf::publish(const std::string& run, const std::string& name) const {
   if (owner() == run) fs::rename(draft(place_of(root_, run), name), root_ / name);
 }
 
-void Shelf::drop_old_runs() const {
+void Shelf::drop_old_runs(const fs::path& baseline) const {
   const std::vector<std::string> runs = names_matching(root_ / ".runs", run_pattern);
   const std::string current = owner();
   int seen = 0;
   int faulty = 0;
   for (const std::string& run : std::views::reverse(runs)) {
     const fs::path place = place_of(root_, run);
-    const bool is_recent = ++seen <= runs_kept || run == current;
+    const bool is_recent =
+        ++seen <= runs_kept || run == current || (!baseline.empty() && report::is_within(baseline, place));
     const bool is_evidence = fs::exists(place / fault_mark) && ++faulty <= faulty_runs_kept;
     std::error_code not_ours;
     if (!is_recent && !is_evidence) fs::remove_all(place, not_ours);

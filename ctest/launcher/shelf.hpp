@@ -38,8 +38,8 @@ class Shelf {
   /// Moves a run's draft into the folder, if it is the owner.
   void publish(const std::string& run, const std::string& name) const;
 
-  /// Keeps the last few runs, and more of those that found a fault.
-  void drop_old_runs() const;
+  /// Keeps the last few runs, and more of those that found a fault, and any that holds the baseline.
+  void drop_old_runs(const std::filesystem::path& baseline) const;
 
  private:
   std::filesystem::path root_;

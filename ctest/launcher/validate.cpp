@@ -25,7 +25,7 @@ int print_verdict(const report::Summary& summary, int status_if_failed) {
 }
 
 /// Each setting of the tier's checks once, and then the command line's options, which so have the last word.
-std::vector<std::string> burn_in_options(const Program& program, const ValidateLine& line) {
+std::vector<std::string> options_of_tier(const Program& program, const ValidateLine& line) {
   std::vector<std::string> options = common_options();
   for (const ListedTest& test : program.tests(options)) {
     for (std::string& option : options_of(test)) {
@@ -65,7 +65,7 @@ std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std:
   // Not --test-dir, in which CTest takes a backslash for a slash. One lock per device limits the tests that
   // run at once, so the job count only has to be large.
   std::filesystem::current_path(folder);
-  std::vector<std::string> command{"ctest", "-j", "64", "--no-tests=error", "-LE", "^self$"};
+  std::vector<std::string> command{"ctest", "-j", "64", "--no-tests=error"};
   append(command, line.passed_on);
   if (setting("progress-fd").empty())
     setenv("ASSAY_PROGRESS_FD", std::to_string(dup(STDOUT_FILENO)).c_str(), 1);
@@ -73,6 +73,15 @@ std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std:
 }
 
 }  // namespace
+
+void check_settings(const std::filesystem::path& program_file) {
+  const Program program(program_file);
+  const Plan plan = plan_from_settings({}, program);
+  if (!plan.problems.empty()) throw UsageError(plan.problems.front());
+  check_variable_names(program);
+  static_cast<void>(program.tests(options_of_tier(program, {})));
+  check_baseline(plan.baseline);
+}
 
 int validate(const std::filesystem::path& tree, const std::filesystem::path& programs,
              const std::vector<std::string>& arguments) {
@@ -96,14 +105,14 @@ int validate(const std::filesystem::path& tree, const std::filesystem::path& pro
   }
   try {
     plan.ignored = check_variable_names(program);
-    options = line.is_burn_in ? burn_in_options(program, line) : common_options();
+    options = line.is_burn_in ? options_of_tier(program, line) : common_options();
+    append(options, line.check_options);
     if (!line.lists && program.tests(options).empty()) throw UsageError("the tier has no test");
     if (line.is_burn_in && !setting("dev").empty())
       note_choice_of_devices(program.devices({}, setting("dev")), program, plan);
   } catch (const std::runtime_error& problem) {
     plan.problems.emplace_back(problem.what());
   }
-  if (!plan.problems.empty() && line.lists) throw UsageError(plan.problems.front());
   if (!plan.problems.empty())
     return print_verdict(ResultsFolder(plan).refuse(plan.problems), exit_status::usage);
 

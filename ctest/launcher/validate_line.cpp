@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/exit_status.hpp"
+#include "common/text.hpp"
 #include "ctest/launcher/ctest_options.hpp"
 #include "ctest/launcher/settings.hpp"
 
@@ -35,6 +36,8 @@ class LineReader {
         line_.problems.emplace_back(problem.what());
       }
     }
+    if (!line_.is_burn_in && !excludes_self_tests_)
+      line_.passed_on.insert(line_.passed_on.end(), {"-LE", self_tests});
     if (tiers_.size() > 1)
       line_.problems.push_back(
           fmt::format("one tier can be given, but these stand as tiers: {}", fmt::join(tiers_, ", ")));
@@ -89,6 +92,7 @@ class LineReader {
     const std::string value = is_flag ? "1" : value_for(word);
     if (!settings_.insert(name).second) throw UsageError(word.name + " can be given only once");
     setenv(variable_of(name).c_str(), value.c_str(), 1);
+    if (!is_run_setting(name)) line_.check_options.push_back(fmt::format("--{}={}", name, value));
   }
 
   void take_for_ctest(const Word& word) {
@@ -102,7 +106,16 @@ class LineReader {
     } else if (const std::optional<CtestOption> option = find_ctest_option(word.name)) {
       line_.lists |= option->effect == CtestOption::Effect::lists;
       if (option->values == 0) return out.push_back(word.whole);
-      out.insert(out.end(), {word.name, value_for(word)});  // CTest 3.25 ignores "--option=value"
+      std::string value = value_for(word);
+      if ((word.name == "-T" || word.name == "--test-action") && lower_case(value) != "test")
+        throw UsageError(
+            fmt::format("{} {}: the only action that assay-validate takes is Test", word.name, value));
+      // CTest leaves out only the tests that match every -LE.
+      if (word.name == "-LE" || word.name == "--label-exclude") {
+        value = fmt::format("({})|{}", value, self_tests);
+        excludes_self_tests_ = true;
+      }
+      out.insert(out.end(), {word.name, value});  // CTest 3.25 ignores "--option=value"
     } else if (word.name.starts_with("--") && is_setting(word.name.substr(2), *program_)) {
       take_setting(word);
     } else {
@@ -118,6 +131,7 @@ class LineReader {
   std::size_t next_ = 0;
   std::set<std::string> tiers_;
   std::set<std::string> settings_;
+  bool excludes_self_tests_ = false;
   ValidateLine line_;
 };
 

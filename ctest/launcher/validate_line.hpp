@@ -10,6 +10,8 @@ namespace assay::launcher {
 
 struct ValidateLine {
   std::vector<std::string> passed_on{};  ///< to CTest or, in the stress tier, to `assay`
+  std::vector<std::string>
+      check_options{};  ///< given as settings; the tier must have a check that takes each
   std::vector<std::string> problems{};
   bool is_burn_in = false;
   bool lists = false;  ///< it runs nothing

@@ -89,9 +89,7 @@ Fleet read_baseline(const fs::path& path) {
 }
 
 std::size_t store_baseline(const fs::path& results, const fs::path& folder, bool force) {
-  const fs::path way = fs::weakly_canonical(fs::absolute(folder))
-                           .lexically_relative(fs::weakly_canonical(fs::absolute(results)));
-  if (!way.empty() && *way.begin() != "..")
+  if (is_within(folder, results))
     throw std::runtime_error(
         fmt::format("{} is within the results; name a folder elsewhere", folder.string()));
   const std::vector<Source> sources = find_sources({results});

@@ -184,6 +184,9 @@ class Comparer {
 
   Comparison finish() && {
     if (!has_pairs_) throw std::runtime_error("the baseline has no timed case in common with these results");
+    if (result_.added > 0)
+      result_.caveats.push_back(
+          fmt::format("The baseline lacks {} of this run's times, so those are not gated.", result_.added));
     std::ranges::stable_sort(result_.differences, is_worse);
     return std::move(result_);
   }

@@ -44,4 +44,10 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder,
   return files;
 }
 
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  const std::filesystem::path way =
+      weakly_canonical(absolute(path)).lexically_relative(weakly_canonical(absolute(folder)));
+  return !way.empty() && *way.begin() != "..";
+}
+
 }  // namespace assay::report

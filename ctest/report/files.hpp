@@ -17,4 +17,7 @@ void write_text(const std::filesystem::path& file, std::string_view text);
 /// The entries of a folder with this extension, sorted.
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, std::string_view extension);
 
+/// Whether the path is the folder or lies below it, whatever links lead there. Neither need exist.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
 }  // namespace assay::report

@@ -27,6 +27,7 @@ struct Arguments {
   std::filesystem::path old_results;
   double threshold_percent = default_threshold_percent;
   Expectation expectation;
+  std::filesystem::path fleet_reports;  ///< the output of `peers`, known even if a later option is refused
 };
 
 /// Every command that gives a verdict gives this one's. Bad input is part of it, and no error, so that the
@@ -94,6 +95,12 @@ int print_comparison(const Arguments& arguments) {
   return print_verdict(review.verdict());
 }
 
+void remove_fleet_reports(const std::filesystem::path& folder) {
+  std::error_code absent;
+  for (const char* name : {fleet_file, "summary.md", "report.html"})
+    std::filesystem::remove(folder / name, absent);
+}
+
 int print_peers(const Arguments& arguments) {
   std::vector<Source> sources = find_sources(arguments.inputs);
   if (!arguments.output.empty()) {
@@ -111,8 +118,7 @@ int print_peers(const Arguments& arguments) {
       results.cases.push_back({"Assay", "Verdict", Status::failed, verdict.text()});
     std::filesystem::create_directories(arguments.output);
     // If one cannot be written, no earlier one may stay.
-    for (const char* name : {fleet_file, "summary.md", "report.html"})
-      std::filesystem::remove(arguments.output / name);
+    remove_fleet_reports(arguments.output);
     write_results(results, arguments.output / fleet_file);
     write_pages(review, arguments.output);
   }
@@ -204,7 +210,9 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
       ->allow_extra_args(false);
   peers->add_option("--gpus", arguments.expectation.gpus_per_node, "The GPUs that each must have")
       ->check(CLI::Range(0, 1024));
-  peers->add_option("-o,--output", arguments.output, "A folder for fleet.xml, report.html and summary.md");
+  peers->add_option("-o,--output", arguments.output, "A folder for fleet.xml, report.html and summary.md")
+      ->trigger_on_parse()
+      ->each([&](const std::string& folder) { arguments.fleet_reports = folder; });
   add_baseline(*peers, arguments);
   peers->callback([&] { status = print_peers(arguments); });
 
@@ -236,7 +244,10 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
 
 int main(int argc, char** argv) {
   assay::report::Arguments arguments;
-  return assay::report::run_tool("assay-report", "Merges, summarises and compares assay's result files.",
-                                 argc, argv,
-                                 [&](CLI::App& app, int& status) { declare(app, arguments, status); });
+  const int status =
+      assay::report::run_tool("assay-report", "Merges, summarises and compares assay's result files.", argc,
+                              argv, [&](CLI::App& app, int& set) { declare(app, arguments, set); });
+  if (status == assay::exit_status::usage && !arguments.fleet_reports.empty())
+    assay::report::remove_fleet_reports(arguments.fleet_reports);
+  return status;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <fnmatch.h>
 
 #include "ctest/report/junit.hpp"
 #include "ctest/report/peers.hpp"
@@ -30,18 +31,31 @@ void unite_runs(std::vector<DeviceResults>& devices, const std::set<std::string>
   }
 }
 
+/// Files of the same run stay, so that its devices can be merged one at a time.
+void set_earlier_merge_aside(const std::filesystem::path& folder, const std::vector<DeviceResults>& devices) {
+  const auto run = devices.empty() ? std::nullopt : devices.front().properties.text(property::run_id);
+  for (const std::filesystem::path& file : files_in(folder, ".xml")) {
+    const std::string device = file.stem();
+    if (fnmatch("@(gpu+([0-9])|cpu|run)", device.c_str(), FNM_EXTMATCH) != 0 ||
+        std::ranges::count(devices, device, &DeviceResults::device) > 0)
+      continue;
+    if (read_results(file).properties.text(property::run_id) != run)
+      std::filesystem::rename(file, file.string() + ".kept");
+  }
+}
+
 }  // namespace
 
 std::vector<Suspect> write_merged(const std::vector<std::filesystem::path>& inputs,
                                   const std::filesystem::path& folder, bool brief) {
   const std::vector<Source> sources = find_sources(inputs);
-  for (const Source& source : sources) {
+  const bool holds_inputs = std::ranges::any_of(sources, [&](const Source& source) {
     std::error_code absent;
-    if (brief &&
-        std::filesystem::equivalent(std::filesystem::absolute(source.file).parent_path(), folder, absent))
-      throw std::runtime_error(folder.string() +
-                               ": holds the inputs, which --brief would strip of their measurements");
-  }
+    return std::filesystem::equivalent(std::filesystem::absolute(source.file).parent_path(), folder, absent);
+  });
+  if (brief && holds_inputs)
+    throw std::runtime_error(folder.string() +
+                             ": holds the inputs, which --brief would strip of their measurements");
   std::vector<DeviceResults> parts;
   std::set<std::string> ids;
   std::set<std::string> planned;
@@ -57,12 +71,16 @@ std::vector<Suspect> write_merged(const std::vector<std::filesystem::path>& inpu
   std::vector<DeviceResults> devices = merge(std::move(parts));
   if (ids.size() > 1) unite_runs(devices, ids, planned);
 
+  std::filesystem::create_directories(folder);
   if (const auto twin = std::ranges::adjacent_find(devices, {}, &DeviceResults::device);
       twin != devices.end()) {
-    throw std::runtime_error(
-        fmt::format("the inputs hold two different devices called {}; merge each host apart", twin->device));
+    const std::string cause =
+        fmt::format("the inputs hold two different devices called {}; merge each host apart", twin->device);
+    if (!holds_inputs)
+      write_results({no_device, {}, {{"Assay", "Merges", Status::failed, cause}}}, folder / "run.xml");
+    throw std::runtime_error(cause);
   }
-  std::filesystem::create_directories(folder);
+  if (!holds_inputs) set_earlier_merge_aside(folder, devices);
   for (const DeviceResults& device : devices) write_results(device, folder / (device.device + ".xml"));
   return gaps;
 }

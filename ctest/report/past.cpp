@@ -72,6 +72,11 @@ std::vector<const Card*> past_of(const Card& card, const PooledCards& model) {
     return uuid ? other->properties.text(property::gpu_uuid) == uuid
                 : other->node == card.node && other->device == card.device;
   });
+  // A baseline that holds this very run beside earlier ones would make any change look like noise.
+  const auto is_this_run = [run = card.properties.text(property::run_id)](const Card* other) {
+    return other->properties.text(property::run_id) == run;
+  };
+  if (!std::ranges::all_of(past, is_this_run)) std::erase_if(past, is_this_run);
   return past;
 }
 

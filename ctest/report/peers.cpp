@@ -32,12 +32,15 @@ struct Node {
 
 void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector<Suspect>& found) {
   std::map<std::string, Node> nodes;
+  std::set<std::string> counted;  // a card is one of only one of the nodes that the user expects
   for (const Card& card : fleet.cards()) {
     Node& node = nodes[card.node];
     node.judged += card.counts.passed + card.counts.failed;
     if (!card.is_gpu()) continue;
     node.model = card.model();
-    node.gpus.insert(card.device);
+    const auto uuid = card.properties.text(property::gpu_uuid);
+    const bool is_expected = uuid && std::ranges::count(expectation.nodes, card.node) > 0;
+    if (!is_expected || counted.insert(*uuid).second) node.gpus.insert(uuid.value_or(card.device));
   }
   const auto add = [&](const std::string& node, const std::string& cause) {
     if (std::ranges::count(fleet.gaps(), node, &Suspect::node) == 0)

@@ -7,11 +7,13 @@
 namespace assay::report {
 namespace {
 
-std::vector<std::filesystem::path> folders_in(const std::filesystem::path& folder) {
+std::vector<std::filesystem::path> folders_in(const std::filesystem::path& folder, bool of_nodes) {
   std::vector<std::filesystem::path> folders;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
-    if (entry.is_directory() && !name.starts_with('.') && name != "logs") folders.push_back(entry.path());
+    const bool leads_nowhere = of_nodes && entry.is_symlink() && !entry.exists();  // as to an unmounted share
+    if ((leads_nowhere || entry.is_directory()) && !name.starts_with('.') && name != "logs")
+      folders.push_back(entry.path());
   }
   std::ranges::sort(folders);
   return folders;
@@ -35,7 +37,7 @@ std::vector<Source> search(const Source& place, std::set<std::filesystem::path> 
   try {
     if (!above.insert(std::filesystem::canonical(place.file)).second) return {};
     files = files_in(place.file, ".xml");
-    folders = folders_in(place.file);
+    folders = folders_in(place.file, std::ranges::all_of(files, is_fleet_report));
   } catch (const std::filesystem::filesystem_error& error) {
     return with_problem(error.code().message());
   }

@@ -128,7 +128,8 @@ TEST(Ceilings, ABadOneIsNamed) {
     EXPECT_THAT([&] { parse_known_issues(std::string("lib 1 2 Add.* ") + check + " why", "f"); },
                 testing::ThrowsMessage<UsageError>(AllOf(HasSubstr("f:1: "), HasSubstr("not a ceiling"))));
   }
-  for (const char* row : {"lib 1 2 Add.* exact<9 why", "lib 1 2 Add.* <=9 why", "lib 1 < Add.* exact why"})
+  for (const char* row : {"lib 1 2 Add.* exact<9 why", "lib 1 2 Add.* <=9 why", "lib 1 < Add.* exact why",
+                          "lib 1 2 Add.* exact <= 9 why", "lib 1 2 Add.* exact ≤9 why"})
     EXPECT_THROW(parse_known_issues(row, "f"), UsageError) << row;
 }
 

@@ -88,6 +88,8 @@ TEST_F(Ownership, TheLastRunsEvidenceIsSetAsideAndAFaultIsKeptLonger) {
       shell("grep -l FAILED results/.runs/*/logs/gpu1-gemm.txt results/.runs/*/summary.md | wc -l").output,
       "2\n");
   EXPECT_EQ(shell("ls -d results/.runs/*/ | wc -l").output, "5\n");
+  EXPECT_EQ(shell("V -L '^gpu0$' -L add --baseline $(ls results/.runs/*/gpu0.xml.kept | sed -n 2p)").status,
+            0);
   EXPECT_EQ(shell("find results -name '*.xml'").output, "results/gpu0.xml\n");
 }
 

@@ -57,10 +57,38 @@ TEST_F(Reading, NodesWithOneHostNameStayApart) {
   EXPECT_THAT(verdict(1, "a d"), HasSubstr("0 of 2 GPUs"));
 }
 
+TEST_F(Reading, ARefusedCommandAndALaterMergeLeaveNoEarlierReport) {
+  store_node("two", "a", 2, {{"run_id", "1"}});
+  store_node("one", "a", 1, {{"run_id", "2"}});
+  store_node("other", "b", 1, {{"run_id", "3"}});
+  expect_exit(0, "R peers two -o out && R peers --help -o out && test -s out/summary.md");
+  expect_exit(2, "R peers two --gpus eight -o out");
+  EXPECT_EQ(expect_exit(0, "ls out"), "");
+
+  expect_exit(0, "R merge two -o merged");
+  expect_exit(1, "R merge one other -o merged");
+  EXPECT_THAT(verdict(1, "merged"), HasSubstr("FAILED"));
+  EXPECT_EQ(expect_exit(0, "R merge one -o merged && ls merged"), "gpu0.xml\ngpu1.xml.kept\nrun.xml.kept\n");
+}
+
+TEST_F(Reading, ABaselineThatHoldsTheRunOrOnlySomeCasesSaysWhatItGates) {
+  store("runs/old", made_up_card("a", 0, gemm(), {{"run_id", "1"}}));
+  store("runs/new", made_up_card("a", 0, gemm(2), {{"run_id", "2"}}));
+  EXPECT_THAT(expect_exit(1, "R compare runs runs/new"), HasSubstr("2 slower"));
+  store("narrow", made_up_card("a", 0, {gemm().front()}));
+  EXPECT_THAT(expect_exit(0, "R compare narrow runs/old"), HasSubstr("lacks 1 of this run's times"));
+}
+
 TEST_F(Reading, ACardCountsOnceAndACopyIsNoNode) {
   store_node("nodes/a", "a", 2, {{"run_id", "1"}});
   store_node("nodes/b", "a", 2, {{"run_id", "2"}});
   EXPECT_THAT(verdict(0, "nodes"), AllOf(HasSubstr("on 2 GPUs."), HasSubstr("GPU-a0 is one card, in a, b.")));
+  EXPECT_THAT(expect_exit(1, "R peers nodes --nodes a,b"),
+              HasSubstr("b is missing: the node has results of 0 of 2"));
+  EXPECT_THAT(expect_exit(1, "ln -s gone nodes/d; R peers nodes; status=$?; rm nodes/d; exit $status"),
+              HasSubstr("d is missing"));
+  EXPECT_THAT(expect_exit(1, "cp -r nodes/a twins; sed -i s/GPU-a1/GPU-a0/ twins/*; R peers twins --gpus 2"),
+              HasSubstr("1 of 2 GPUs"));
   expect_exit(0, "cp -r nodes/a nodes/c");
   EXPECT_THAT(verdict(1, "nodes"), HasSubstr("c is missing: its results are a copy of those of a"));
 }

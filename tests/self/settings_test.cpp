@@ -19,6 +19,7 @@ TEST_F(RunSettings, TheTierAndEachSettingAreObeyedWhereverTheyStand) {
     EXPECT_EQ(results("gpu1").properties.text("tier"), "full") << line;
     EXPECT_EQ(results("gpu1").count(Status::passed), 6) << line;
   }
+  EXPECT_EQ(shell("FAKE_FAULTS='gpu1/*=wrong' V -L add -LE '^gpu1$'").status, 0);
   EXPECT_EQ(shell("V --seed 9 --dev 1 --require-gpus 1 --results other -L add").status, 0);
   EXPECT_THAT(report::files_in(scratch / "other", ".xml"), testing::ElementsAre(scratch / "other/gpu1.xml"));
   EXPECT_THAT(scratch.read("other/logs/gpu1-add.txt"), HasSubstr("seed 9"));
@@ -30,6 +31,11 @@ TEST_F(RunSettings, AWordThatCannotBeObeyedIsRefused) {
   expect_refused("V quick --require-gpu 8", "--require-gpu is neither");
   expect_refused("V quick --tier full", "these stand as tiers: full, quick");
   expect_refused("V -L add potrf", "unknown tier");
+  expect_refused("V --duration 8h", "--duration needs --tier stress");
+  expect_refused("V quick -N 64", "these stand as tiers");
+  expect_refused("V -T Start", "the only action");
+  expect_refused("V -M Experimental", "-M is neither");
+  expect_refused("V --baseline .", "holds this run's own results");
   expect_refused("V -L", "-L needs a value");
   expect_refused("V stress --tier quick", "these stand as tiers");
   expect_refused("V stress --duration soon", "--duration soon");

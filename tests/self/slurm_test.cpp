@@ -77,7 +77,9 @@ TEST_F(Slurm, TheTimeLimitFollowsTheDuration) {
   EXPECT_EQ(submit("ASSAY_DURATION=forever", "--time 5").status, 0);
   for (const auto& [duration, options, cause] : {std::tuple("8h", "--time 60", "before its burn-in of 480"),
                                                  {"forever", "", "needs --time"},
-                                                 {"soon", "", "not a time"}}) {
+                                                 {"soon", "", "not a time"},
+                                                 {"1h ASSAY_THRESHOLD=x", "", "ASSAY_THRESHOLD must be"},
+                                                 {"1h ASSAY_BASELINE=bin", "", "cannot be a baseline"}}) {
     const Ran ran = submit(std::string("ASSAY_DURATION=") + duration, options);
     EXPECT_EQ(ran.status, 2) << duration;
     EXPECT_THAT(ran.output, HasSubstr(cause));
