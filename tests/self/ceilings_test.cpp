@@ -123,13 +123,21 @@ TEST(Ceilings, AFixEndsTheCarryingOverOfEveryRow) {
   EXPECT_TRUE(covers(fixed + "lib 7 7 Add.* exact<=9 it came back", "7"));
 }
 
+TEST(Ceilings, OneIsReadWithAnySpacing) {
+  for (const std::string typed :
+       {"exact<=9", "exact <= 9", "exact<= 9", "exact <=9", "exact ≤ 9", "exact≤9"}) {
+    const KnownIssue issue = parse_known_issues("lib 1 2 Add.* " + typed + " why not", "f").at(0);
+    EXPECT_EQ(std::tuple(issue.check, issue.ceiling, issue.reason), std::tuple("exact", 9.0, "why not"))
+        << typed;
+  }
+}
+
 TEST(Ceilings, ABadOneIsNamed) {
   for (const char* check : {"exact<=", "exact<=0", "exact<=nan", "exact<=4,000", "exact<=1e999"}) {
     EXPECT_THAT([&] { parse_known_issues(std::string("lib 1 2 Add.* ") + check + " why", "f"); },
                 testing::ThrowsMessage<UsageError>(AllOf(HasSubstr("f:1: "), HasSubstr("not a ceiling"))));
   }
-  for (const char* row : {"lib 1 2 Add.* exact<9 why", "lib 1 2 Add.* <=9 why", "lib 1 < Add.* exact why",
-                          "lib 1 2 Add.* exact <= 9 why", "lib 1 2 Add.* exact ≤9 why"})
+  for (const char* row : {"lib 1 2 Add.* exact<9 why", "lib 1 2 Add.* <=9 why", "lib 1 < Add.* exact why"})
     EXPECT_THROW(parse_known_issues(row, "f"), UsageError) << row;
 }
 
@@ -149,7 +157,7 @@ TEST_F(CeilingsInARun, TheVerdictSaysWhatAnExcuseRestsOn) {
   };
   EXPECT_EQ(std::ranges::count_if(results("gpu0").cases, is_excused), 3);
   EXPECT_THAT(with("0.1 99", "exact<=inf"), AllOf(HasSubstr("Verdict: PASSED"), Not(HasSubstr("been seen"))));
-  EXPECT_THAT(with("0.1 99", "exact <= 5"), AllOf(HasSubstr("Verdict: PASSED"), HasSubstr("has no ceiling")));
+  EXPECT_THAT(with("0.1 99", "exact"), AllOf(HasSubstr("Verdict: PASSED"), HasSubstr("has no ceiling")));
   EXPECT_THAT(with("0.1 99", "exact<=5"), HasSubstr("Verdict: FAILED"));
   EXPECT_THAT(with("0.1 0.2", "exact"), HasSubstr("Verdict: FAILED"));
 }

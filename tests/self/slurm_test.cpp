@@ -75,11 +75,12 @@ TEST_F(Slurm, TheTimeLimitFollowsTheDuration) {
         << duration;
   }
   EXPECT_EQ(submit("ASSAY_DURATION=forever", "--time 5").status, 0);
-  for (const auto& [duration, options, cause] : {std::tuple("8h", "--time 60", "before its burn-in of 480"),
-                                                 {"forever", "", "needs --time"},
-                                                 {"soon", "", "not a time"},
-                                                 {"1h ASSAY_THRESHOLD=x", "", "ASSAY_THRESHOLD must be"},
-                                                 {"1h ASSAY_BASELINE=bin", "", "cannot be a baseline"}}) {
+  for (const auto& [duration, options, cause] :
+       {std::tuple("8h", "--time 60", "before its burn-in of 480"),
+        {"forever", "", "needs --time"},
+        {"soon", "", "not a time"},
+        {"1h ASSAY_THRESHOLD=x", "", "ASSAY_THRESHOLD must be"},
+        {"1h ASSAY_BASELINE=tree/bin", "", "cannot be a baseline"}}) {
     const Ran ran = submit(std::string("ASSAY_DURATION=") + duration, options);
     EXPECT_EQ(ran.status, 2) << duration;
     EXPECT_THAT(ran.output, HasSubstr(cause));
@@ -89,9 +90,13 @@ TEST_F(Slurm, TheTimeLimitFollowsTheDuration) {
 
 TEST_F(Slurm, AJobHasItsSettingsWithoutTheEnvironment) {
   ASSERT_EQ(
-      submit(
-          R"(SBATCH_EXPORT=NONE ASSAY_DURATION='1 h' ASSAY_SEED=7 ASSAY_FLOORS=floors ASSAY_BASELINE=tree )"
-          R"(LD_LIBRARY_PATH='/a b/$c;d' GTEST_FILTER='*pow*' CUDA_VISIBLE_DEVICES=3 PASSWORD=x)")
+      scratch
+          .run("touch floors && tree/bin/assay-validate --dev cpu --shapes '-N 3' --results old -L '^add$'")
+          .status,
+      0);
+  ASSERT_EQ(
+      submit(R"(SBATCH_EXPORT=NONE ASSAY_DURATION='1 h' ASSAY_SEED=7 ASSAY_FLOORS=floors ASSAY_BASELINE=old )"
+             R"(LD_LIBRARY_PATH='/a b/$c;d' GTEST_FILTER='*pow*' CUDA_VISIBLE_DEVICES=3 PASSWORD=x)")
           .status,
       0);
   scratch.write("tree/bin/assay-validate", "#!/bin/sh\nenv\n");
