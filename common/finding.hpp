@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/api/types.hpp"
+#include "kernels/api/contract.hpp"
 
 namespace assay {
 
@@ -44,6 +44,7 @@ struct Judgement {
   /// Set when a failure in this column is checked again. A judge of a large result may then keep to its
   /// neighbours.
   std::optional<Index> doubted_column{};
+  Arithmetic arithmetic = Arithmetic::full;  ///< that the implementation declares
 
   void add(const Finding& finding) { findings.push_back(finding); }
 };

@@ -107,6 +107,10 @@ struct Property {
   ROW(empty,                 test_case, integer, "",        neither) \
   ROW(known_issue,           test_case, text,    "",        neither) \
   ROW(attempt,               test_case, integer, "",        neither) \
+  ROW(output,                test_case, text,    "",        neither) \
+  ROW(arithmetic,            test_case, text,    "",        neither) \
+  ROW(data_sets,             test_case, integer, "",        neither) \
+  ROW(start_seconds,         test_case, real,    "s",       less) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \
@@ -135,6 +139,9 @@ struct Property {
   ROW(download_gbytes_per_s, file,      real,    "GB/s",    more) \
   ROW(peak_gflops_s,         file,      real,    "GFLOP/s", neither) \
   ROW(peak_gflops_d,         file,      real,    "GFLOP/s", neither) \
+  ROW(peak_gflops_tf32,      file,      real,    "GFLOP/s", neither) \
+  ROW(peak_gflops_16,        file,      real,    "GFLOP/s", neither) \
+  ROW(peak_gflops_8,         file,      real,    "GFLOP/s", neither) \
   ROW(filter,                file,      text,    "",        neither) \
   ROW(shape_options,         file,      text,    "",        neither) \
   ROW(routines_left_out,     file,      text,    "",        neither) \

@@ -4,7 +4,7 @@ target_compile_features(assay_api PUBLIC cxx_std_20)
 
 if(ASSAY_HAS_CUDA)
   assay_layer(assay_cuda STATIC kernels/cuda batched.cpp libraries.cpp)
-  target_link_libraries(assay_cuda PUBLIC assay_api CUDA::cudart_static PRIVATE CUDA::cublas CUDA::cusolver CUDA::cufft)
+  target_link_libraries(assay_cuda PUBLIC assay_api CUDA::cudart_static PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cufft)
 
   # Of assay_cuda it takes only headers, so it links nothing but CUDA's runtime.
   assay_layer(assay_kernels STATIC kernels/native
@@ -31,7 +31,8 @@ if(NOT ASSAY_WITH_SUITE)
   return()
 endif()
 
-assay_layer(assay_host OBJECT kernels/host cholesky.cpp elementwise.cpp fft2.cpp low_rank.cpp orthogonal.cpp products.cpp)
+assay_layer(assay_host OBJECT kernels/host cholesky.cpp elementwise.cpp fft2.cpp gemmex.cpp low_rank.cpp orthogonal.cpp
+  products.cpp)
 target_link_libraries(assay_host PRIVATE assay_common assay::lapacke assay::openblas $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 assay_layer(assay_scan STATIC kernels/scan units.cpp)
@@ -42,7 +43,8 @@ if(ASSAY_HAS_CUDA)
   target_link_libraries(assay_gpu_scan PRIVATE assay_scan assay_cuda)
   set_target_properties(assay_gpu_scan PROPERTIES CUDA_ARCHITECTURES "${architectures}")
 
-  assay_layer(assay_vendor OBJECT kernels/vendor arrays.cpp cholesky.cpp moves.cu orthogonal.cpp products.cpp transforms.cu)
+  assay_layer(assay_vendor OBJECT kernels/vendor arrays.cpp cholesky.cpp gemmex.cpp moves.cu orthogonal.cpp products.cpp
+    transforms.cu)
   target_link_libraries(assay_vendor PRIVATE assay_cuda)
 
   assay_library(assay_native OBJECT native/implementations.cpp)

@@ -1,39 +1,24 @@
 #include "reference/float_formats.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 
 namespace assay::reference {
 namespace {
 
-constexpr int double_fraction_bits = 52;
-constexpr int double_bias = 1023;
-
-double power_of_two(int exponent) {
-  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + double_bias) << double_fraction_bits);
+NumberFormat described(scan::Format format) {
+  return {.kind = NumberFormat::Kind::floating,
+          .bytes = format.bits() / 8,
+          .exponent_bits = format.exponent_bits,
+          .fraction_bits = format.fraction_bits};
 }
 
 }  // namespace
 
-double value_of(scan::Format format, std::uint32_t bits) {
-  const Decoded decoded = decode(format, bits);
-  return std::copysign(decoded.significand * power_of_two(decoded.exponent - format.fraction_bits),
-                       (bits >> (format.bits() - 1) & 1) != 0 ? -1.0 : 1.0);
-}
+double value_of(scan::Format format, std::uint32_t bits) { return assay::value_of(described(format), bits); }
 
 std::uint32_t round_to(scan::Format format, double value) {
-  const double magnitude = std::abs(value);
-  const int own_exponent =
-      static_cast<int>(std::bit_cast<std::uint64_t>(magnitude) >> double_fraction_bits) - double_bias;
-  const int exponent = std::clamp(own_exponent, 1 - format.bias(), format.bias() + 1);
-  const double steps = std::min(magnitude * power_of_two(format.fraction_bits - exponent), 0x1p30);
-  // The hidden bit, and a carry out of the fraction, each add 1 to the exponent's field.
-  const std::int64_t rounded =
-      (std::int64_t{exponent + format.bias() - 1} << format.fraction_bits) + std::llrint(steps);
-  const std::int64_t infinity = std::int64_t{2 * format.bias() + 1} << format.fraction_bits;
-  return static_cast<std::uint32_t>(std::min(rounded, infinity)) |
-         (std::signbit(value) ? 1U << (format.bits() - 1) : 0);
+  return assay::round_to(described(format), value);
 }
 
 // The product is exact in a double, but the sum may not be. An inexact sum is moved to its odd neighbour,

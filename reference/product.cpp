@@ -29,6 +29,14 @@ double element_limit(Index k, Terms terms) {
 
 double norm_limit(Index k) { return 2 * std::sqrt(static_cast<double>(k + 2)); }
 
+/// What reduced arithmetic adds to a limit. Each factor may be cut toward zero, and so may the partial sums;
+/// `of_sum` is for those.
+template <class T>
+double reduction_limit(Arithmetic arithmetic, double of_sum) {
+  if (!is_single<T> || arithmetic == Arithmetic::full) return 0;
+  return 4 * format_of(arithmetic).unit_roundoff() / unit_roundoff<T> + of_sum;
+}
+
 /// Operands rounded to TF32's 11 bits leave a relative error near 2^12 u all over the result.
 bool looks_like_tf32(double norm_ratio) { return norm_ratio > 0x1p9 && norm_ratio < 0x1p14; }
 
@@ -176,7 +184,10 @@ void check_product(const Product<T>& product, Matrix<const T> got, Region region
   const Index k = product.alpha != T{0} ? cols_of(product.a.op, product.a.view) : 0;
   const double underflow = static_cast<double>(k + 2) * underflow_error<T> / unit_roundoff<T>;
 
-  const Errors none{{"element", 0, element_limit<T>(k, product.terms), product.name},
+  const auto terms = static_cast<double>(k);
+  const double of_reduction =
+      reduction_limit<T>(judgement.arithmetic, product.terms == Terms::any ? terms : 2 * std::sqrt(terms));
+  const Errors none{{"element", 0, element_limit<T>(k, product.terms) + of_reduction, product.name},
                     {"special", 0, 0, product.name}};
   // The diagonal of a Gram matrix sums squares, so its limit has no cap.
   const double diagonal_weight = product.terms == Terms::gram ? sum_limit<T>(k) / none.element.limit : 1;
@@ -199,9 +210,11 @@ void check_product(const Product<T>& product, Matrix<const T> got, Region region
   Finding norm = element;
   norm.check = "norm";
   norm.ratio = error_ratio(errors.error_sum, errors.result_sum) / unit_roundoff<T>;
-  norm.limit = norm_limit(k);
-  if (is_single<T> && looks_like_tf32(norm.ratio)) {
-    element.hint = norm.hint = "an error of this size suggests TF32 arithmetic; is NVIDIA_TF32_OVERRIDE set?";
+  norm.limit = norm_limit(k) + reduction_limit<T>(judgement.arithmetic, terms / 4);
+  if (is_single<T> && of_reduction == 0 && looks_like_tf32(norm.ratio)) {
+    element.hint = norm.hint =
+        "an error of this size suggests TF32 arithmetic; is NVIDIA_TF32_OVERRIDE set? A matmul kernel can "
+        "declare TF32 in its contract";
   }
   judgement.add(element);
   if (product.terms != Terms::any && errors.elements >= elements_to_average) judgement.add(norm);

@@ -29,7 +29,7 @@ void Coverage::add(const CaseResult& result) {
     if (value) met_[std::string(kind)][*value] |= ran;
   };
   for (const Property* kind :
-       {&property::precision, &property::variant, &property::layout, &property::inputs})
+       {&property::precision, &property::output, &property::variant, &property::layout, &property::inputs})
     meet(kind->name, properties.text(*kind));
   meet("shape", outline_of(properties));
 }

@@ -23,7 +23,8 @@ inline constexpr std::array identifying_properties{&property::routine,   &proper
                                                    &property::precision, &property::variant,
                                                    &property::m,         &property::n,
                                                    &property::k,         &property::batch,
-                                                   &property::layout,    &property::inputs};
+                                                   &property::layout,    &property::inputs,
+                                                   &property::output};
 
 /// Whether the table declares this property as a time series.
 bool is_series(std::string_view name);

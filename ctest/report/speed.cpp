@@ -86,6 +86,7 @@ std::string label_of(const Properties& properties) {
     if (const auto value = properties.text(key)) words.push_back(letter + *value);
   };
   add(property::precision);
+  add(property::output);
   add(property::variant);
   add(property::m, "m");
   add(property::n, "n");

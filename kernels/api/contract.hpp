@@ -4,9 +4,17 @@
 //                                       {.multiples = {128, 128, 16}, .row_major = true}, prepare);
 #pragma once
 
-#include "kernels/api/types.hpp"
+#include "kernels/api/formats.hpp"
 
 namespace assay {
+
+/// The format to which a single-precision matmul may round its operands. It still sums in about FP32.
+enum class Arithmetic : std::uint8_t { full, tf32, bf16 };
+
+/// For a reduced one.
+constexpr NumberFormat format_of(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::tf32 ? format_of<Tf32>() : format_of<Bf16>();
+}
 
 struct Contract {
   /// Of the routine's sizes, by the letters in its case names.
@@ -27,6 +35,9 @@ struct Contract {
 
   /// The launch adds to its outputs. They are cleared before it, within the timed region.
   bool zeroed_output = false;
+
+  /// Its results in single precision are judged by this format's limits, and `vendor` runs in the same mode.
+  Arithmetic arithmetic = Arithmetic::full;
 };
 
 }  // namespace assay

@@ -82,6 +82,13 @@ class Context {
   virtual const void* upload_constant(std::span<const std::byte> bytes) = 0;
 };
 
+/// When an implementation has cases.
+enum class Occasion : std::uint8_t {
+  always,
+  full_tier,
+  same_arithmetic,  ///< beside another that declares the same reduced arithmetic
+};
+
 /// One routine in one precision.
 struct Implementation {
   std::string name;  ///< letters and digits
@@ -90,6 +97,7 @@ struct Implementation {
   std::function<Launch(const std::any&, Context&)> prepare;
   bool burn_in_only = false;  ///< it is right only on the inputs of a load that names it, and has no cases
   Contract contract{};
+  Occasion occasion = Occasion::always;
 };
 
 template <class Args, class Prepare>

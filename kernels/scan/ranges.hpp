@@ -1,11 +1,12 @@
 // The range of an operand's values in one round. Faults depend on the magnitudes, so each round has its own.
 #pragma once
 
+#include "kernels/api/formats.hpp"
 #include "kernels/scan/stream.hpp"
 
 namespace assay::scan {
 
-/// A binary floating-point format.
+/// What the scan needs of a floating-point format.
 struct Format {
   int exponent_bits;
   int fraction_bits;
@@ -14,13 +15,18 @@ struct Format {
   [[nodiscard]] ASSAY_HOST_DEVICE constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
 };
 
+template <class T>
+ASSAY_HOST_DEVICE constexpr Format fields_of() {
+  return {format_of<T>().exponent_bits, format_of<T>().fraction_bits};
+}
+
 // Functions, because device code cannot refer to a constant of class type.
-ASSAY_HOST_DEVICE constexpr Format binary64() { return {11, 52}; }
-ASSAY_HOST_DEVICE constexpr Format binary32() { return {8, 23}; }
-ASSAY_HOST_DEVICE constexpr Format binary16() { return {5, 10}; }
-ASSAY_HOST_DEVICE constexpr Format bfloat16() { return {8, 7}; }
-ASSAY_HOST_DEVICE constexpr Format e4m3() { return {4, 3}; }
-ASSAY_HOST_DEVICE constexpr Format e5m2() { return {5, 2}; }
+ASSAY_HOST_DEVICE constexpr Format binary64() { return fields_of<double>(); }
+ASSAY_HOST_DEVICE constexpr Format binary32() { return fields_of<float>(); }
+ASSAY_HOST_DEVICE constexpr Format binary16() { return fields_of<F16>(); }
+ASSAY_HOST_DEVICE constexpr Format bfloat16() { return fields_of<Bf16>(); }
+ASSAY_HOST_DEVICE constexpr Format e4m3() { return fields_of<E4m3>(); }
+ASSAY_HOST_DEVICE constexpr Format e5m2() { return fields_of<E5m2>(); }
 
 ASSAY_HOST_DEVICE constexpr int clamped(int value, int low, int high) {
   if (value < low) return low;

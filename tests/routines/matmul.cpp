@@ -17,7 +17,7 @@ struct Definition {
   template <class T>
   using Args = MatmulArgs<T>;
   static constexpr auto precisions = real_precisions;
-  static constexpr Signature signature{.dimensions = "mnk"};
+  static constexpr Signature signature{.dimensions = "mnk", .has_reduced_arithmetic = true};
 
   static Shapes shapes(Tier tier) {
     if (tier == Tier::large)

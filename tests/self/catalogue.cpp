@@ -38,7 +38,8 @@ bool has_read_only_operand(const Subject& subject) {
 }
 
 bool has_write_only_result(const Subject& subject) {
-  return subject.has_operand([](const OperandSpec& x) { return x.role == Role::output && !x.integer; });
+  return subject.has_operand(
+      [](const OperandSpec& x) { return x.role == Role::output && !x.holds_integers(); });
 }
 
 bool must_not_read_a_result(const Subject& subject) {

@@ -121,7 +121,7 @@ TEST_P(Catalogue, OneElementSlightlyOffFails) {
     expect_a_nudge_of_any_output_to_fail(subject, test_case, route);
     // The catalogue knows some integer outputs by name. This holds for any other too.
     for (const OperandSpec& x : subject.operands()) {
-      if (!x.integer || x.role == Role::input) continue;
+      if (!x.holds_integers() || x.role == Role::input) continue;
       const auto add_one = [&](const Scene& scene) {
         scene[x.name].set(0, 0, 0, scene[x.name].get(0, 0, 0) + 1.0);
       };

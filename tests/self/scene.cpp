@@ -23,9 +23,11 @@ void define_and_watch(Problem& problem, const Shape& shape) {
   };
 }
 
+bool is_narrow(const OperandSpec& spec) { return spec.format.bytes < 4; }
+
 template <class Visit>
 auto as_its_type(const OperandSpec& spec, std::byte* element, const Visit& visit) {
-  if (spec.integer) return visit(reinterpret_cast<int*>(element));
+  if (spec.holds_integers()) return visit(reinterpret_cast<int*>(element));
   if (spec.real_bytes == sizeof(float)) return visit(reinterpret_cast<float*>(element));
   return visit(reinterpret_cast<double*>(element));
 }
@@ -33,7 +35,7 @@ auto as_its_type(const OperandSpec& spec, std::byte* element, const Visit& visit
 std::vector<Cells> floating_unless(const std::vector<Cells>& operands, Role role) {
   std::vector<Cells> found = operands;
   std::erase_if(found, [&](const Cells& x) {
-    return x.spec().integer || x.spec().role == role || x.spec().rows * x.spec().cols == 0;
+    return x.spec().holds_integers() || x.spec().role == role || x.spec().rows * x.spec().cols == 0;
   });
   return found;
 }
@@ -46,12 +48,15 @@ std::byte* Cells::at(Index matrix, Index row, Index col) const {
 }
 
 Cells::Value Cells::get(Index matrix, Index row, Index col) const {
+  if (is_narrow(spec())) return CodedMatrix<std::byte>{spec().format, at(matrix, row, col)}.get(0, 0);
   return as_its_type(spec(), at(matrix, row, col), [&](const auto* parts) {
     return Value(parts[0], spec().element_bytes > spec().real_bytes ? parts[1] : 0);
   });
 }
 
 void Cells::set(Index matrix, Index row, Index col, Value value) const {
+  if (is_narrow(spec()))
+    return CodedMatrix<std::byte>{spec().format, at(matrix, row, col)}.set(0, 0, value.real());
   as_its_type(spec(), at(matrix, row, col), [&]<class R>(R* parts) {
     parts[0] = static_cast<R>(value.real());
     if (spec().element_bytes > spec().real_bytes) parts[1] = static_cast<R>(value.imag());
@@ -92,7 +97,8 @@ std::vector<Cells> Scene::sources() const { return floating_unless(operands, Rol
 std::vector<std::string> failed_checks(const Case& test_case, ReferenceRoute route, const Act& act,
                                        Pace pace) {
   real_routine = test_case.typed;
-  const TypedRoutine watched{real_routine->precision, real_routine->arguments, define_and_watch};
+  TypedRoutine watched = *real_routine;
+  watched.define = define_and_watch;
   const std::unique_ptr<Device> device =
       route == ReferenceRoute::fastest ? std::make_unique<HostAsGpu>() : open_cpu();
   const Implementation& host = *test_case.implementation;

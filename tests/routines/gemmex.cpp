@@ -1,0 +1,178 @@
+// D = alpha op(A) op(B) + beta C, in the formats of the tensor cores.
+#include "kernels/api/gemmex.hpp"
+
+#include "fixtures/suite/suite.hpp"
+#include "reference/mixed_product.hpp"
+#include "tests/support/mixed.hpp"
+
+namespace assay {
+namespace {
+
+constexpr Signature gemmex_signature{
+    .dimensions = "mnk", .batched = true, .ops = 2, .adjoint = false, .mostly_single = true};
+
+/// The only variant that every format has on every card.
+constexpr Variant tn{.op = Op::transpose};
+
+void add_kinds(Shapes& shapes, Shape shape, std::initializer_list<Inputs> kinds) {
+  for (const Inputs inputs : kinds) {
+    shape.inputs = inputs;
+    shapes.push_back(shape);
+  }
+}
+
+/// A language model decodes a few tokens at a time. A row-major framework hands cuBLASLt their count as n.
+/// The layout keeps the columns aligned.
+void add_few_tokens(Shapes& shapes, std::initializer_list<Index> tokens, Index width, Index depth) {
+  for (const Index count : tokens) {
+    add_kinds(shapes, {count, width, depth, 1, tn, count % 16 == 0 ? Layout::packed : Layout::spacious},
+              {{}, mixed::exact});
+    add_kinds(shapes, {width, count, depth, 1, tn}, {{}, mixed::exact});
+  }
+}
+
+/// The library splits such a k among its blocks.
+void add_deep(Shapes& shapes, Index m, Index n, Index k) {
+  add_kinds(shapes, {m, n, k, 1, tn, Layout::spacious},
+            {{}, mixed::exact, mixed::rounded, mixed::subnormal_a, mixed::exact_fast});
+}
+
+Shapes quick_gemmex_shapes() {
+  using namespace mixed;
+  Shapes shapes;
+  const Shape tile{256, 128, 640, 1, tn};
+  add_kinds(shapes, tile,
+            {{},
+             uniform,
+             scaled,
+             beta_zero,
+             exact,
+             rounded,
+             subnormal_a,
+             subnormal_b,
+             subnormal_d,
+             fast,
+             uniform_fast,
+             exact_fast,
+             rounded_fast});
+  for (const Variant& variant : all_variants(gemmex_signature)) {
+    add_kinds(shapes, {128, 256, 128, 3, variant}, {scaled, exact});
+    add_kinds(shapes, {67, 35, 131, 2, variant}, {exact});
+  }
+  for (const Layout layout : {Layout::padded, Layout::offset, Layout::spacious})
+    add_kinds(shapes, {256, 128, 128, 2, tn, layout}, {exact});
+  add_kinds(shapes, {256, 128, 128, 1, tn, Layout::spacious}, {{}, rounded, subnormal_a, exact_fast});
+  for (const Shape& odd : Shapes{{0, 16, 16, 1, tn},
+                                 {16, 0, 16, 1, tn},
+                                 {16, 16, 0, 1, tn},
+                                 {16, 16, 16, 0, tn},
+                                 {1, 1, 1, 1, tn},
+                                 {144, 257, 48, 1, tn}})
+    add_kinds(shapes, odd, {scaled});
+  add_few_tokens(shapes, {1, 16}, 512, 1024);
+  add_deep(shapes, 16, 16, 32771);
+  return shapes;
+}
+
+Shapes gemmex_shapes(Tier tier) {
+  if (tier == Tier::quick) return quick_gemmex_shapes();
+  Shapes shapes;
+  if (tier == Tier::full) {
+    add_kinds(shapes, {2048, 1024, 4096, 1, tn},
+              {{}, mixed::uniform, mixed::rounded, mixed::fast, mixed::rounded_fast});
+    add_kinds(shapes, {512, 512, 128, 16}, {mixed::scaled});
+    add_few_tokens(shapes, {1, 7, 16}, 4096, 4096);
+    add_deep(shapes, 64, 48, 65539);
+  } else if (tier == Tier::perf) {
+    for (const Index n : {1024, 2048, 4096, 8192}) add_kinds(shapes, {n, n, n, 1, tn}, {{}, mixed::fast});
+    for (const Index tokens : {1, 16}) shapes.push_back({14336, tokens, 4096, 1, tn});
+  } else {
+    for (const Index batch : {65535, 65536, 70000})
+      add_kinds(shapes, {16, 16, 16, batch, tn}, {mixed::exact});
+    shapes.push_back({32784, 65537, 16, 1, tn});
+  }
+  return shapes;
+}
+
+/// What the judge needs of one matrix.
+using Operands = std::array<CodedMatrix<const std::byte>, 4>;
+
+void set_judge(Problem& problem, const Shape& shape, const mixed::Recipe& recipe,
+               std::function<Operands(const Result&)> operands_of) {
+  const double sums_bytes = static_cast<double>(shape.m * shape.n) * sizeof(double);
+  problem.memo_bytes = sums_bytes;
+  problem.judge_bytes =
+      sums_bytes + 3.0 * static_cast<double>((shape.m + shape.n) * shape.k) * sizeof(double);
+  const bool keeps = sums_bytes * static_cast<double>(shape.batch) <= Problem::most_memo_bytes;
+  problem.judge = [=, memos = std::vector<reference::ProductMemo>(keeps ? shape.batch : 0),
+                   operands_of = std::move(operands_of)](const Result& result, Judgement& judgement) {
+    const auto [a, b, c, d] = operands_of(result);
+    reference::check_mixed_product(
+        {.alpha = static_cast<double>(recipe.alpha) * static_cast<double>(recipe.scale_a) *
+                  static_cast<double>(recipe.scale_b),
+         .a = a,
+         .op_a = shape.variant.op,
+         .b = b,
+         .op_b = shape.variant.op_b,
+         .beta = static_cast<double>(recipe.beta),
+         .c = c,
+         .terms = recipe.has_one_sign ? reference::Terms::any : reference::Terms::zero_mean,
+         .exact = recipe.is_exact,
+         .fast_accumulation = recipe.is_fast,
+         .memo = keeps ? &memos[result.index()] : nullptr},
+        d, judgement);
+  };
+  problem.flops_per_matrix = 2.0 * static_cast<double>(shape.m * shape.n) * static_cast<double>(shape.k);
+}
+
+struct Definition {
+  template <class F>
+  using Args = GemmexArgs<F>;
+  static constexpr auto precisions = mixed_precisions;
+  static constexpr Signature signature = gemmex_signature;
+
+  static Shapes shapes(Tier tier) { return gemmex_shapes(tier); }
+
+  template <class F>
+  static constexpr mixed::ProductFormats formats{format_of<typename F::A>(), format_of<typename F::B>(),
+                                                 format_of<typename F::Output>()};
+
+  template <class F>
+  static bool takes(const Shape& shape) {
+    return mixed::applies(shape.inputs, formats<F>);
+  }
+
+  template <class F>
+  static void define(Problem& problem, const Shape& shape) {
+    using Output = typename F::Output;
+    using Scalar = typename F::Scalar;
+    const mixed::Recipe recipe(shape, formats<F>, problem.random("entries"));
+    const auto a = problem.input<typename F::A>("A", stored_extent(shape.variant.op, shape.m, shape.k),
+                                                [&](Index i, auto x) { recipe.fill_a(i, coded(x)); });
+    const auto b = problem.input<typename F::B>("B", stored_extent(shape.variant.op_b, shape.k, shape.n),
+                                                [&](Index i, auto x) { recipe.fill_b(i, coded(x)); });
+    const auto c = problem.input<Output>("C", recipe.has_c ? Extent{shape.m, shape.n} : Extent{},
+                                         [&](Index i, auto x) { recipe.fill_c(i, coded(x)); });
+    const auto d = problem.output<Output>("D", {shape.m, shape.n});
+
+    problem.arguments = [=](const Placed& placed) {
+      return Args<F>{shape.variant.op, shape.variant.op_b, static_cast<Scalar>(recipe.alpha),
+                     placed.batch(a),  placed.batch(b),    static_cast<Scalar>(recipe.beta),
+                     placed.batch(c),  placed.batch(d),    recipe.scale_a,
+                     recipe.scale_b,   recipe.is_fast};
+    };
+    set_judge(problem, shape, recipe, [=](const Result& result) {
+      return Operands{coded(result.before(a)), coded(result.before(b)), coded(result.before(c)),
+                      coded(result.after(d))};
+    });
+    problem.multiplied_bytes = formats<F>.a.bytes;
+    if (recipe.has_one_sign && !formats<F>.a.is_floating()) return;
+    problem.add_sign_symmetry(a, c, d);
+    problem.add_sign_symmetry(b, c, d);
+  }
+};
+
+ASSAY_ROUTINE(Gemmex, Definition);
+
+}  // namespace
+}  // namespace assay

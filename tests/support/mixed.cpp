@@ -1,0 +1,127 @@
+#include "tests/support/mixed.hpp"
+
+#include "common/parallel.hpp"
+
+namespace assay::mixed {
+namespace {
+
+Inputs without_fast(Inputs inputs) {
+  for (const auto& [with, without] :
+       {std::pair(fast, Inputs{}), {uniform_fast, uniform}, {exact_fast, exact}, {rounded_fast, rounded}}) {
+    if (inputs == with) return without;
+  }
+  return inputs;
+}
+
+bool is_subnormal(Inputs inputs) {
+  return inputs == subnormal_a || inputs == subnormal_b || inputs == subnormal_d;
+}
+
+/// The largest power of two by which the other operand makes up for a subnormal one. Its entries go up to 2.
+double counterweight(const NumberFormat& subnormal, const NumberFormat& other) {
+  return std::min(
+      {1 / subnormal.least_positive(), std::ldexp(1.0, std::ilogb(other.largest()) - 1), 0x1p100});
+}
+
+}  // namespace
+
+bool applies(Inputs inputs, const ProductFormats& formats) {
+  if (without_fast(inputs) != inputs) return formats.is_fp8();
+  return formats.a.is_floating() || !is_subnormal(inputs);
+}
+
+Recipe::Recipe(const Shape& shape, const ProductFormats& formats, Random random)
+    : has_one_sign(without_fast(shape.inputs) == uniform),
+      is_fast(without_fast(shape.inputs) != shape.inputs),
+      shape_(shape),
+      formats_(formats),
+      random_(random),
+      kind_(without_fast(shape.inputs)) {
+  is_exact = kind_ == exact || kind_ == rounded || is_subnormal(kind_);
+  const bool is_integer = !formats.output.is_floating();
+  if (is_exact) {
+    choose_exact_scalars();
+  } else if (formats.is_fp8()) {
+    scale_a = 0.37F;
+    scale_b = 1.9F;
+  }
+  if (kind_ == scaled || kind_ == beta_zero) alpha = is_integer ? 3 : 0.83F;
+  if (kind_ == scaled) beta = is_integer ? -2 : -1.17F;
+  has_c = beta != 0 || kind_ == beta_zero;
+}
+
+// Powers of two, which round nothing.
+void Recipe::choose_exact_scalars() {
+  if (formats_.is_fp8()) {
+    scale_a = 0.25;
+    scale_b = 2;
+  }
+  if (kind_ == exact) {
+    alpha = formats_.output.is_floating() ? -2 : 1;
+    beta = formats_.output.is_floating() ? 4 : 1;
+  } else if (kind_ == subnormal_a) {
+    unit_a_ = formats_.a.least_positive();
+    unit_b_ = counterweight(formats_.a, formats_.b);
+  } else if (kind_ == subnormal_b) {
+    unit_b_ = formats_.b.least_positive();
+    unit_a_ = counterweight(formats_.b, formats_.a);
+  } else if (kind_ == subnormal_d) {
+    // A sum below 64 comes out subnormal, while alpha and all entries are normal.
+    unit_a_ = unit_b_ = 0x1p-6;
+    alpha = static_cast<float>(std::ldexp(1.0, 1 - formats_.output.bias() + 6));
+  }
+}
+
+double Recipe::whole_entry(Side side, Random of_line, Index term) const {
+  const auto sign_of = [](std::uint64_t bits) { return bits % 2 == 0 ? 1.0 : -1.0; };
+  if (kind_ == rounded) {
+    // The first terms all have the sum's sign. They take it to about 4,600, where 16 bits no longer count by
+    // ones and FP8's 13 still do.
+    constexpr Index aligned_terms = 512;
+    const std::uint64_t bits = of_line.fork(term).bits();
+    return term < aligned_terms ? sign_of(of_line.bits()) * static_cast<double>(2 + bits % 3) : sign_of(bits);
+  }
+  // All terms but the last few cancel in pairs. So each of them counts, yet the sum stays below 256 at any k.
+  constexpr Index free_terms = 32;
+  const Index pairs =
+      formats_.output.bytes < 4 || kind_ == subnormal_d ? std::max<Index>(0, shape_.k - free_terms) / 2 : 0;
+  const bool mirrors = term >= pairs && term < 2 * pairs;
+  const std::uint64_t bits = of_line.fork(mirrors ? term - pairs : term).bits();
+  return sign_of(bits) * static_cast<double>(1 + bits / 2 % 2) * (mirrors && side == Side::right ? -1 : 1);
+}
+
+double Recipe::random_entry(Random& stream) const {
+  if (formats_.a.is_floating()) return has_one_sign ? stream.uniform() : stream.normal();
+  // Only the inputs of one sign have -128, which has no opposite.
+  return has_one_sign ? -static_cast<double>(stream.bits() % 129)
+                      : static_cast<double>(stream.bits() % 255) - 127;
+}
+
+void Recipe::fill(Side side, Index index, const CodedMatrix<std::byte>& x) const {
+  const bool left = side == Side::left;
+  const Random of_matrix = random_.fork(left ? "A" : "B").fork(index);
+  const bool terms_go_down = left == ((left ? shape_.variant.op : shape_.variant.op_b) != Op::none);
+  const double unit = left ? unit_a_ : unit_b_;
+  parallel_columns(x.rows, x.cols, [&](Index col, Index begin, Index end) {
+    Random stream = of_matrix.fork(begin + col * x.rows);
+    for (Index row = begin; row < end; ++row) {
+      x.set(row, col,
+            is_exact ? unit * whole_entry(side, of_matrix.fork(terms_go_down ? col : row),
+                                          terms_go_down ? row : col)
+                     : random_entry(stream));
+    }
+  });
+}
+
+void Recipe::fill_c(Index index, const CodedMatrix<std::byte>& c) const {
+  if (beta == 0) return;
+  // Of the size of the sum, so that an error in either term shows.
+  const double size = std::sqrt(static_cast<double>(shape_.k + 1)) * (formats_.a.is_floating() ? 1 : 4096);
+  parallel_columns(c.rows, c.cols, [&](Index col, Index begin, Index end) {
+    Random stream = random_.fork("C").fork(index).fork(begin + col * c.rows);
+    for (Index row = begin; row < end; ++row)
+      c.set(row, col, is_exact ? static_cast<double>(stream.bits() % 17) - 8 : size * stream.normal());
+  });
+}
+
+}  // namespace assay::mixed
