@@ -24,7 +24,7 @@ inline constexpr std::array identifying_properties{&property::routine,   &proper
                                                    &property::m,         &property::n,
                                                    &property::k,         &property::batch,
                                                    &property::layout,    &property::inputs,
-                                                   &property::output};
+                                                   &property::output,    &property::arithmetic};
 
 /// Whether the table declares this property as a time series.
 bool is_series(std::string_view name);

@@ -30,7 +30,8 @@ using ProblemKey = std::vector<std::optional<std::string>>;
 ProblemKey problem_of(const CaseResult& result) {
   ProblemKey problem;
   for (const Property* key : identifying_properties) {
-    if (key != &property::implementation) problem.push_back(result.properties.text(*key));
+    if (key != &property::implementation && key != &property::arithmetic)
+      problem.push_back(result.properties.text(*key));
   }
   return problem;
 }
@@ -48,10 +49,11 @@ std::vector<Pair> pair_up(const DeviceResults& device, const std::string& subjec
                         result.properties.text(property::implementation) == implementation;
     return wanted ? result.properties.number(property::time_us) : std::nullopt;
   };
-  std::map<ProblemKey, const CaseResult*> baselines;
+  std::map<std::pair<std::string, ProblemKey>, const CaseResult*> baselines;
   for (const CaseResult& result : device.cases) {
-    if (result.status != Status::failed && result.properties.text(property::implementation) == baseline)
-      baselines[problem_of(result)] = &result;
+    const std::string implementation = result.properties.text(property::implementation).value_or("");
+    if (result.status != Status::failed && implementation.starts_with(baseline))
+      baselines[{implementation, problem_of(result)}] = &result;
   }
   std::vector<Pair> pairs;
   for (const CaseResult& result : device.cases) {
@@ -60,9 +62,13 @@ std::vector<Pair> pair_up(const DeviceResults& device, const std::string& subjec
     // A GPU has no cases of `host`, but notes its time in the others.
     double other = baseline == "host" ? result.properties.number(property::cpu_time_us).value_or(0) : 0;
     double excused = 0;
-    if (const auto found = baselines.find(problem_of(result)); found != baselines.end()) {
+    // Reduced arithmetic is compared with the baseline in the same mode, if it has one.
+    auto found = baselines.find(
+        {baseline + result.properties.text(property::arithmetic).value_or(""), problem_of(result)});
+    if (found == baselines.end()) found = baselines.find({baseline, problem_of(result)});
+    if (found != baselines.end()) {
       excused = found->second->properties.number(property::excused_time_us).value_or(0);
-      other = time_of(*found->second, baseline).value_or(excused);
+      other = time_of(*found->second, found->first.first).value_or(excused);
     }
     if (!(other > 0)) continue;
     pairs.push_back({result.properties.text(property::routine).value_or(result.suite),

@@ -21,7 +21,9 @@ bool is_batched(const Subject& subject) { return subject.routine().signature.bat
 bool takes_steps(const Subject& subject) { return subject.routine().signature.default_k != 0; }
 
 Condition in_precisions(Precision one, Precision other) {
-  return [=](const Subject& subject) { return subject.precision() == one || subject.precision() == other; };
+  return [=](const Subject& subject) {
+    return !subject.is_mixed() && (subject.precision() == one || subject.precision() == other);
+  };
 }
 
 bool reads_a_triangle(const Subject& subject) {
@@ -38,8 +40,7 @@ bool has_read_only_operand(const Subject& subject) {
 }
 
 bool has_write_only_result(const Subject& subject) {
-  return subject.has_operand(
-      [](const OperandSpec& x) { return x.role == Role::output && !x.holds_integers(); });
+  return subject.has_operand([](const OperandSpec& x) { return x.role == Role::output && !x.integer; });
 }
 
 bool must_not_read_a_result(const Subject& subject) {

@@ -18,6 +18,7 @@ class Subject {
 
   [[nodiscard]] const Routine& routine() const { return *routine_; }
   [[nodiscard]] Precision precision() const { return typed_->precision; }
+  [[nodiscard]] bool is_mixed() const { return !typed_->output.empty(); }
 
   /// Whether the quick tier has this kind of input, or gaps between columns.
   [[nodiscard]] bool offers(Inputs inputs) const;

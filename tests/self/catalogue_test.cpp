@@ -35,6 +35,7 @@ bool in_double(const Subject& subject) {
 template <class Visit>
 void for_each_small_run(const Routine& routine, const Visit& visit) {
   for (const TypedRoutine& typed : routine.typed) {
+    if (typed.output == "i32") continue;  // the faults here spoil results that are floating
     const Subject subject(routine, typed);
     for (const ReferenceRoute route : both_routes) visit(subject, 24, route);
     if (in_double(subject)) visit(subject, 48, ReferenceRoute::fastest);
@@ -115,13 +116,15 @@ TEST_P(Catalogue, AKeptResultFailsInABatchOfOneToo) {
   }
 }
 
+// In mixed precision only exact inputs can show so small an error; gemmex_test.cpp has those.
 TEST_P(Catalogue, OneElementSlightlyOffFails) {
+  if (!GetParam()->typed.front().output.empty()) GTEST_SKIP() << "it is in mixed precision";
   for_each_small_run(*GetParam(), [](const Subject& subject, Index order, ReferenceRoute route) {
     const Case test_case = subject.small_case(order);
     expect_a_nudge_of_any_output_to_fail(subject, test_case, route);
     // The catalogue knows some integer outputs by name. This holds for any other too.
     for (const OperandSpec& x : subject.operands()) {
-      if (!x.holds_integers() || x.role == Role::input) continue;
+      if (!x.integer || x.role == Role::input) continue;
       const auto add_one = [&](const Scene& scene) {
         scene[x.name].set(0, 0, 0, scene[x.name].get(0, 0, 0) + 1.0);
       };
@@ -136,6 +139,7 @@ class Largest : public Catalogue {};
 
 TEST_P(Largest, OneElementSlightlyOffFails) {
   const Routine& routine = *GetParam();
+  if (!routine.typed.front().output.empty()) GTEST_SKIP() << "it is in mixed precision";
   for (const TypedRoutine& typed : routine.typed) {
     const Subject subject(routine, typed);
     for (const ReferenceRoute route : both_routes) {

@@ -27,7 +27,7 @@ bool is_narrow(const OperandSpec& spec) { return spec.format.bytes < 4; }
 
 template <class Visit>
 auto as_its_type(const OperandSpec& spec, std::byte* element, const Visit& visit) {
-  if (spec.holds_integers()) return visit(reinterpret_cast<int*>(element));
+  if (spec.integer) return visit(reinterpret_cast<int*>(element));
   if (spec.real_bytes == sizeof(float)) return visit(reinterpret_cast<float*>(element));
   return visit(reinterpret_cast<double*>(element));
 }
@@ -35,7 +35,7 @@ auto as_its_type(const OperandSpec& spec, std::byte* element, const Visit& visit
 std::vector<Cells> floating_unless(const std::vector<Cells>& operands, Role role) {
   std::vector<Cells> found = operands;
   std::erase_if(found, [&](const Cells& x) {
-    return x.spec().holds_integers() || x.spec().role == role || x.spec().rows * x.spec().cols == 0;
+    return x.spec().integer || x.spec().role == role || x.spec().rows * x.spec().cols == 0;
   });
   return found;
 }

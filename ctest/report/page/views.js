@@ -25,20 +25,27 @@ const section = (id, title, ...children) => html("section", {id}, html("h2", {},
 /** @param {Card} card @param {1 | 2 | 3} column passed, failed or skipped */
 const countOf = (card, column) => card.suites.reduce((sum, suite) => sum + suite[column], 0);
 
+/** The property that holds a card's peak in each precision or format. */
+const peakNames = {
+  d: "peak_gflops_d", s: "peak_gflops_s", z: "peak_gflops_d", c: "peak_gflops_s", tf32: "peak_gflops_tf32",
+  f16: "peak_gflops_16", bf16: "peak_gflops_16", e4m3: "peak_gflops_8", e5m2: "peak_gflops_8", i8: "peak_gflops_8",
+};
+
 /** A case's share is that of the memory limit or of the arithmetic peak, whichever is nearer. @param {Card} card */
 function caseOf(card, [id, status, ...figures]) {
   const [name, ...facts] = data.facts[id];
-  const {routine, implementation, precision, m, n, k, batch, layout, inputs} =
+  const {routine, implementation, precision, output, m, n, k, batch, layout, inputs, arithmetic} =
     Object.fromEntries(data.factNames.map((property, i) => [property, facts[i]]));
   const sizes = [m, n, k].filter((size) => size !== null);
   const figure = (property) => figures[data.figureNames.indexOf(property)];
   const [time, gflops] = [figure("time_us"), figure("gflops")];
-  const {copy_gbytes_per_s: copy, peak_gflops_s: peakSingle, peak_gflops_d: peakDouble} = card.properties;
+  const copy = card.properties.copy_gbytes_per_s;
+  const peak = card.properties[peakNames[arithmetic ?? precision]];
   const memory = figure("memory_limit_us") / time || figure("gbytes_per_s") / copy || 0;
-  const share = Math.max(memory, gflops / ("sc".includes(precision) ? peakSingle : peakDouble) || 0);
+  const share = Math.max(memory, gflops / peak || 0);
   const [ratio, limit] = [figure("error_ratio"), figure("error_limit")];
   return {
-    name, routine, implementation, precision, time, gflops, cpuTime: figure("cpu_time_us"),
+    name, routine, implementation, precision, output, peak, time, gflops, cpuTime: figure("cpu_time_us"),
     status: ["passed", "failed", "skipped"][status],
     size: Math.max(0, ...sizes),
     square: sizes.every((size) => size === sizes[0]),
@@ -122,20 +129,24 @@ function rates(cases, /** @type {Case[]} */ onCpu) {
   if (points.length === 0) return null;
 
   // The batch that fills a card differs with the size, so batches that few sizes have are taken together.
-  const batches = [...groupBy(points.filter((item) => item.batch), (item) => item.batch)];
+  const batches = [...groupBy(points.filter((item) => item.batch && !item.output), (item) => item.batch)];
   const shared = batches.filter(([, items]) => new Set(items.map((item) => item.size)).size > 4).sort((a, b) => b[1].length - a[1].length)
     .map(([batch]) => batch);
   const kindOf = (item) => shared.includes(item.batch) ? item.batch : "the others";
   const line = ([name, items]) => ({name, points: [...groupBy(items, (item) => item.size)]
     .map(([size, same]) => [size, median(same.map((item) => item.gflops))]).sort((a, b) => a[0] - b[0])});
+  const titleOf = (item) => item.output ? `${item.routine}, ${item.precision} to ${item.output}` : item.routine;
+  // A product in a narrow format can come near the tensor cores' peak, so its chart shows that.
+  const peakOf = (items) => groupBy(items.filter((item) => item.output && item.peak).map((item) => ({...item, gflops: item.peak})), () => "peak");
   const draw = (precision, batch) => {
-    const chosen = points.filter((item) => item.precision === precision && (!item.batch || kindOf(item) === batch));
-    return [legend(chosen.map((item) => item.implementation)),
-      html("div", {class: "charts"}, [...groupBy(chosen, (item) => item.routine)].map(([routine, items]) =>
-        lineChart(routine, [...groupBy(items, (item) => item.implementation)].map(line), {x: "size", y: unitOf("gflops"), log: true})))];
+    const chosen = points.filter((item) => item.precision === precision && (!item.batch || item.output || kindOf(item) === batch));
+    return [legend([...chosen.map((item) => item.implementation), ...peakOf(chosen).keys()]),
+      html("div", {class: "charts"}, [...groupBy(chosen, titleOf)].map(([title, items]) =>
+        lineChart(title, [...groupBy(items, (item) => item.implementation), ...peakOf(items)].map(line),
+                  {x: "size", y: unitOf("gflops"), log: true})))];
   };
   return section("rates", "Rate against size", chooser({
-    Precision: ["d", "s", "z", "c"].filter((precision) => points.some((item) => item.precision === precision)),
+    Precision: Object.keys(peakNames).filter((precision) => points.some((item) => item.precision === precision)),
     Batch: batches.length > shared.length || shared.length === 0 ? [...shared, "the others"] : shared}, draw));
 }
 
