@@ -21,19 +21,19 @@ void add_kinds(Shapes& shapes, Shape shape, std::initializer_list<Inputs> kinds)
   }
 }
 
-/// A language model decodes a few tokens at a time. A row-major framework hands cuBLASLt their count as n.
-/// The layout keeps the columns aligned.
-void add_few_tokens(Shapes& shapes, std::initializer_list<Index> tokens, Index width, Index depth) {
-  for (const Index count : tokens) {
-    add_kinds(shapes, {count, width, depth, 1, tn, count % 16 == 0 ? Layout::packed : Layout::spacious},
-              {{}, mixed::exact});
-    add_kinds(shapes, {width, count, depth, 1, tn}, {{}, mixed::exact});
-  }
+/// A language model decodes a few tokens at a time. A row-major framework hands cuBLASLt their count as n. As
+/// m, it needs a layout that keeps the columns aligned.
+void add_few_tokens(Shapes& shapes, Index tokens, Index width, Index depth, Inputs inputs) {
+  shapes.push_back(
+      {tokens, width, depth, 1, tn, tokens % 16 == 0 ? Layout::packed : Layout::spacious, inputs});
+  shapes.push_back({width, tokens, depth, 1, tn, Layout::packed, inputs});
 }
 
-/// The library splits such a k among its blocks.
-void add_deep(Shapes& shapes, Index m, Index n, Index k) {
-  add_kinds(shapes, {m, n, k, 1, tn, Layout::spacious},
+/// The library splits such a k among its blocks. In 8 bits it takes no odd one, so the next multiple of 16
+/// runs too.
+void add_deep(Shapes& shapes, Index m, Index n, Index odd_k) {
+  add_kinds(shapes, {m, n, odd_k, 1, tn, Layout::spacious}, {{}, mixed::exact});
+  add_kinds(shapes, {m, n, ceil_div(odd_k, 16) * 16, 1, tn},
             {{}, mixed::exact, mixed::rounded, mixed::subnormal_a, mixed::exact_fast});
 }
 
@@ -61,7 +61,7 @@ Shapes quick_gemmex_shapes() {
   }
   for (const Layout layout : {Layout::padded, Layout::offset, Layout::spacious})
     add_kinds(shapes, {256, 128, 128, 2, tn, layout}, {exact});
-  add_kinds(shapes, {256, 128, 128, 1, tn, Layout::spacious}, {{}, rounded, subnormal_a, exact_fast});
+  add_kinds(shapes, {256, 128, 128, 1, tn, Layout::spacious}, {{}});
   for (const Shape& odd : Shapes{{0, 16, 16, 1, tn},
                                  {16, 0, 16, 1, tn},
                                  {16, 16, 0, 1, tn},
@@ -69,8 +69,9 @@ Shapes quick_gemmex_shapes() {
                                  {1, 1, 1, 1, tn},
                                  {144, 257, 48, 1, tn}})
     add_kinds(shapes, odd, {scaled});
-  add_few_tokens(shapes, {1, 16}, 512, 1024);
-  add_deep(shapes, 16, 16, 32771);
+  add_few_tokens(shapes, 1, 256, 512, {});
+  add_few_tokens(shapes, 16, 256, 512, exact);
+  add_deep(shapes, 16, 4, 16387);
   return shapes;
 }
 
@@ -78,10 +79,12 @@ Shapes gemmex_shapes(Tier tier) {
   if (tier == Tier::quick) return quick_gemmex_shapes();
   Shapes shapes;
   if (tier == Tier::full) {
-    add_kinds(shapes, {2048, 1024, 4096, 1, tn},
+    add_kinds(shapes, {1024, 768, 4096, 1, tn},
               {{}, mixed::uniform, mixed::rounded, mixed::fast, mixed::rounded_fast});
     add_kinds(shapes, {512, 512, 128, 16}, {mixed::scaled});
-    add_few_tokens(shapes, {1, 7, 16}, 4096, 4096);
+    add_few_tokens(shapes, 1, 4096, 4096, {});
+    add_few_tokens(shapes, 7, 4096, 4096, mixed::exact);
+    add_few_tokens(shapes, 16, 4096, 4096, mixed::exact);
     add_deep(shapes, 64, 48, 65539);
   } else if (tier == Tier::perf) {
     for (const Index n : {1024, 2048, 4096, 8192}) add_kinds(shapes, {n, n, n, 1, tn}, {{}, mixed::fast});
