@@ -1,6 +1,7 @@
 # Every file in routines/ and checks/ registers itself, so adding one needs no line here.
 file(GLOB asked CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" routines/*.cpp checks/*.cpp)
-assay_layer(assay_routines OBJECT tests ${asked} known_issues.cpp support/batched.cpp support/mixed.cpp support/orthogonal.cpp)
+assay_layer(assay_routines OBJECT tests ${asked} known_issues.cpp support/batched.cpp
+  support/load_recipes.cpp support/mixed.cpp support/orthogonal.cpp)
 target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference)
 target_compile_definitions(assay_routines PRIVATE ASSAY_BUILT_IN=true)
 assay_precompile(assay_routines <gtest/gtest.h>)

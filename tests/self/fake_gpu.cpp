@@ -11,7 +11,7 @@
 //   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>. In place of a case's name, "open"
 //                    stands for opening the card, and "stress" for all else outside a case. A fault happens
 //                    in `vendor`, or with "copy" before its name in a copy. faulty_parts.hpp has those of the
-//                    checks
+//                    checks, and faulty_results.hpp those that change a result
 #include <fnmatch.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -25,9 +25,11 @@
 #include "common/exit_status.hpp"
 #include "common/text.hpp"
 #include "fixtures/cases/routine.hpp"
+#include "fixtures/device/data_maker.hpp"
 #include "fixtures/device/gpu.hpp"
 #include "fixtures/suite/suite.hpp"
 #include "tests/self/faulty_parts.hpp"
+#include "tests/self/faulty_results.hpp"
 #include "tests/self/host_as_gpu.hpp"
 
 namespace assay {
@@ -124,11 +126,13 @@ class FakeGpu final : public self::HostAsGpu {
 Launch prepare_vendor(const Implementation& host, const std::any& args, Context& context) {
   constexpr Index blocks = 1000;
   if (std::uint16_t* const log = context.multiprocessor_log(blocks, 256)) std::iota(log, log + blocks, 100);
-  return [right = host.prepare(args, context), wanted = fault_in_this_case(), calls = 0]() mutable {
+  if (fault_in_this_case() == "lacking") throw Unsupported("this card lacks the made-up format");
+  return [right = host.prepare(args, context), args, wanted = fault_in_this_case(), calls = 0]() mutable {
     const std::string fault = ++calls >= 5 ? replace_all(wanted, "later", "") : wanted;
     commit(fault);
     const bool in_tf32 = fault == "tf32" && setting("NVIDIA_TF32_OVERRIDE", "0") == "1";
     if (fault != "wrong" && fault != "lie" && !in_tf32) right();
+    self::spoil_result(fault, args);
   };
 }
 
@@ -164,6 +168,8 @@ std::unique_ptr<Device> open_gpu(int index) {
   commit(fault_in("open"));
   return std::make_unique<FakeGpu>();
 }
+
+std::unique_ptr<DataMaker> make_gpu_data_maker(Device& /*gpu*/) { return make_host_data_maker(); }
 
 }  // namespace assay
 

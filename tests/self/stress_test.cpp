@@ -1,8 +1,8 @@
 // The burn-in, on made-up GPUs with made-up sensors.
+#include "tests/self/stress.hpp"
 #include "common/journal.hpp"
 #include "common/text.hpp"
 #include "fixtures/stress/load_result.hpp"
-#include "tests/self/machine.hpp"
 
 namespace assay::self {
 namespace {
@@ -17,59 +17,17 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-class Stress : public Machine {
- protected:
-  void SetUp() override {
-    Machine::SetUp();
-    scratch.write("assay", "#!/bin/sh\nexec \"$BUILD/assay-fake\" \"$@\" -N 48\n");
-    ASSERT_EQ(scratch.run(R"(chmod +x assay && mv assay bin && cp "$BUILD/assay-validate" bin)").status, 0);
-  }
-
-  /// With two cards and one worker, unless the environment says otherwise. The cards' rates are those of
-  /// threads on a busy machine, so each is a model of its own and has no peers.
-  static std::string setting(const std::string& environment) {
-    return R"(export ASSAY_RESULTS=results ASSAY_WORKERS=1 ASSAY_DURATION=1s OMP_NUM_THREADS=1 )"
-           "FAKE_GPUS=2 FAKE_MODEL='Model #' " +
-           environment + "; ";
-  }
-
-  [[nodiscard]] Ran burn(const std::string& environment, const std::string& options = "") const {
-    return scratch.run(setting(environment) + "bin/assay-validate stress </dev/null " + options);
-  }
-
-  [[nodiscard]] report::Properties load(const std::string& device, const std::string& name) const {
-    for (const report::CaseResult& one : results(device).cases) {
-      if (one.name == "Holds/" + name) return one.properties;
-    }
-    return {};
-  }
-
-  /// Starts the program itself on gpu1's pow_d, and runs `then` once it has printed `text`.
-  [[nodiscard]] Ran once_it_prints(const std::string& text, const std::string& options,
-                                   const std::string& then) const {
-    return scratch.run(setting("") + "bin/assay --tier stress --workers 0 --gtest_filter='gpu1*pow_d' " +
-                       options + " >screen & until grep -qs '" + text +
-                       "' screen || ((SECONDS > 100)); do sleep 0.05; done; " + then);
-  }
-
-  /// Shell code that waits until the file `screen` shows a rate in as many lines.
-  static std::string until_running(int lines) {
-    return "until (($(cat screen 2>&- | grep -c GFLOP/s) >= " + std::to_string(lines) +
-           " || SECONDS > 100)); do sleep 0.1; done; ";
-  }
-};
-
 TEST_F(Stress, EveryLoadRunsOnEveryCardAndResultsArePerDevice) {
   const Ran ran = burn("");
   EXPECT_EQ(ran.status, 0) << ran.output;
   EXPECT_THAT(ran.output, AllOf(HasSubstr("Verdict: PASSED on 2 GPUs."),
                                 ContainsRegex("0 s  gpu1 .* 0 errors.* left"), Not(HasSubstr("\033"))));
-  for (const char* name : {"pow_d", "matmul_s", "matmul_d", "fft2_z", "memory"})
+  for (const char* name : {"pow_d", "matmul_s", "matmul_d", "bf16", "fp8", "fft2_z", "silicon", "memory"})
     EXPECT_GT(load("gpu1", name).number("iterations"), 1) << name;
   EXPECT_EQ(results("gpu1").properties.text("gpu_uuid"), "GPU-10000001");
   EXPECT_EQ(results("cpu").count(Status::passed), 1);
   EXPECT_GT(load("cpu", "worker0").number("gflops"), 0);
-  EXPECT_THAT(scratch.read("results/logs/run-stress.txt"), HasSubstr("5 passed"));
+  EXPECT_THAT(scratch.read("results/logs/run-stress.txt"), HasSubstr("10 passed"));
 }
 
 TEST_F(Stress, UnderCtestItIsOneTestThatHoldsEveryCard) {
@@ -83,7 +41,7 @@ TEST_F(Stress, UnderCtestItIsOneTestThatHoldsEveryCard) {
 
 TEST_F(Stress, WithoutAGpuItLoadsTheCpuAndSaysSo) {
   EXPECT_THAT(burn("FAKE_GPUS=0").output, HasSubstr("PASSED on the CPU alone; no GPU was validated"));
-  EXPECT_EQ(results("cpu").count(Status::passed), 6);
+  EXPECT_EQ(results("cpu").count(Status::passed), 8);
 }
 
 TEST_F(Stress, OneFlippedBitIsCaughtAndLocated) {
@@ -92,8 +50,10 @@ TEST_F(Stress, OneFlippedBitIsCaughtAndLocated) {
               ElementsAre(ContainsRegex("1 wrong word\n  at [0-9.]+ s, iteration 2, element 300 = \\(12, "
                                         "6\\) of C: bit 52 flipped .*, computed by multiprocessor 101\n")));
   EXPECT_EQ(burn("", "--flip 1:47:0").status, 1);
-  EXPECT_THAT(failures("gpu0"),
-              AllOf(testing::SizeIs(5), Each(ContainsRegex("iteration 1, element 47 .*bit 0 flipped"))));
+  EXPECT_THAT(
+      failures("gpu0"),
+      AllOf(testing::SizeIs(8), Each(ContainsRegex("iteration 1, (element 47 .*bit 0 flipped|round 0 of "
+                                                   "fp32: wrong bits 0x00000001, .* of multiprocessor 2)"))));
   EXPECT_EQ(failures("cpu").size(), 1U);
 }
 
@@ -142,7 +102,7 @@ TEST_F(Stress, ACardThatIsAlwaysWrongFailsAgainstTheReference) {
   EXPECT_EQ(burn("FAKE_FAULTS=gpu1/stress=wrong").status, 1);
   EXPECT_THAT(failures("gpu0"), IsEmpty());
   EXPECT_THAT(failures("gpu1"),
-              AllOf(testing::SizeIs(4), Contains(HasSubstr("matmul_s: check 'finite' failed"))));
+              AllOf(testing::SizeIs(6), Contains(HasSubstr("matmul_s: check 'finite' failed"))));
 }
 
 TEST_F(Stress, ACardThatStopsFailsAndTheOtherGoesOn) {
@@ -153,7 +113,7 @@ TEST_F(Stress, ACardThatStopsFailsAndTheOtherGoesOn) {
                                      {"open=throw", "made-up error"}}) {
     EXPECT_EQ(burn(std::string("ASSAY_TIMEOUT=3s FAKE_FAULTS=gpu1/") + fault).status, 1) << fault;
     EXPECT_THAT(failures("gpu1"), Contains(AllOf(HasSubstr("pow_d"), HasSubstr(cause))));
-    EXPECT_EQ(results("gpu0").count(Status::passed), 5) << fault;
+    EXPECT_EQ(results("gpu0").count(Status::passed), 10) << fault;
   }
   for (const std::string fault : {"abort", "exit", "_exit"})
     EXPECT_THAT(burn("FAKE_FAULTS=gpu1/stress=" + fault + "later").output,
@@ -168,21 +128,22 @@ TEST_F(Stress, OnATerminalQAndCtrlCEndItWithWholeReports) {
         R"(until grep -q icanon screen || ((SECONDS > 100)); do sleep 0.1; done; } | script -qfc 'trap : INT; bin/assay-validate stress; echo "status $?"; stty -a' screen)");
     EXPECT_THAT(ran.output, AllOf(HasSubstr("\033[3A"), HasSubstr("q quits"), HasSubstr("status 0"),
                                   HasSubstr(" icanon"), HasSubstr(" echo ")));
-    EXPECT_EQ(results("gpu0").count(Status::passed), 1);
-    EXPECT_EQ(results("gpu0").count(Status::skipped), 4);
+    EXPECT_EQ(results("gpu0").count(Status::passed), 3);
+    EXPECT_EQ(results("gpu0").count(Status::skipped), 7);
   }
 }
 
 TEST_F(Stress, ClosedInputDoesNotEndItAndSigtermDoes) {
   const std::string command =
-      R"(rm -f screen; bin/assay-validate stress <&- >screen & until grep -qs Making screen || ((SECONDS > 100)); do sleep 0.1; done; sleep 2; kill -0 $! && echo alive; kill $!; wait $!)";
+      R"(rm -f screen; bin/assay-validate stress <&- >screen & until grep -qs Starting screen || ((SECONDS > 100)); do sleep 0.1; done; sleep 2; kill -0 $! && echo alive; kill $!; wait $!)";
   const Ran endless = scratch.run(setting("ASSAY_DURATION=forever") + command);
   EXPECT_EQ(std::pair(endless.status, endless.output), std::pair(0, std::string("alive\n")))
       << scratch.read("screen");
 
   // A run of a set length that is stopped has not shown what it was asked to.
   EXPECT_EQ(scratch.run(setting("ASSAY_DURATION=8h") + command).status, 1);
-  EXPECT_THAT(failures("gpu0"), Each(ContainsRegex("stopped after [0-9]+ of 28800 s")));
+  EXPECT_THAT(failures("gpu0"),
+              AllOf(testing::SizeIs(8), Each(ContainsRegex("stopped after [0-9]+ of 28800 s"))));
 }
 
 TEST_F(Stress, AStopDoesNotExcuseACardThatHangs) {
@@ -190,8 +151,8 @@ TEST_F(Stress, AStopDoesNotExcuseACardThatHangs) {
     return scratch
         .run(setting("FAKE_FAULTS=gpu1/stress=hanglater ASSAY_DURATION=" + duration) +
              "rm -f screen; bin/assay-validate stress >screen & " +
-             "until grep -qs 'Making the inputs' screen || ((SECONDS > 100)); do sleep 0.1; done; sleep " +
-             wait + "; kill $!; wait $!")
+             "until grep -qs Starting screen || ((SECONDS > 100)); do sleep 0.1; done; sleep " + wait +
+             "; kill $!; wait $!")
         .status;
   };
   EXPECT_EQ(stopped("1s", "2"), 1);
