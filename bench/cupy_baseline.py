@@ -9,7 +9,7 @@ from cupyx.profiler import benchmark
 
 
 def median_us(work: Callable[[], object], runs: int) -> float:
-    return 1e6 * statistics.median(benchmark(work, n_repeat=runs, n_warmup=2).gpu_times[0])
+    return 1e6 * float(statistics.median(benchmark(work, n_repeat=runs, n_warmup=2).gpu_times[0]))
 
 
 def pow_loop(b: cupy.ndarray, inverse: cupy.ndarray, c: cupy.ndarray) -> None:

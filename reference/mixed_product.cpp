@@ -71,21 +71,21 @@ void check_mixed_product(const MixedProduct& product, const CodedMatrix<const st
   std::any& kept = product.memo != nullptr && !judgement.doubted_column ? *product.memo->slabs : unshared;
   if (!kept.has_value()) kept = sums_of(product, judgement.doubted_column);
   const auto& exact = std::any_cast<const ExactSums&>(kept);
+  const bool must_be_exact = product.exact || !got.format.is_floating();
   const auto worst = [&](const Finding& blank, const auto& ratio_of) {
     return worst_element(blank, got.rows, exact.sums.cols(), [&](Finding& finding, Index row, Index j) {
       const Index col = exact.first + j;
       const double addend = product.beta != 0 ? product.beta * product.c.get(row, col) : 0;
-      double wanted = product.alpha * exact.sums(row, j) + addend;
+      const double sum = product.alpha * exact.sums(row, j) + addend;
+      const double wanted =
+          must_be_exact ? assay::value_of(got.format, assay::round_to(got.format, sum)) : sum;
       const double value = got.get(row, col);
       const double size = std::abs(product.alpha) * exact.row_norms(row) * exact.column_norms(j);
-      const double ratio = ratio_of(value, wanted, size, std::abs(addend));
-      note_element(finding, ratio, row, col, value, wanted);
+      note_element(finding, ratio_of(value, wanted, size, std::abs(addend)), row, col, value, wanted);
     });
   };
-
-  if (product.exact || !got.format.is_floating()) {
-    return judgement.add(worst({"exact", 0, 0, "D"}, [&](double value, double& wanted, double, double) {
-      wanted = assay::value_of(got.format, assay::round_to(got.format, wanted));
+  if (must_be_exact) {
+    return judgement.add(worst({"exact", 0, 0, "D"}, [](double value, double wanted, double, double) {
       return value == wanted ? 0 : infinite_ratio;
     }));
   }
@@ -95,7 +95,7 @@ void check_mixed_product(const MixedProduct& product, const CodedMatrix<const st
   constexpr double of_addend = 4;
   const double limit = accumulation_limit(product.a.format, cols_of(product.op_a, product.a), product.terms,
                                           product.fast_accumulation);
-  Finding element =
+  const Finding element =
       worst({"element", 0, limit, "D"}, [&](double value, double wanted, double size, double addend) {
         if (!std::isfinite(value)) return infinite_ratio;
         const double excess = std::max(0.0, std::abs(value - wanted) - half_gap(got.format, value, wanted));

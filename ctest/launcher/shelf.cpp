@@ -68,7 +68,7 @@ std::optional<fs::path> Shelf::set_aside() const {
   const std::string last = owner();
   if (last.empty() && reports.empty()) return std::nullopt;
 
-  const fs::path place = place_of(root_, last.empty() ? new_run_id() : last);
+  fs::path place = place_of(root_, last.empty() ? new_run_id() : last);
   fs::create_directories(place / "logs");
   if (last.empty()) report::write_text(place / fault_mark, "");  // nothing says that it passed
   for (const std::string& name : reports) fs::rename(root_ / name, draft(place, name));

@@ -42,8 +42,8 @@ target_link_libraries(assay-self-device PRIVATE assay_self_main assay_fixtures)
 add_dependencies(assay-self assay-self-device)
 
 if(ASSAY_HAS_CUDA)
-  target_sources(assay-self-device PRIVATE device/wrong_kernels.cu)
-  target_link_libraries(assay-self-device PRIVATE assay_routines assay_cuda assay_gpu assay_native)
+  target_sources(assay-self-device PRIVATE device/narrow_kernels.cu device/wrong_kernels.cu)
+  target_link_libraries(assay-self-device PRIVATE assay_routines assay_cuda assay_gpu assay_native assay_vendor)
   add_executable(assay-illegal illegal_address.cu ../../fixtures/suite/main.cpp)
   target_link_libraries(assay-illegal PRIVATE assay_routines assay_gpu)
 

@@ -53,7 +53,8 @@ CodedGemmex decoded_arguments(const std::any& args, Precisions<F...> /*formats*/
   ((args.type() == typeid(GemmexArgs<F>) ? void(found = coded(std::any_cast<const GemmexArgs<F>&>(args)))
                                          : void()),
    ...);
-  return found.value();
+  if (!found) throw std::logic_error("these are not gemmex's arguments");
+  return *found;
 }
 
 class MixedFormats : public testing::TestWithParam<const TypedRoutine*> {

@@ -166,7 +166,7 @@ class RunHistory : public Runs {
         reruns ? "--rerun-failed"
                : one_of<std::string>({"", "", "-L gemm", "-E verdict", "--stop-on-failure"}),
         one_of<std::string>({"", "--repeat until-pass:2", "--repeat until-pass:3"}));
-    const std::string ending = one_of<std::string>({"", "", "", "INT", "TERM", "KILL"});
+    const auto ending = one_of<std::string>({"", "", "", "INT", "TERM", "KILL"});
     const std::string kill =
         ending.empty() ? "" : fmt::format("sleep 0.{:02}; kill -{} -- -$run;", random.bits() % 100, ending);
     return fmt::format(

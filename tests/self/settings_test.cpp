@@ -1,4 +1,6 @@
 // Each word and variable of a run is obeyed, or refused before any work and with nothing left green.
+#include <fmt/format.h>
+
 #include "tests/self/runs.hpp"
 
 namespace assay::self {
@@ -123,14 +125,14 @@ TEST_F(RunSettings, ACiJobsShardsDoNotDropCases) {
 TEST_F(RunSettings, AnyPathWorksAsTheResultsFolderAndTheBaseline) {
   ASSERT_EQ(shell("V -L add --results run").status, 0);
   const std::string other = scratch.read("run/gpu0.xml");
-  for (const std::string name : {"run;2", "r[1", "a]==]b \"${x}\" \\ @y@", "[a,b]", "-r\xff\n2"}) {
+  for (const std::string name : {"run;2", "r[1", R"(a]==]b "${x}" \ @y@)", "[a,b]", "-r\xff\n2"}) {
     SCOPED_TRACE(name);
     for (const std::string runner : {"V", R"("$CTEST")"}) {
-      EXPECT_EQ(shell("ASSAY_RESULTS='" + name + "' " + runner + " -L add").status, 0);
+      EXPECT_EQ(shell(fmt::format("ASSAY_RESULTS='{}' {} -L add", name, runner)).status, 0);
       EXPECT_TRUE(looks_green(name));
     }
     EXPECT_NE(
-        shell("FAKE_FAULTS='*=time200' ASSAY_RESULTS='" + name + "x' ASSAY_BASELINE='" + name + "' V -L add")
+        shell(fmt::format("FAKE_FAULTS='*=time200' ASSAY_RESULTS='{0}x' ASSAY_BASELINE='{0}' V -L add", name))
             .status,
         0);
     EXPECT_THAT(scratch.read(name + "x/gpu0.xml"), HasSubstr("Keeps/"));

@@ -42,7 +42,7 @@ class StoredFleet : public testing::Test {
     EXPECT_EQ(line_of("R peers "), line);
     const std::size_t start = line.find(' ') + 1;
     for (const std::string page : {"html ", "markdown "}) {
-      EXPECT_THAT(scratch.run(R"("$BUILD/assay-report" )" + page + results).output,
+      EXPECT_THAT(scratch.run(std::string(R"("$BUILD/assay-report" )").append(page).append(results)).output,
                   testing::HasSubstr(line.substr(start, line.find('.') - start)));
     }
     return line;

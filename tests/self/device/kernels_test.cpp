@@ -104,5 +104,17 @@ TEST_F(Kernels, OnARealGpuTheQuickTierHasTheInputsThatShowEachMistake) {
     EXPECT_THAT(quick_failures(routine, kernel), testing::Contains(testing::EndsWith(failure))) << kernel;
 }
 
+TEST_F(Kernels, OnARealGpuNarrowFormatsPassOnlyWhereTheyAreDeclared) {
+  for (const auto& [routine, kernel] : {std::pair("gemmex", "plain"),
+                                        {"matmul", "tf32"},
+                                        {"matmul", "bf16"},
+                                        {"matmul", "vendortf32"},
+                                        {"matmul", "vendorbf16"}}) {
+    EXPECT_FALSE(cases(routine, kernel, {}).empty()) << kernel;
+    EXPECT_THAT(quick_failures(routine, kernel), testing::IsEmpty());
+  }
+  EXPECT_THAT(failure_of(run_square("matmul", "undeclared", 256)), HasSubstr("can declare TF32"));
+}
+
 }  // namespace
 }  // namespace assay

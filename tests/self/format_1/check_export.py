@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 DEVICE_COLUMNS = ["gpu_name", "gpu_uuid"]
 CASE_COLUMNS = """routine implementation precision seed batch error_ratio error_limit time_us time_mean_us
     time_stddev_us time_min_us samples first_call_us setup_us upload_us download_us gflops gbytes_per_s
-    memory_limit_us cpu_time_us speedup route""".split()
+    memory_limit_us cpu_time_us speedup route""".split()  # noqa: SIM905
 COLUMNS = ["node", "device", *DEVICE_COLUMNS, "case", "status", "message", *CASE_COLUMNS]
 GOOGLETEST_ATTRIBUTES = {"name", "tests", "failures", "errors", "disabled", "skipped", "time", "timestamp"}
 
