@@ -86,7 +86,7 @@ void check_mixed_product(const MixedProduct& product, const CodedMatrix<const st
   };
   if (must_be_exact) {
     return judgement.add(worst({"exact", 0, 0, "D"}, [](double value, double wanted, double, double) {
-      return value == wanted ? 0 : infinite_ratio;
+      return value == wanted || (std::isnan(value) && std::isnan(wanted)) ? 0 : infinite_ratio;
     }));
   }
 

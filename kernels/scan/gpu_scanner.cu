@@ -172,12 +172,11 @@ class Mirrored {
   [[nodiscard]] T* on_card() const { return static_cast<T*>(on_card_.get()); }
   void clear(Stream stream) const { ASSAY_CHECK(cudaMemsetAsync(on_card(), 0, count_ * sizeof(T), stream)); }
 
-  [[nodiscard]] std::span<const T> download(Stream stream) const {
+  void queue_download(Stream stream) const {
     ASSAY_CHECK(
         cudaMemcpyAsync(on_host_.get(), on_card(), count_ * sizeof(T), cudaMemcpyDeviceToHost, stream));
-    ASSAY_CHECK(cudaStreamSynchronize(stream));
-    return {static_cast<const T*>(on_host_.get()), count_};
   }
+  [[nodiscard]] std::span<const T> on_host() const { return {static_cast<const T*>(on_host_.get()), count_}; }
 
  private:
   std::size_t count_;
@@ -197,7 +196,9 @@ Build ask_build(Stream stream) {
   const Mirrored<Build> build(1);
   describe_build<<<1, 1, 0, stream>>>(build.on_card());
   ASSAY_CHECK(cudaGetLastError());
-  return build.download(stream).front();
+  build.queue_download(stream);
+  ASSAY_CHECK(cudaStreamSynchronize(stream));
+  return build.on_host().front();
 }
 
 class GpuScanner final : public Scanner {
@@ -216,31 +217,29 @@ class GpuScanner final : public Scanner {
                     rounds_per_pass, passes};
   }
 
-  Readout run_pass(const Round& first, const InjectedFault& fault) override {
+  void queue_pass(const Round& first, const InjectedFault& fault) override {
     digests_.clear(stream_);
     claimed_.clear(stream_);
     done_.clear(stream_);
     cycles_.clear(stream_);
-    const Job job{first,
-                  fault,
-                  rounds_per_pass,
-                  digests_.on_card(),
-                  claimed_.on_card(),
-                  done_.on_card(),
-                  reinterpret_cast<unsigned long long*>(cycles_.on_card()),
-                  atomic_cells_.on_card()};
+    queue_launch(first, fault);
+    is_queued_ = true;
+  }
+
+  Readout run_pass(const Round& first, const InjectedFault& fault) override {
+    if (!is_queued_) queue_pass(first, fault);
+    is_queued_ = false;
+    Readout readout{digests_.on_host(), done_.on_host(), {}, wait_for_launch_us()};
     // If a multiprocessor is busy with another's work, its block goes elsewhere. The next launch takes up the
     // rest.
     constexpr int most_launches = 5;
-    Readout readout;
-    int launches = 0;
+    int launches = 1;
     for (; launches < most_launches && !is_whole(readout.rounds_done); ++launches) {
-      readout.time_us += time_launch_us(job);
-      readout.rounds_done = done_.download(stream_);
+      queue_launch(first, fault);
+      readout.time_us += wait_for_launch_us();
     }
-    readout.digests = digests_.download(stream_);
     // An atomic in global memory takes as long as the way to L2, which differs between multiprocessors.
-    if (first.unit != Unit::atomics && launches == 1) readout.cycles = cycles_.download(stream_);
+    if (first.unit != Unit::atomics && launches == 1) readout.cycles = cycles_.on_host();
     return readout;
   }
 
@@ -250,12 +249,28 @@ class GpuScanner final : public Scanner {
            Index{multiprocessors_} * quadrants_per_multiprocessor;
   }
 
-  [[nodiscard]] double time_launch_us(const Job& job) const {
+  void queue_launch(const Round& first, const InjectedFault& fault) const {
+    const Job job{first,
+                  fault,
+                  rounds_per_pass,
+                  digests_.on_card(),
+                  claimed_.on_card(),
+                  done_.on_card(),
+                  reinterpret_cast<unsigned long long*>(cycles_.on_card()),
+                  atomic_cells_.on_card()};
     ASSAY_CHECK(cudaEventRecord(start_.get(), stream_));
-    kernel_of(job.first.unit)<<<multiprocessors_, block_threads, shared_bytes_, stream_>>>(job);
+    kernel_of(first.unit)<<<multiprocessors_, block_threads, shared_bytes_, stream_>>>(job);
     ASSAY_CHECK(cudaGetLastError());
     ASSAY_CHECK(cudaEventRecord(stop_.get(), stream_));
-    ASSAY_CHECK(cudaEventSynchronize(stop_.get()));
+    done_.queue_download(stream_);
+    digests_.queue_download(stream_);
+    cycles_.queue_download(stream_);
+    ASSAY_CHECK(cudaEventRecord(downloaded_.get(), stream_));
+  }
+
+  /// Returns the kernel's time.
+  [[nodiscard]] double wait_for_launch_us() const {
+    ASSAY_CHECK(cudaEventSynchronize(downloaded_.get()));
     float milliseconds = 0;
     ASSAY_CHECK(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
     return static_cast<double>(milliseconds) * 1000;
@@ -274,6 +289,8 @@ class GpuScanner final : public Scanner {
                               WarpOps::global_words};
   cuda::OwnedEvent start_ = cuda::make_event();
   cuda::OwnedEvent stop_ = cuda::make_event();
+  cuda::OwnedEvent downloaded_ = cuda::make_event();
+  bool is_queued_ = false;
 };
 
 }  // namespace

@@ -57,6 +57,9 @@ class Scanner {
 
   /// Runs as many rounds as the schedule has, from this one on.
   virtual Readout run_pass(const Round& first, const InjectedFault& fault) = 0;
+
+  /// Starts the pass that the next run_pass() asks for, so that the card need not wait for the host.
+  virtual void queue_pass(const Round& /*first*/, const InjectedFault& /*fault*/) {}
 };
 
 /// For the calling thread's current GPU. Only a build with CUDA has it.

@@ -34,7 +34,7 @@ void add_few_tokens(Shapes& shapes, Index tokens, Index width, Index depth, Inpu
 void add_deep(Shapes& shapes, Index m, Index n, Index odd_k) {
   add_kinds(shapes, {m, n, odd_k, 1, tn, Layout::spacious}, {{}, mixed::exact});
   add_kinds(shapes, {m, n, ceil_div(odd_k, 16) * 16, 1, tn},
-            {{}, mixed::exact, mixed::rounded, mixed::subnormal_a, mixed::exact_fast});
+            {{}, mixed::uniform, mixed::exact, mixed::rounded, mixed::subnormal_a, mixed::exact_fast});
 }
 
 Shapes quick_gemmex_shapes() {
@@ -55,11 +55,13 @@ Shapes quick_gemmex_shapes() {
              uniform_fast,
              exact_fast,
              rounded_fast});
+  add_kinds(shapes, {128, 64, 96, 2, tn}, {special, whole_range});
   for (const Variant& variant : all_variants(gemmex_signature)) {
-    add_kinds(shapes, {128, 256, 128, 3, variant}, {scaled, exact});
+    add_kinds(shapes, {128, 256, 128, 3, variant}, {{}, scaled, exact});
+    add_kinds(shapes, {128, 64, 96, 2, variant, Layout::spacious}, {exact});
     add_kinds(shapes, {67, 35, 131, 2, variant}, {exact});
   }
-  for (const Layout layout : {Layout::padded, Layout::offset, Layout::spacious})
+  for (const Layout layout : {Layout::padded, Layout::offset})
     add_kinds(shapes, {256, 128, 128, 2, tn, layout}, {exact});
   add_kinds(shapes, {256, 128, 128, 1, tn, Layout::spacious}, {{}});
   for (const Shape& odd : Shapes{{0, 16, 16, 1, tn},
@@ -95,6 +97,33 @@ Shapes gemmex_shapes(Tier tier) {
     shapes.push_back({32784, 65537, 16, 1, tn});
   }
   return shapes;
+}
+
+/// The top rows of an operand, whose other rows are poison.
+template <class T>
+struct TopRows {
+  Operand<const T> operand;
+  Index rows = 0;
+
+  [[nodiscard]] Batch<const T> in(const Placed& placed) const {
+    Batch<const T> batch = placed.batch(operand);
+    batch.rows = rows;
+    return batch;
+  }
+  [[nodiscard]] CodedMatrix<const std::byte> in(const Result& result) const {
+    const Matrix<const T> whole = result.before(operand);
+    return coded(whole.corner(rows, whole.cols));
+  }
+};
+
+/// In the spacious layout no two operands have the same leading dimension.
+template <class T>
+TopRows<T> add_input(Problem& problem, const Shape& shape, const char* name, const Extent& extent,
+                     const std::function<void(Index, const CodedMatrix<std::byte>&)>& fill) {
+  const Index gap = shape.layout == Layout::spacious ? 64 * (1 + std::ssize(problem.images())) : 0;
+  return {problem.input<T>(name, {extent.rows + gap, extent.cols},
+                           [&](Index i, Matrix<T> x) { fill(i, coded(x.corner(extent.rows, extent.cols))); }),
+          extent.rows};
 }
 
 /// What the judge needs of one matrix.
@@ -150,28 +179,29 @@ struct Definition {
     using Output = typename F::Output;
     using Scalar = typename F::Scalar;
     const mixed::Recipe recipe(shape, formats<F>, problem.random("entries"));
-    const auto a = problem.input<typename F::A>("A", stored_extent(shape.variant.op, shape.m, shape.k),
-                                                [&](Index i, auto x) { recipe.fill_a(i, coded(x)); });
-    const auto b = problem.input<typename F::B>("B", stored_extent(shape.variant.op_b, shape.k, shape.n),
-                                                [&](Index i, auto x) { recipe.fill_b(i, coded(x)); });
-    const auto c = problem.input<Output>("C", recipe.has_c ? Extent{shape.m, shape.n} : Extent{},
-                                         [&](Index i, auto x) { recipe.fill_c(i, coded(x)); });
+    const auto a =
+        add_input<typename F::A>(problem, shape, "A", stored_extent(shape.variant.op, shape.m, shape.k),
+                                 std::bind_front(&mixed::Recipe::fill_a, &recipe));
+    const auto b =
+        add_input<typename F::B>(problem, shape, "B", stored_extent(shape.variant.op_b, shape.k, shape.n),
+                                 std::bind_front(&mixed::Recipe::fill_b, &recipe));
+    const auto c = add_input<Output>(problem, shape, "C", recipe.has_c ? Extent{shape.m, shape.n} : Extent{},
+                                     std::bind_front(&mixed::Recipe::fill_c, &recipe));
     const auto d = problem.output<Output>("D", {shape.m, shape.n});
 
     problem.arguments = [=](const Placed& placed) {
       return Args<F>{shape.variant.op, shape.variant.op_b, static_cast<Scalar>(recipe.alpha),
-                     placed.batch(a),  placed.batch(b),    static_cast<Scalar>(recipe.beta),
-                     placed.batch(c),  placed.batch(d),    recipe.scale_a,
+                     a.in(placed),     b.in(placed),       static_cast<Scalar>(recipe.beta),
+                     c.in(placed),     placed.batch(d),    recipe.scale_a,
                      recipe.scale_b,   recipe.is_fast};
     };
     set_judge(problem, shape, recipe, [=](const Result& result) {
-      return Operands{coded(result.before(a)), coded(result.before(b)), coded(result.before(c)),
-                      coded(result.after(d))};
+      return Operands{a.in(result), b.in(result), c.in(result), coded(result.after(d))};
     });
     problem.multiplied_bytes = formats<F>.a.bytes;
     if (recipe.has_one_sign && !formats<F>.a.is_floating()) return;
-    problem.add_sign_symmetry(a, c, d);
-    problem.add_sign_symmetry(b, c, d);
+    problem.add_sign_symmetry(a.operand, c.operand, d);
+    problem.add_sign_symmetry(b.operand, c.operand, d);
   }
 };
 

@@ -45,6 +45,8 @@ struct Definition {
     edges.insert(edges.end(), edge::wide_range.begin(), edge::wide_range.end());
     append_tiled(shapes, {512, 256, 384}, edges);
     shapes.push_back({256, 512, 128});
+    for (const Shape& exact : Shapes{{128, 256, 384}, {8, 8, 70001}})
+      shapes.push_back({.m = exact.m, .n = exact.n, .k = exact.k, .inputs = edge::whole_numbers});
     return shapes;
   }
 
@@ -72,6 +74,8 @@ struct Definition {
     const bool zero_mean =
         shape.inputs != uniform && shape.inputs != edge::wide_elements && shape.inputs != edge::wide_lines;
     problem.judge = [=, memo = reference::ProductMemo()](const Result& result, Judgement& judgement) {
+      if (shape.inputs == edge::whole_numbers)
+        judgement.arithmetic = Arithmetic::full;  // every format holds them
       reference::check_product<T>({.a = reference::general(result.before(a)),
                                    .b = reference::general(result.before(b)),
                                    .terms = zero_mean ? reference::Terms::zero_mean : reference::Terms::any,

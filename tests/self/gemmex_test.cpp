@@ -183,6 +183,52 @@ TEST_P(MixedFormats, FlushedSubnormalsFail) {
   }
 }
 
+TEST_P(MixedFormats, InfinitiesNansAndTheTopOfTheRangeMustComeThrough) {
+  if (!is_floating()) GTEST_SKIP() << "it has none";
+  const auto failures_on = [](Inputs inputs, const Steps& steps) {
+    return failures({.m = 48, .n = 32, .k = 16, .inputs = inputs}, steps);
+  };
+  for (const Inputs inputs : {mixed::special, mixed::whole_range})
+    EXPECT_THAT(failures_on(inputs, {}), IsEmpty()) << inputs.tag;
+  EXPECT_THAT(failures_on(mixed::special,
+                          {.load = [](const NumberFormat&, double x) { return std::isfinite(x) ? x : 0; },
+                           .store = Steps().store}),
+              ElementsAre("exact"));
+  const auto clamp = [](double share) {
+    return [share](const NumberFormat& format, double x) {
+      return std::clamp(x, -share * format.largest(), share * format.largest());
+    };
+  };
+  EXPECT_THAT(failures_on(mixed::whole_range, {.load = clamp(0.6), .store = Steps().store}),
+              ElementsAre("exact"));
+  if (GetParam()->name() == "f16_f16" || GetParam()->name() == "e5m2_f16") {
+    EXPECT_THAT(failures_on(mixed::whole_range, {.store = clamp(1)}), ElementsAre("exact"));
+  }
+}
+
+TEST_P(MixedFormats, ASumThatIsRoundedBeforeItIsScaledFails) {
+  if (GetParam()->output.ends_with("32")) GTEST_SKIP() << "the output holds what the accumulator does";
+  const NumberFormat output = GetParam()->output == "f16" ? format_of<F16>() : format_of<Bf16>();
+  const Steps twice{
+      .sum = [=](auto a, auto b) { return value_of(output, round_to(output, Steps().sum(a, b))); }};
+  EXPECT_THAT(failures({.m = 8, .n = 8, .k = 640, .inputs = mixed::rounded}, twice), ElementsAre("exact"));
+}
+
+TEST_P(MixedFormats, TheSumOf8BitProductsNeedsMoreThanTheTensorCoresOrAFloatKeeps) {
+  if (!is_fp8() && GetParam()->output != "i32") GTEST_SKIP() << "a float is enough";
+  const int bits = is_fp8() ? 13 : 23;
+  const Steps narrow{.sum = [=](std::span<const double> a, std::span<const double> b) {
+    double sum = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      sum += a[i] * b[i];
+      if (sum > 0)
+        sum = std::ldexp(std::trunc(std::ldexp(sum, bits - std::ilogb(sum))), std::ilogb(sum) - bits);
+    }
+    return sum;
+  }};
+  EXPECT_THAT(failures(deepest(mixed::uniform), narrow), ElementsAre(check_of_random_inputs()));
+}
+
 // It keeps the fewest bits, in the shortest steps, of any card that has the format.
 TEST_P(MixedFormats, TheCoarsestTensorCorePassesOn20Seeds) {
   if (!is_floating()) GTEST_SKIP() << "its sums are exact";
@@ -284,6 +330,41 @@ TEST(ReducedArithmetic, AKernelPassesOnlyWithWhatItDeclares) {
     EXPECT_THAT(failures_when_cut(tf32, full, shape), testing::Contains("norm"));
     EXPECT_THAT(failures_when_cut(bf16, tf32, shape), testing::Contains("norm"));
   }
+}
+
+TEST(ReducedArithmetic, ItDoesNotExcuseADroppedTerm) {
+  const Routine& matmul = find_routine("matmul");
+  const Implementation own = make_implementation<MatmulArgs<float>>(
+      "own", Memory::host,
+      [](MatmulArgs<float> args, Context& context) {
+        args.b.rows = --args.a.cols;
+        return implementations_of(typeid(args)).front()->prepare(args, context);
+      },
+      {.arithmetic = Arithmetic::bf16});
+  const Shapes shapes = matmul.shapes(Tier::quick);
+  const std::unique_ptr<Device> cpu = open_cpu();
+  const Shape& deep = *std::ranges::find(shapes, 70001, &Shape::k);
+  EXPECT_THAT(failed(Runner(*cpu, 1).run({&matmul, matmul.typed.data(), &own, deep}, {exact_sampling(1)})),
+              testing::Contains("element"));
+}
+
+TEST(Gemmex, EveryVariantMeetsBeta0InABatchAndOperandsWithTheirOwnLeadingDimensions) {
+  using Args = GemmexArgs<Formats<Bf16, Bf16>>;
+  std::set<std::pair<Op, Op>> without_c;
+  std::set<std::pair<Op, Op>> with_own_gaps;
+  for (const Shape& shape : find_routine("gemmex").shapes(Tier::quick)) {
+    if (shape.batch < 2) continue;
+    run_spoiled<Args>(
+        "gemmex", shape,
+        [&](const Args& args) {
+          if (args.beta == 0) without_c.emplace(args.op_a, args.op_b);
+          if (args.a.ld > args.a.rows && args.a.ld != args.b.ld && args.c.ld != args.d.ld && args.beta != 0)
+            with_own_gaps.emplace(args.op_a, args.op_b);
+        },
+        {.timed = false});
+  }
+  EXPECT_THAT(without_c, testing::SizeIs(4));
+  EXPECT_THAT(with_own_gaps, testing::SizeIs(4));
 }
 
 TEST(ReducedArithmetic, ALibraryRunsInTheSameModeOnlyBesideSuchAKernel) {

@@ -15,7 +15,7 @@ namespace {
 
 using testing::HasSubstr;
 
-class Property : public testing::Test {
+class Seeded : public testing::Test {
  protected:
   Index below(Index count) { return static_cast<Index>(random.bits() % static_cast<std::uint64_t>(count)); }
 
@@ -40,7 +40,7 @@ class Property : public testing::Test {
   Random random{static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed))};
 };
 
-TEST_F(Property, ARangeHoldsWhatItsLoopGives) {
+TEST_F(Seeded, ARangeHoldsWhatItsLoopGives) {
   for (int trial = 0; trial < 2000; ++trial) {
     const Index first = 1 + below(300);
     const Index last = first + below(3000);
@@ -54,7 +54,7 @@ TEST_F(Property, ARangeHoldsWhatItsLoopGives) {
   }
 }
 
-TEST_F(Property, AnyCommandLineIsWithinTheLimitsOrAUsageError) {
+TEST_F(Seeded, AnyCommandLineIsWithinTheLimitsOrAUsageError) {
   const std::vector<std::vector<std::string>> samples{{"--range", "2:64*2"},
                                                       {"--range", "1:17179869184:99999999"},
                                                       {"-N", "3:4:5"},
@@ -89,7 +89,7 @@ TEST_F(Property, AnyCommandLineIsWithinTheLimitsOrAUsageError) {
   EXPECT_GT(std::min(accepted, refused), 200);
 }
 
-TEST_F(Property, ADamagedIssuesFileGivesWholeRowsOrNamesItself) {
+TEST_F(Seeded, ADamagedIssuesFileGivesWholeRowsOrNamesItself) {
   const std::string good =
       "# ours\ncublas 13.1.0 13.2.0 Geqrf.*/vendor_* finite it overflows\n\ncufft 1 2 Fft2.* bin why\n";
   for (int trial = 0; trial < 5000; ++trial) {
@@ -105,7 +105,7 @@ TEST_F(Property, ADamagedIssuesFileGivesWholeRowsOrNamesItself) {
   }
 }
 
-TEST_F(Property, ADamagedResultFileIsNamedOrKeepsItsFailure) {
+TEST_F(Seeded, ADamagedResultFileIsNamedOrKeepsItsFailure) {
   using report::Status;
   const self::Scratch scratch;
   report::write_results({"gpu0",
@@ -126,7 +126,7 @@ TEST_F(Property, ADamagedResultFileIsNamedOrKeepsItsFailure) {
   }
 }
 
-TEST_F(Property, HostPassesOnRandomShapes) {
+TEST_F(Seeded, HostPassesOnRandomShapes) {
   const std::unique_ptr<Device> cpu = open_cpu();
   for (const Routine* routine : all_routines()) {
     const std::vector<Case> quick = cases_of(*routine, {}, Memory::host);

@@ -27,7 +27,7 @@ double counterweight(const NumberFormat& subnormal, const NumberFormat& other) {
 
 bool applies(Inputs inputs, const ProductFormats& formats) {
   if (without_fast(inputs) != inputs) return formats.is_fp8();
-  return formats.a.is_floating() || !is_subnormal(inputs);
+  return formats.a.is_floating() || !(is_subnormal(inputs) || inputs == special || inputs == whole_range);
 }
 
 Recipe::Recipe(const Shape& shape, const ProductFormats& formats, Random random)
@@ -35,9 +35,12 @@ Recipe::Recipe(const Shape& shape, const ProductFormats& formats, Random random)
       is_fast(without_fast(shape.inputs) != shape.inputs),
       shape_(shape),
       formats_(formats),
-      random_(random),
+      of_a_(random.fork("A")),
+      of_b_(random.fork("B")),
+      of_c_(random.fork("C")),
       kind_(without_fast(shape.inputs)) {
-  is_exact = kind_ == exact || kind_ == rounded || is_subnormal(kind_);
+  is_exact =
+      kind_ == exact || kind_ == rounded || kind_ == special || kind_ == whole_range || is_subnormal(kind_);
   const bool is_integer = !formats.output.is_floating();
   if (is_exact) {
     choose_exact_scalars();
@@ -50,7 +53,7 @@ Recipe::Recipe(const Shape& shape, const ProductFormats& formats, Random random)
   has_c = beta != 0 || kind_ == beta_zero;
 }
 
-// Powers of two, which round nothing.
+// They have so few bits that they round nothing.
 void Recipe::choose_exact_scalars() {
   if (formats_.is_fp8()) {
     scale_a = 0.25;
@@ -59,6 +62,11 @@ void Recipe::choose_exact_scalars() {
   if (kind_ == exact) {
     alpha = formats_.output.is_floating() ? -2 : 1;
     beta = formats_.output.is_floating() ? 4 : 1;
+  } else if (kind_ == rounded && formats_.output.is_floating()) {
+    // A sum that is rounded before it is scaled then comes out wrong.
+    (formats_.is_fp8() ? scale_a : alpha) = 0.75;
+  } else if (kind_ == whole_range && formats_.a.exponent_bits < format_of<float>().exponent_bits) {
+    alpha = 4;  // so that the largest overflow an FP16 result
   } else if (kind_ == subnormal_a) {
     unit_a_ = formats_.a.least_positive();
     unit_b_ = counterweight(formats_.a, formats_.b);
@@ -90,6 +98,25 @@ double Recipe::whole_entry(Side side, Random of_line, Index term) const {
   return sign_of(bits) * static_cast<double>(1 + bits / 2 % 2) * (mirrors && side == Side::right ? -1 : 1);
 }
 
+double Recipe::entry_of_range(Side side, Index index, Random of_line, Index term) const {
+  if ((side == Side::left) != (index % 2 == 0))
+    return static_cast<Index>(of_line.bits() % static_cast<std::uint64_t>(shape_.k)) == term ? 1 : 0;
+  const NumberFormat& format = side == Side::left ? formats_.a : formats_.b;
+  const double value =
+      value_of(format, static_cast<std::uint32_t>(of_line.fork(term).bits() >> (64 - 8 * format.bytes)));
+  return std::isfinite(value) ? value : format.largest();
+}
+
+double Recipe::exact_entry(Side side, Index index, Index line, Index term) const {
+  const bool left = side == Side::left;
+  const Random of_line = (left ? of_a_ : of_b_).fork(index).fork(line);
+  if (kind_ == whole_range) return entry_of_range(side, index, of_line, term);
+  // Both infinities are in one term, so that no sum has two.
+  if (kind_ == special && line == 3 && term == 2) return left ? HUGE_VAL : -HUGE_VAL;
+  if (kind_ == special && line == 9 && term == 5) return NAN;
+  return (left ? unit_a_ : unit_b_) * whole_entry(side, of_line, term);
+}
+
 double Recipe::random_entry(Random& stream) const {
   if (formats_.a.is_floating()) return has_one_sign ? stream.uniform() : stream.normal();
   // Only the inputs of one sign have -128, which has no opposite.
@@ -99,16 +126,12 @@ double Recipe::random_entry(Random& stream) const {
 
 void Recipe::fill(Side side, Index index, const CodedMatrix<std::byte>& x) const {
   const bool left = side == Side::left;
-  const Random of_matrix = random_.fork(left ? "A" : "B").fork(index);
   const bool terms_go_down = left == ((left ? shape_.variant.op : shape_.variant.op_b) != Op::none);
-  const double unit = left ? unit_a_ : unit_b_;
   parallel_columns(x.rows, x.cols, [&](Index col, Index begin, Index end) {
-    Random stream = of_matrix.fork(begin + col * x.rows);
+    Random stream = (left ? of_a_ : of_b_).fork(index).fork(begin + col * x.rows);
     for (Index row = begin; row < end; ++row) {
-      x.set(row, col,
-            is_exact ? unit * whole_entry(side, of_matrix.fork(terms_go_down ? col : row),
-                                          terms_go_down ? row : col)
-                     : random_entry(stream));
+      const auto [line, term] = terms_go_down ? std::pair(col, row) : std::pair(row, col);
+      x.set(row, col, is_exact ? exact_entry(side, index, line, term) : random_entry(stream));
     }
   });
 }
@@ -118,7 +141,7 @@ void Recipe::fill_c(Index index, const CodedMatrix<std::byte>& c) const {
   // Of the size of the sum, so that an error in either term shows.
   const double size = std::sqrt(static_cast<double>(shape_.k + 1)) * (formats_.a.is_floating() ? 1 : 4096);
   parallel_columns(c.rows, c.cols, [&](Index col, Index begin, Index end) {
-    Random stream = random_.fork("C").fork(index).fork(begin + col * c.rows);
+    Random stream = of_c_.fork(index).fork(begin + col * c.rows);
     for (Index row = begin; row < end; ++row)
       c.set(row, col, is_exact ? static_cast<double>(stream.bits() % 17) - 8 : size * stream.normal());
   });

@@ -18,6 +18,10 @@ inline constexpr Inputs rounded{"rounded"};         ///< whole numbers, whose su
 inline constexpr Inputs subnormal_a{"subnormala"};  ///< exact, with subnormal numbers in A
 inline constexpr Inputs subnormal_b{"subnormalb"};
 inline constexpr Inputs subnormal_d{"subnormald"};
+inline constexpr Inputs special{"special"};  ///< exact, with infinities and a NaN
+/// Any finite numbers in A, or in every other matrix of the batch in B. The other operand picks one for each
+/// sum.
+inline constexpr Inputs whole_range{"range"};
 
 // With FP8's fast accumulation.
 inline constexpr Inputs fast{"fast"};
@@ -58,11 +62,15 @@ class Recipe {
   void choose_exact_scalars();
   void fill(Side side, Index index, const CodedMatrix<std::byte>& x) const;
   [[nodiscard]] double whole_entry(Side side, Random of_line, Index term) const;
+  [[nodiscard]] double entry_of_range(Side side, Index index, Random of_line, Index term) const;
+  [[nodiscard]] double exact_entry(Side side, Index index, Index line, Index term) const;
   [[nodiscard]] double random_entry(Random& stream) const;
 
   Shape shape_;
   ProductFormats formats_;
-  Random random_;
+  Random of_a_;
+  Random of_b_;
+  Random of_c_;
   Inputs kind_;        ///< without fast accumulation
   double unit_a_ = 1;  ///< of which whole entries are multiples
   double unit_b_ = 1;

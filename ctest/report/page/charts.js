@@ -79,7 +79,7 @@ function lineChart(title, lines, axes) {
   const points = lines.flatMap((line) => line.points);
   const across = axis(points.map((point) => point[0]), axes.log ? 2 : 0);
   const up = axis(points.map((point) => point[1]), axes.log ? 10 : 0);
-  const x = (value) => 46 + 236 * across.place(value);
+  const x = (value) => 56 + 226 * across.place(value);
   const y = (value) => 158 - 128 * up.place(value);
   const exact = (value) => value.toLocaleString("en");  // a size of 4,096 is not 4,100
   const dots = (line) => line.points.length > 100 ? [] : line.points.map(([a, b]) =>
@@ -88,9 +88,9 @@ function lineChart(title, lines, axes) {
   return svg("svg", {viewBox: "0 0 300 190", role: "img", "aria-label": title},
     svg("text", {x: 10, y: 17, class: "title"}, title),
     svg("text", {x: 290, y: 17, "text-anchor": "end"}, axes.y),
-    svg("text", {x: 164, y: 184, "text-anchor": "middle"}, axes.x),
-    up.ticks.flatMap((tick) => [svg("line", {x1: 46, x2: 282, y1: y(tick), y2: y(tick)}),
-                                svg("text", {x: 42, y: y(tick) + 3, "text-anchor": "end"}, short(tick))]),
+    svg("text", {x: 169, y: 184, "text-anchor": "middle"}, axes.x),
+    up.ticks.flatMap((tick) => [svg("line", {x1: 56, x2: 282, y1: y(tick), y2: y(tick)}),
+                                svg("text", {x: 52, y: y(tick) + 3, "text-anchor": "end"}, short(tick))]),
     across.ticks.map((tick) => svg("text", {x: x(tick), y: 171, "text-anchor": "middle"}, exact(tick))),
     lines.flatMap((line) => [
       svg("polyline", {points: line.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" "), fill: "none",

@@ -50,7 +50,8 @@ function caseOf(card, [id, status, ...figures]) {
     size: Math.max(0, ...sizes),
     square: sizes.every((size) => size === sizes[0]),
     batch: String(batch ?? ""),
-    plain: layout === null && (inputs ?? "uniform") === "uniform",
+    plain: layout === null && ["uniform", "fast"].includes(inputs ?? "uniform"),
+    fast: inputs === "fast",
     share: implementation && time && share ? share : null,
     error: ratio === null ? null : ratio && ratio / limit,
   };
@@ -135,7 +136,7 @@ function rates(cases, /** @type {Case[]} */ onCpu) {
   const kindOf = (item) => shared.includes(item.batch) ? item.batch : "the others";
   const line = ([name, items]) => ({name, points: [...groupBy(items, (item) => item.size)]
     .map(([size, same]) => [size, median(same.map((item) => item.gflops))]).sort((a, b) => a[0] - b[0])});
-  const titleOf = (item) => item.output ? `${item.routine}, ${item.precision} to ${item.output}` : item.routine;
+  const titleOf = (item) => item.output ? `${item.routine}, ${item.precision} to ${item.output}${item.fast ? ", fast" : ""}` : item.routine;
   // A product in a narrow format can come near the tensor cores' peak, so its chart shows that.
   const peakOf = (items) => groupBy(items.filter((item) => item.output && item.peak).map((item) => ({...item, gflops: item.peak})), () => "peak");
   const draw = (precision, batch) => {
