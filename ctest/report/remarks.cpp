@@ -67,7 +67,10 @@ Remarks narrowings(const Fleet& fleet) {
                                    with_node ? " on " + card.node : "", *hidden));
   }
   Remarks remarks = bounded({sentences.begin(), sentences.end()}, "limits");
-  if (const auto names = routines_left_out(fleet.cards()); !names.empty())
+  // An outside project's suite is about its own routines, and never has the others.
+  const bool is_outside =
+      std::ranges::any_of(fleet.cards(), [](const Card& card) { return !card.own.empty(); });
+  if (const auto names = routines_left_out(fleet.cards()); !names.empty() && !is_outside)
     remarks.push_back(fmt::format("Left out: {}.", fmt::join(names, ", ")));
   if (!fleet.not_given().empty())
     remarks.push_back(fmt::format("This is part of a run that also tested {}.", listed(fleet.not_given())));

@@ -120,7 +120,7 @@ struct TopRows {
 template <class T>
 TopRows<T> add_input(Problem& problem, const Shape& shape, const char* name, const Extent& extent,
                      const std::function<void(Index, const CodedMatrix<std::byte>&)>& fill) {
-  const Index gap = shape.layout == Layout::spacious ? 64 * (1 + std::ssize(problem.images())) : 0;
+  const Index gap = shape.layout == Layout::spacious ? 256 * (1 + std::ssize(problem.images())) : 0;
   return {problem.input<T>(name, {extent.rows + gap, extent.cols},
                            [&](Index i, Matrix<T> x) { fill(i, coded(x.corner(extent.rows, extent.cols))); }),
           extent.rows};

@@ -66,7 +66,7 @@ void Recipe::choose_exact_scalars() {
     // A sum that is rounded before it is scaled then comes out wrong.
     (formats_.is_fp8() ? scale_a : alpha) = 0.75;
   } else if (kind_ == whole_range && formats_.a.exponent_bits < format_of<float>().exponent_bits) {
-    alpha = 4;  // so that the largest overflow an FP16 result
+    alpha = 4;  // so that the largest overflow an FP16 result, in half of the sums
   } else if (kind_ == subnormal_a) {
     unit_a_ = formats_.a.least_positive();
     unit_b_ = counterweight(formats_.a, formats_.b);
@@ -99,8 +99,11 @@ double Recipe::whole_entry(Side side, Random of_line, Index term) const {
 }
 
 double Recipe::entry_of_range(Side side, Index index, Random of_line, Index term) const {
-  if ((side == Side::left) != (index % 2 == 0))
-    return static_cast<Index>(of_line.bits() % static_cast<std::uint64_t>(shape_.k)) == term ? 1 : 0;
+  if ((side == Side::left) != (index % 2 == 0)) {
+    const auto picked = static_cast<Index>(of_line.bits() % static_cast<std::uint64_t>(shape_.k));
+    const double weight = of_line.bits() % 2 == 0 ? 1 : 1 / static_cast<double>(alpha);
+    return picked == term ? weight : 0;
+  }
   const NumberFormat& format = side == Side::left ? formats_.a : formats_.b;
   const double value =
       value_of(format, static_cast<std::uint32_t>(of_line.fork(term).bits() >> (64 - 8 * format.bytes)));
