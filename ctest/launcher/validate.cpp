@@ -96,6 +96,9 @@ int validate(const std::filesystem::path& tree, const std::filesystem::path& pro
   plan.is_rerun = read_request(line.passed_on).reruns;
   plan.ctest_process = getpid();
   append(plan.problems, line.problems);
+  if (is_installed && !line.is_burn_in && plan.results.string().find('\\') != std::string::npos)
+    plan.problems.emplace_back(
+        "the results folder has a backslash in its path, and CTest cannot run in such a folder");
   std::vector<std::string> options;
   try {
     // Whatever happens from here on, the last run's reports are gone.

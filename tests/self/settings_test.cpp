@@ -125,7 +125,7 @@ TEST_F(RunSettings, ACiJobsShardsDoNotDropCases) {
 TEST_F(RunSettings, AnyPathWorksAsTheResultsFolderAndTheBaseline) {
   ASSERT_EQ(shell("V -L add --results run").status, 0);
   const std::string other = scratch.read("run/gpu0.xml");
-  for (const std::string name : {"run;2", "r[1", R"(a]==]b "${x}" \ @y@)", "[a,b]", "-r\xff\n2"}) {
+  for (const std::string name : {"run;2", "r[1", R"(a]==]b "${x}" @y@)", "[a,b]", "-r\xff\n2"}) {
     SCOPED_TRACE(name);
     for (const std::string runner : {"V", R"("$CTEST")"}) {
       EXPECT_EQ(shell(fmt::format("ASSAY_RESULTS='{}' {} -L add", name, runner)).status, 0);
@@ -138,6 +138,9 @@ TEST_F(RunSettings, AnyPathWorksAsTheResultsFolderAndTheBaseline) {
     EXPECT_THAT(scratch.read(name + "x/gpu0.xml"), HasSubstr("Keeps/"));
   }
   EXPECT_EQ(scratch.read("run/gpu0.xml"), other);
+  EXPECT_EQ(shell(R"(ASSAY_RESULTS='a\b' "$CTEST" -L add)").status, 0);
+  EXPECT_THAT(shell(R"(V --results 'a\b')").output, HasSubstr("has a backslash"));
+  EXPECT_FALSE(looks_green(R"(a\b)"));
 }
 
 }  // namespace
