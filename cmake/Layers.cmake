@@ -46,10 +46,10 @@ function(assay_precompile target)
 endfunction()
 
 # assay_unite(<target>): compiles its files in groups, which then instantiate fmt's and GoogleTest's templates once. It
-# is for the build type None, which CI takes for its further builds, and for those in ASSAY_UNITED_TARGETS.
+# is for the build type None, which CI takes for its further builds, and for any with ASSAY_UNITY.
 # No two of the files may use one private name.
 function(assay_unite target)
-  if(CMAKE_BUILD_TYPE STREQUAL "None" OR target IN_LIST ASSAY_UNITED_TARGETS)
+  if(CMAKE_BUILD_TYPE STREQUAL "None" OR ASSAY_UNITY)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
   endif()
 endfunction()
