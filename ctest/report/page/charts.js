@@ -90,7 +90,7 @@ function lineChart(title, lines, axes) {
     svg("text", {x: 290, y: 17, "text-anchor": "end"}, axes.y),
     svg("text", {x: 169, y: 184, "text-anchor": "middle"}, axes.x),
     up.ticks.flatMap((tick) => [svg("line", {x1: 56, x2: 282, y1: y(tick), y2: y(tick)}),
-                                svg("text", {x: 52, y: y(tick) + 3, "text-anchor": "end"}, short(tick))]),
+                                svg("text", {x: 52, y: y(tick) + 3, "text-anchor": "end"}, tick < 1e6 ? short(tick) : `${tick / 1e6}M`)]),
     across.ticks.map((tick) => svg("text", {x: x(tick), y: 171, "text-anchor": "middle"}, exact(tick))),
     lines.flatMap((line) => [
       svg("polyline", {points: line.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" "), fill: "none",
