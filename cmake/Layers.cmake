@@ -17,6 +17,7 @@ function(assay_compile_options target)
   set(cxx ${warnings} -Wpedantic -Wold-style-cast -Wformat=2 -Wimplicit-fallthrough)
   # No contraction into FMA, so that a seed gives the same inputs on every processor.
   list(APPEND cxx -ffp-contract=off)
+  list(APPEND cxx -fno-semantic-interposition)  # lets position-independent code inline its own functions
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # A complex product that comes out as NaN is not searched for an infinity, so that loops over them vectorise.
     list(APPEND cxx -fcx-fortran-rules)
@@ -60,6 +61,7 @@ function(assay_library target type)
   string(REPLACE "assay_" "" name "${target}")
   add_library(assay::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} UNITY_BUILD OFF)  # whatever a parent project sets
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)  # for use in a shared library
   assay_compile_options(${target})
 endfunction()
 
