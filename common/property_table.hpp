@@ -111,6 +111,14 @@ struct Property {
   ROW(arithmetic,            test_case, text,    "",        neither) \
   ROW(data_sets,             test_case, integer, "",        neither) \
   ROW(start_seconds,         test_case, real,    "s",       less) \
+  ROW(faulty_sms,            test_case, text,    "",        neither) \
+  ROW(slow_sms,              test_case, text,    "",        neither) \
+  ROW(peer,                  test_case, text,    "",        neither) \
+  ROW(topology,              test_case, text,    "",        neither) \
+  ROW(link_fault,            test_case, text,    "",        neither) \
+  ROW(together_gbytes_per_s, test_case, real,    "GB/s",    more) \
+  ROW(nvlinks_up,            test_case, integer, "",        more) \
+  ROW(nvlink_errors,         test_case, integer, "",        less) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \
@@ -123,6 +131,7 @@ struct Property {
   ROW(gpu_pci_id,            file,      text,    "",        neither) \
   ROW(gpu_serial,            file,      text,    "",        neither) \
   ROW(vbios_version,         file,      text,    "",        neither) \
+  ROW(multiprocessors,       file,      integer, "",        neither) \
   ROW(date,                  file,      text,    "",        neither) \
   ROW(incomplete,            file,      integer, "",        neither) \
   ROW(driver_version,        file,      text,    "",        neither) \
@@ -131,6 +140,7 @@ struct Property {
   ROW(cublas_version,        file,      text,    "",        neither) \
   ROW(cusolver_version,      file,      text,    "",        neither) \
   ROW(cufft_version,         file,      text,    "",        neither) \
+  ROW(nccl_version,          file,      text,    "",        neither) \
   ROW(openblas_version,      file,      text,    "",        neither) \
   ROW(openblas_core,         file,      text,    "",        neither) \
   ROW(openblas_threads,      file,      integer, "",        neither) \

@@ -156,7 +156,8 @@ Inventory ask_cuda() {
          .peak_gflops_s = std::stod(setting("FAKE_PEAK", "0")),
          .memory_bytes = std::stod(setting("FAKE_GPU_TOTAL", setting("FAKE_GPU_BYTES", "1e6").c_str())),
          .capability = std::stoi(setting("FAKE_CAPABILITY", "90")),
-         .shares_host_memory = is_integrated()});
+         .shares_host_memory = is_integrated(),
+         .multiprocessors = 3});
   }
   return inventory;
 }
