@@ -27,6 +27,7 @@ TEST_F(Silicon, APassSaysWhatWasReachedAndHowItWasJudged) {
   EXPECT_EQ(result.properties.number("operations"),
             12 * 16 * 2 * scan::facts_of(scan::Unit::bf16).warp_operations);
   EXPECT_EQ(result.properties.text("reference"), "model");
+  EXPECT_FALSE(result.properties.has("faulty_sms") || result.properties.has("slow_sms"));
   EXPECT_EQ(with_fault("none", "special").properties.text("reference"), "vote");
   EXPECT_EQ(run_case("Silicon.Holds/bf16", "FAKE_CAPABILITY=80").properties.text("reference"), "vote");
 }
@@ -48,6 +49,7 @@ TEST_F(Silicon, TheLowestAndHighestBitOfEveryUnitAreFoundAndLocated) {
 TEST_F(Silicon, TheFirstQuadrantCanBeTheWrongOneAndSoCanSeveral) {
   const report::CaseResult result = with_fault("twowrong");
   expect_fault(result, "multiprocessor 0 and 1 more compute bf16 wrongly");
+  EXPECT_EQ(result.properties.text("faulty_sms"), "0,2");
   EXPECT_THAT(result.message,
               HasSubstr("multiprocessor 0, quadrant 0, round 0, wrong bits 0x00000002; 2 wrong"));
   EXPECT_THAT(result.message, HasSubstr("multiprocessor 2, quadrant 3, round 7, wrong bits 0x00000004"));
@@ -67,7 +69,10 @@ TEST_F(Silicon, AQuadrantThatMissesARoundFails) {
 }
 
 TEST_F(Silicon, ASlowMultiprocessorIsNamed) {
-  expect_fault(with_fault("slow"), "multiprocessor 2 needs 24% more cycles for bf16");
+  const report::CaseResult result = with_fault("slow");
+  expect_fault(result, "multiprocessor 2 needs 24% more cycles for bf16");
+  EXPECT_EQ(result.properties.text("slow_sms"), "2");
+  EXPECT_FALSE(result.properties.has("faulty_sms"));
   expect_warning(run_case("Silicon.Holds/bf16", "FAKE_FAULTS='*=slow' FAKE_NVML=0:processes=2", "--shared"),
                  "multiprocessor 2");
 }

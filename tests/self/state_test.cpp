@@ -75,6 +75,10 @@ TEST_F(State, ASlowdownFailsOnlyIfItLasts) {
   expect_fault(rule("slowdown", "0:throttle=0x88"), "keeps slowing its clocks (hardware power_brake)");
 }
 
+TEST_F(State, TheTemperatureIsRecordedForTheReport) {
+  EXPECT_EQ(rule("slowdown", "").properties.number("temperature_max_c"), 60);
+}
+
 TEST_F(State, AnotherProcessShowsInTheListTheMemoryOrTheTime) {
   const std::string name = "State.Holds/sole_use";
   expect_clean_pass(run_case(name, "FAKE_GPU_BYTES=78e9 FAKE_GPU_TOTAL=80e9"));

@@ -99,6 +99,7 @@ TEST_F(Stress, TheScanIsJudgedByVoteAndByModel) {
     return burn(lone_card + ("FAKE_FAULTS=gpu0/stress=" + fault), "--gtest_filter='*silicon'");
   };
   expect_failure(scan("hashwrong"), "gpu0", "computed by quadrant 3 of multiprocessor 1");
+  EXPECT_EQ(load("gpu0", "silicon").text("faulty_sms"), "1");
   expect_failure(scan("allwrong"), "gpu0", "unlike the host's model");
   EXPECT_THAT(scan("unbuilt").output,
               AllOf(HasSubstr("Verdict: FAILED"), HasSubstr("Not checked: the load silicon.")));
