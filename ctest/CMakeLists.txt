@@ -1,12 +1,12 @@
 assay_layer(assay_report STATIC ctest/report
-  baseline.cpp compare.cpp coverage.cpp escape.cpp export.cpp files.cpp fleet.cpp floor_rows.cpp html.cpp junit.cpp
-  ledger.cpp markdown.cpp merging.cpp migration.cpp pages.cpp past.cpp peers.cpp rank.cpp remarks.cpp results.cpp
-  slow_cards.cpp sources.cpp speed.cpp summary.cpp verdict.cpp)
+  baseline.cpp compare.cpp coverage.cpp details.cpp drain.cpp escape.cpp export.cpp files.cpp fleet.cpp floor_rows.cpp
+  html.cpp junit.cpp ledger.cpp markdown.cpp merging.cpp migration.cpp pages.cpp past.cpp peers.cpp rank.cpp remarks.cpp
+  results.cpp slow_cards.cpp sources.cpp speed.cpp summary.cpp triage.cpp verdict.cpp)
 target_link_libraries(assay_report PUBLIC assay_common_headers fmt::fmt
                       PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads)
 
 # report.html's parts become one string literal.
-foreach(part IN ITEMS report.css charts.js views.js report.html)
+foreach(part IN ITEMS report.css charts.js data.js fleet.js sheet.js routines.js main.js report.html)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "report/page/${part}")
   string(REPLACE "." "_" variable "${part}")
   file(READ "report/page/${part}" ${variable})

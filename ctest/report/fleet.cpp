@@ -5,12 +5,13 @@
 #include <cmath>
 #include <cstring>
 
+#include "ctest/report/junit.hpp"
+
 namespace assay::report {
 namespace {
 
 // These bound the memory, and the size of report.html.
 constexpr std::size_t most_details = 200000;
-constexpr std::size_t details_per_series = 100;  ///< a case with a series weighs as much as this many others
 constexpr std::size_t most_failures = 2000;
 constexpr std::size_t least_failures_per_card = 5;
 constexpr std::size_t most_failures_per_card = 200;
@@ -31,7 +32,9 @@ double standard_error(const Properties& properties, double median) {
 }
 
 CaseTime time_of(const CaseResult& result) {
-  const double median = result.properties.number(property::time_us).value_or(0);
+  // A link is as slow as the worse of its two ends, so its time says nothing about this card.
+  const double median =
+      result.properties.has(property::peer) ? 0 : result.properties.number(property::time_us).value_or(0);
   if (result.status != Status::passed || median <= 0) {
     const bool wrong = result.status == Status::failed
                            ? !result.properties.has(property::undecided)
@@ -63,11 +66,9 @@ void add_floor(Card& card, const CaseResult& result) {
                                                 result.properties.number(property::floor).value_or(0)});
 }
 
-CaseDetail detail_of(std::size_t id, const CaseResult& result) {
-  CaseDetail detail{id, result.status};
-  for (std::size_t i = 0; i < detail.figures.size(); ++i)
-    detail.figures.at(i) = result.properties.number(*CaseDetail::properties.at(i)).value_or(NAN);
-  return detail;
+bool shows_wrong_results(const Properties& properties) {
+  return properties.has(property::faulty_sms) || properties.number(property::wrong_words) > 0 ||
+         properties.number(property::error_ratio) > properties.number(property::error_limit);
 }
 
 CaseFacts facts_of(const CaseResult& result) {
@@ -115,6 +116,7 @@ void Findings::add(const CaseResult& result) {
   if (result.properties.has(property::warning) || result.properties.has(property::xids)) ++warnings;
   if (result.status != Status::failed) return;
 
+  gave_wrong_results |= shows_wrong_results(result.properties);
   const std::string first_line = result.message.substr(0, result.message.find('\n'));
   if (const auto named = result.properties.text(property::fault)) {
     if (!std::exchange(fault_is_named, true)) fault = *named;
@@ -173,7 +175,9 @@ Fleet::Fleet(const std::vector<Source>& sources)
     : in_node_folders_(
           std::ranges::any_of(sources, [](const Source& source) { return !source.node.empty(); })) {
   Ledger ledger;
-  ledger.read(sources, [&](std::size_t run, const DeviceResults& device) { add(ledger, run, device); });
+  ledger.read(sources, [&](const Source& source, std::size_t run, const DeviceResults& device) {
+    add(ledger, run, device, source.file);
+  });
   close(ledger);
 }
 
@@ -209,12 +213,15 @@ std::size_t Fleet::id_for(const CaseResult& result) {
   return entry->second;
 }
 
-void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& results) {
+void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& results,
+                const std::filesystem::path& file) {
   if (results.device == no_device && results.cases.empty()) return;
   Card& card = card_for(ledger.run(run).name, run, results);
   if (const auto tier = results.properties.text(property::tier)) card.tiers.insert(*tier);
   card.properties.absorb(results.properties);
-  const bool detailed = details_kept_ < most_details || !card.details.empty();
+  if (card.files.empty() && !card.details && (file.empty() || details_kept_ < most_details))
+    card.details.emplace();
+  if (!file.empty()) card.files.push_back(file);
   for (const CaseResult& result : results.cases) {
     const std::size_t id = id_for(result);
     if (card.times.size() <= id) card.times.resize(cases_.size());
@@ -234,13 +241,22 @@ void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& resu
       card.failures.push_back({result.suite, result.name, result.status, result.message});
       ++failures_kept_;
     }
-    if (!detailed) continue;
-    card.details.push_back(detail_of(id, result));
-    const bool has_series =
-        std::ranges::any_of(result.properties.entries(), is_series, &Properties::Entry::first);
-    if (has_series) card.with_series.push_back(result);
-    details_kept_ += has_series ? details_per_series : 1;
+    if (auto reading = reading_of(id, result)) card.readings.push_back(std::move(*reading));
+    if (card.details) details_kept_ += card.details->add(id, result);
   }
+}
+
+Details Fleet::read_details(const Card& card) const {
+  Details details;
+  for (const std::filesystem::path& file : card.files) {
+    for (const DeviceResults& part : split_by_device(read_results(file))) {
+      if (part.device != card.device) continue;
+      for (const CaseResult& result : part.cases) {
+        if (const auto id = id_of(result.full_name())) details.add(*id, result);
+      }
+    }
+  }
+  return details;
 }
 
 std::optional<std::size_t> Fleet::id_of(const std::string& name) const {

@@ -11,6 +11,7 @@
 
 #include "common/floor_measures.hpp"
 #include "ctest/report/coverage.hpp"
+#include "ctest/report/details.hpp"
 #include "ctest/report/ledger.hpp"
 
 namespace assay::report {
@@ -49,22 +50,12 @@ struct CaseTime {
   [[nodiscard]] bool timed() const { return state == State::timed; }
 };
 
-/// What report.html plots of a case. A figure that the case lacks is NaN.
-struct CaseDetail {
-  static constexpr std::array properties{
-      &property::time_us,     &property::gflops,      &property::gbytes_per_s, &property::memory_limit_us,
-      &property::cpu_time_us, &property::error_ratio, &property::error_limit};
-
-  std::size_t id = 0;
-  Status status = Status::failed;
-  std::array<double, properties.size()> figures{};
-};
-
 /// What the cases of a card tell its verdict.
 struct Findings {
   std::string fault{};          ///< the first, worded to follow the card's name
   bool fault_is_named = false;  ///< by a check; else it is made from a failure's message
-  std::string doubt{};          ///< the first reason why the card could not be judged
+  bool gave_wrong_results = false;
+  std::string doubt{};  ///< the first reason why the card could not be judged
   std::set<std::string> not_checked{};
   std::set<std::string> caveats{};
   std::map<std::string, Coverage>
@@ -89,12 +80,13 @@ struct Card {
   Counts of_routines{};  ///< without the cases of checks
   Findings findings{};
   std::map<std::string, Counts> suites{};
-  std::map<std::string, Counts> own{};    ///< by suite: the cases of an outside project's implementations
-  std::vector<CaseResult> failures{};     ///< the first few
-  std::map<std::string, int> notes{};     ///< skips by reason, and warnings
-  std::vector<CaseTime> times{};          ///< by Fleet's id of the case
-  std::vector<CaseDetail> details{};      ///< none once the fleet has many
-  std::vector<CaseResult> with_series{};  ///< the cases that have a time series; kept only with the details
+  std::map<std::string, Counts> own{};  ///< by suite: the cases of an outside project's implementations
+  std::vector<CaseResult> failures{};   ///< the first few
+  std::map<std::string, int> notes{};   ///< skips by reason, and warnings
+  std::vector<CaseTime> times{};        ///< by Fleet's id of the case
+  std::vector<CheckReading> readings{};
+  std::optional<Details> details{};  ///< none once a fleet that is read from files has many
+  std::vector<std::filesystem::path> files{};
   std::set<std::string> tiers{};
   std::map<const FloorMeasure*, FloorReading> floors{};  ///< those that passed
   bool ran_floors = false;
@@ -112,8 +104,9 @@ struct Card {
   /// Such as "gpu3 (GPU-1a2b3c4d)", with the UUID's first group alone.
   [[nodiscard]] std::string short_title() const;
 
-  [[nodiscard]] Suspect suspect(Suspect::Kind kind, std::string cause) const {
-    return {node, device, title(), kind, std::move(cause)};
+  [[nodiscard]] Suspect suspect(Suspect::Kind kind, std::string cause,
+                                Suspect::Proof proof = Suspect::Proof::none) const {
+    return {node, device, title(), kind, std::move(cause), proof};
   }
 };
 
@@ -139,6 +132,10 @@ class Fleet {
   [[nodiscard]] const std::vector<CaseFacts>& cases() const { return cases_; }
   [[nodiscard]] std::optional<std::size_t> id_of(const std::string& name) const;
 
+  /// From the card's files, for one whose details were not kept. Throws std::runtime_error if they can no
+  /// longer be read.
+  [[nodiscard]] Details read_details(const Card& card) const;
+
   /// See Ledger.
   [[nodiscard]] const std::vector<Suspect>& gaps() const { return gaps_; }
   [[nodiscard]] const std::vector<std::string>& not_given() const { return not_given_; }
@@ -147,7 +144,8 @@ class Fleet {
   [[nodiscard]] bool is_of_nodes() const { return in_node_folders_ || are_of_several_nodes(cards_); }
 
  private:
-  void add(const Ledger& ledger, std::size_t run, const DeviceResults& results);
+  void add(const Ledger& ledger, std::size_t run, const DeviceResults& results,
+           const std::filesystem::path& file = {});
   Card& card_for(const std::string& node, std::size_t run, const DeviceResults& results);
   std::size_t id_for(const CaseResult& result);
   void close(const Ledger& ledger);

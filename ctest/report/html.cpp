@@ -7,6 +7,8 @@
 
 #include "ctest/report/json.hpp"
 #include "ctest/report/pages.hpp"
+#include "ctest/report/past.hpp"
+#include "ctest/report/triage.hpp"
 
 namespace assay::report {
 namespace {
@@ -17,6 +19,7 @@ constexpr std::string_view page =
 constexpr std::string_view data_mark = "{/* data */}";
 constexpr std::size_t most_differences_shown = 2000;
 constexpr std::size_t longest_message_shown = 8000;
+constexpr std::size_t most_cases_of_suspects = 400000;
 
 /// An array of `element_of(item)`. Rows are arrays, and not objects, to keep the page small.
 template <class Items, class ElementOf>
@@ -39,9 +42,11 @@ Json table_data() {
 
 Json verdict_data(const Verdict& verdict) {
   constexpr std::array outcomes{"failed", "failed", "partial", "passed"};  // report.css has a class for each
-  return {{"outcome", outcomes.at(static_cast<std::size_t>(verdict.outcome))},
-          {"sentence", printable(verdict.sentence)},
-          {"remarks", printable(fmt::format("{}", fmt::join(verdict.remarks, " ")))}};
+  return {
+      {"outcome", outcomes.at(static_cast<std::size_t>(verdict.outcome))},
+      {"sentence", printable(verdict.sentence)},
+      {"remarks", printable(fmt::format(
+                      "{}", fmt::join(std::span(verdict.remarks).subspan(verdict.remarks_on_faults), " ")))}};
 }
 
 Json facts_row(const CaseFacts& facts) {
@@ -60,15 +65,40 @@ Json detail_row(const CaseDetail& detail) {
 }
 
 /// A fleet's time series would outweigh all else, so only the cards with details have them.
-Properties shown_properties(const Card& card) {
+Properties shown_properties(const Card& card, const Details& details) {
   Properties shown;
   for (const auto& [name, value] : card.properties.entries()) {
-    if (!card.details.empty() || !is_series(name)) shown.append(name, value);
+    if (!details.cases.empty() || !details.with_series.empty() || !is_series(name)) shown.append(name, value);
   }
   return shown;
 }
 
-Json card_data(const Card& card) {
+/// Its speed in the routines' longer cases, as a share of the median card's of its model; NaN if it has none.
+double relative_speed(const Card& card, const PooledCards& model, const Fleet& fleet) {
+  std::vector<double> ratios;
+  for (std::size_t id = 0; id < card.times.size(); ++id) {
+    const double usual_us = model.time_of(id).median_us;
+    if (card.times[id].timed() && usual_us > shortest_compared_us && !fleet.cases()[id].is_load)
+      ratios.push_back(usual_us / card.times[id].median_us);
+  }
+  return ratios.empty() || model.cards().size() < 2 ? NAN : median_of(ratios);
+}
+
+/// Of a suspect that the fleet did not keep them for. Its failed cases are always there.
+Details details_read_again(const Card& card, const Fleet& fleet, bool with_every_case) {
+  try {
+    Details details = fleet.read_details(card);
+    if (!with_every_case) {
+      std::erase_if(details.cases, [](const CaseDetail& one) { return one.status != Status::failed; });
+      details.cases.resize(std::min(details.cases.size(), card.failures.size()));
+    }
+    return details;
+  } catch (const std::runtime_error&) {
+    return {};  // its file has gone since it was judged, and the page says that it lacks the cases
+  }
+}
+
+Json card_data(const Card& card, const Details& details, double speed) {
   const auto suite_row = [](const auto& suite) {
     const auto& [name, counts] = suite;
     return Json::array({printable(name), counts.passed, counts.failed, counts.skipped});
@@ -81,20 +111,50 @@ Json card_data(const Card& card) {
   const auto series_row = [](const CaseResult& result) {
     return Json::array({printable(result.full_name()), json_object(result.properties)});
   };
+  const auto reading_row = [](const CheckReading& reading) {
+    return Json::array({reading.id, static_cast<int>(reading.status), json_object(reading.properties)});
+  };
   return {{"node", printable(card.node)},
           {"device", card.device},
           {"model", printable(card.model())},
-          {"properties", json_object(shown_properties(card))},
+          {"properties", json_object(shown_properties(card, details))},
           {"suites", array_of(card.suites, suite_row)},
           {"failures", array_of(card.failures, failure_row)},
           {"notes", array_of(card.notes, note_row)},
-          {"withSeries", array_of(card.with_series, series_row)},
-          {"cases", array_of(card.details, detail_row)}};
+          {"speed", json_number(speed)},
+          {"readings", array_of(card.readings, reading_row)},
+          {"withSeries", array_of(details.with_series, series_row)},
+          {"cases", array_of(details.cases, detail_row)}};
 }
 
-Json suspect_row(const Suspect& suspect) {
-  return Json::array({printable(suspect.node), suspect.device, printable(suspect.title),
-                      name_of(suspect.kind), printable(suspect.cause)});
+Json suspect_data(const Concern& concern, const Fleet& fleet) {
+  const Suspect& suspect = concern.suspect;
+  return {{"node", printable(suspect.node)},
+          {"title", printable(suspect.title)},
+          {"reason", printable(suspect.reason())},
+          {"proven", suspect.proof != Suspect::Proof::none},
+          {"card", concern.card == nullptr ? Json() : Json(concern.card - fleet.cards().data())}};
+}
+
+void add_cards(const Fleet& fleet, const std::vector<Concern>& concerns, JsonStream& cards) {
+  std::map<const Card*, bool> gets_every_case;
+  for (std::size_t cases = 0; const Concern& concern : concerns) {
+    if (concern.card == nullptr) continue;
+    gets_every_case[concern.card] = cases < most_cases_of_suspects;
+    cases += concern.card->times.size();
+  }
+  const std::map<std::string, PooledCards> models = models_of(fleet);
+  for (const Card& card : fleet.cards()) {
+    const double speed = card.is_gpu() ? relative_speed(card, models.at(card.model()), fleet) : NAN;
+    const auto suspect = gets_every_case.find(&card);
+    if (card.details) {
+      cards.add(card_data(card, *card.details, speed));
+    } else if (suspect != gets_every_case.end()) {
+      cards.add(card_data(card, details_read_again(card, fleet, suspect->second), speed));
+    } else {
+      cards.add(card_data(card, {}, speed));
+    }
+  }
 }
 
 Json comparison_data(const Comparison& comparison) {
@@ -112,16 +172,18 @@ Json comparison_data(const Comparison& comparison) {
 
 void write_html(const Review& review, std::ostream& out) {
   const std::size_t mark = page.find(data_mark);
+  const std::vector<Concern> concerns = triage(review.evidence());
+  const auto of_suspect = [&](const Concern& concern) { return suspect_data(concern, review.fleet); };
   JsonStream cards(out << page.substr(0, mark),
                    {{"verdict", verdict_data(review.verdict())},
                     {"properties", table_data()},
                     {"factNames", names_of(identifying_properties)},
                     {"facts", array_of(review.fleet.cases(), facts_row)},
                     {"figureNames", names_of(CaseDetail::properties)},
-                    {"suspects", array_of(review.suspects, suspect_row)},
+                    {"suspects", array_of(concerns, of_suspect)},
                     {"comparison", review.comparison ? comparison_data(*review.comparison) : Json()}},
                    "cards");
-  for (const Card& card : review.fleet.cards()) cards.add(card_data(card));
+  add_cards(review.fleet, concerns, cards);
   cards.close();
   out << page.substr(mark + data_mark.size());
 }

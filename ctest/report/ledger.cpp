@@ -64,7 +64,7 @@ void Ledger::read(const std::vector<Source>& sources, const Visitor& visit) {
     ahead.pop_front();
     for (DeviceResults& device : devices) {
       const std::size_t index = enter(source, device);
-      visit(index, std::move(device));
+      visit(source, index, std::move(device));
     }
   }
 }
@@ -155,7 +155,7 @@ std::vector<std::string> Ledger::not_given() const {
 void for_each_device(const std::vector<Source>& sources,
                      const std::function<void(const std::string&, DeviceResults)>& visit) {
   Ledger ledger;
-  ledger.read(sources, [&](std::size_t run, DeviceResults results) {
+  ledger.read(sources, [&](const Source& /*source*/, std::size_t run, DeviceResults results) {
     visit(ledger.run(run).name, std::move(results));
   });
   std::vector<std::string> texts;
@@ -166,8 +166,9 @@ void for_each_device(const std::vector<Source>& sources,
 std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& paths) {
   std::vector<DeviceResults> parts;
   Ledger ledger;
-  ledger.read(find_sources(paths),
-              [&](std::size_t /*run*/, DeviceResults part) { parts.push_back(std::move(part)); });
+  ledger.read(find_sources(paths), [&](const Source& /*source*/, std::size_t /*run*/, DeviceResults part) {
+    parts.push_back(std::move(part));
+  });
   for (const Suspect& gap : ledger.gaps()) {
     if (gap.kind == Suspect::Kind::unreadable) throw std::runtime_error(gap.cause);
   }

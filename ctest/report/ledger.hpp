@@ -26,8 +26,8 @@ struct RunFiles {
 
 class Ledger {
  public:
-  /// Gets the index of the run, and one device's part of a file.
-  using Visitor = std::function<void(std::size_t, DeviceResults)>;
+  /// Gets a file, the index of its run, and one device's part of it.
+  using Visitor = std::function<void(const Source&, std::size_t, DeviceResults)>;
 
   /// Reads the files in order, and holds only a few at a time. One that cannot be read becomes a gap.
   void read(const std::vector<Source>& sources, const Visitor& visit);

@@ -3,6 +3,7 @@
 
 #include "ctest/report/baseline.hpp"
 #include "ctest/report/command_line.hpp"
+#include "ctest/report/drain.hpp"
 #include "ctest/report/escape.hpp"
 #include "ctest/report/export.hpp"
 #include "ctest/report/floor_rows.hpp"
@@ -12,6 +13,7 @@
 #include "ctest/report/rank.hpp"
 #include "ctest/report/speed.hpp"
 #include "ctest/report/summary.hpp"
+#include "ctest/report/triage.hpp"
 
 namespace assay::report {
 namespace {
@@ -28,6 +30,7 @@ struct Arguments {
   double threshold_percent = default_threshold_percent;
   Expectation expectation;
   std::filesystem::path fleet_reports;  ///< the output of `peers`, known even if a later option is refused
+  std::filesystem::path drain_list;     ///< likewise
 };
 
 /// Every command that gives a verdict gives this one's. Bad input is part of it, and no error, so that the
@@ -102,6 +105,7 @@ void remove_fleet_reports(const std::filesystem::path& folder) {
 }
 
 int print_peers(const Arguments& arguments) {
+  if (!arguments.drain_list.empty()) std::filesystem::remove(arguments.drain_list);
   std::vector<Source> sources = find_sources(arguments.inputs);
   if (!arguments.output.empty()) {
     std::erase_if(sources, [&](const Source& source) {  // the reports' own folder is no node
@@ -112,6 +116,7 @@ int print_peers(const Arguments& arguments) {
   }
   const Review review = review_of(sources, arguments);
   const Verdict verdict = review.verdict();
+  const std::vector<Concern> concerns = triage(review.evidence());
   if (!arguments.output.empty()) {
     DeviceResults results = as_results(review.fleet, review.suspects);
     if (!verdict.passed() && results.count(Status::failed) == 0)
@@ -122,7 +127,8 @@ int print_peers(const Arguments& arguments) {
     write_results(results, arguments.output / fleet_file);
     write_pages(review, arguments.output);
   }
-  for (const Suspect& suspect : review.suspects) fmt::print("{}\n", printable(suspect.text()));
+  for (const Concern& concern : concerns) fmt::print("{}\n", printable(concern.suspect.text()));
+  if (!arguments.drain_list.empty()) write_drain_list(review, arguments.drain_list);
   if (review.comparison) fmt::print("Against the baseline: {}.\n", review.comparison->tally());
   return print_verdict(verdict);
 }
@@ -213,6 +219,11 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   peers->add_option("-o,--output", arguments.output, "A folder for fleet.xml, report.html and summary.md")
       ->trigger_on_parse()
       ->each([&](const std::string& folder) { arguments.fleet_reports = folder; });
+  peers->add_option("--drain", "A file for the nodes to drain: on each line a node, a tab and the reason")
+      ->type_name("FILE")
+      ->trigger_on_parse()
+      ->check([](const std::string& file) { return unfit_for_drain_list(file).value_or(""); })
+      ->each([&](const std::string& file) { arguments.drain_list = file; });
   add_baseline(*peers, arguments);
   peers->callback([&] { status = print_peers(arguments); });
 
@@ -247,7 +258,9 @@ int main(int argc, char** argv) {
   const int status =
       assay::report::run_tool("assay-report", "Merges, summarises and compares assay's result files.", argc,
                               argv, [&](CLI::App& app, int& set) { declare(app, arguments, set); });
-  if (status == assay::exit_status::usage && !arguments.fleet_reports.empty())
-    assay::report::remove_fleet_reports(arguments.fleet_reports);
+  if (status != assay::exit_status::usage) return status;
+  if (!arguments.fleet_reports.empty()) assay::report::remove_fleet_reports(arguments.fleet_reports);
+  std::error_code absent;
+  std::filesystem::remove(arguments.drain_list, absent);
   return status;
 }

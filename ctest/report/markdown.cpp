@@ -3,6 +3,7 @@
 
 #include "ctest/report/escape.hpp"
 #include "ctest/report/pages.hpp"
+#include "ctest/report/triage.hpp"
 
 namespace assay::report {
 namespace {
@@ -44,10 +45,10 @@ void write_markdown(const Review& review, std::ostream& out) {
   out << fmt::format("## assay: {}\n", verdict.sentence);
   write_table(out, "\n", verdict.remarks,
               [](const std::string& remark) { return "- " + markdown_span(remark.substr(0, longest_text)); });
-  write_table(out, "\n| Card or node | Is | Because |\n|---|---|---|\n", review.suspects,
-              [](const Suspect& suspect) {
-                return fmt::format("| {} | {} | {} |", cell(suspect.title), name_of(suspect.kind),
-                                   cell(suspect.cause));
+  write_table(out, "\n| Card or node | What is wrong |\n|---|---|\n", triage(review.evidence()),
+              [](const Concern& concern) {
+                return fmt::format("| {} | {} |", cell(concern.suspect.title),
+                                   cell(concern.suspect.reason()));
               });
   write_table(out, "\n| Device | Model | Passed | Failed | Skipped |\n|---|---|--:|--:|--:|\n",
               review.fleet.cards(), [](const Card& card) {

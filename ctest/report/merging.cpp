@@ -60,7 +60,7 @@ std::vector<Suspect> write_merged(const std::vector<std::filesystem::path>& inpu
   std::set<std::string> ids;
   std::set<std::string> planned;
   Ledger ledger;
-  ledger.read(sources, [&](std::size_t run, DeviceResults part) {
+  ledger.read(sources, [&](const Source& /*source*/, std::size_t run, DeviceResults part) {
     ids.insert(ledger.run(run).id);
     planned.insert(ledger.run(run).planned.begin(), ledger.run(run).planned.end());
     if (brief) shorten(part);

@@ -10,20 +10,6 @@
 namespace assay::report {
 namespace {
 
-void add_wrong(const Card& card, std::vector<Suspect>& found) {
-  if (card.counts.failed > 0) {
-    const CaseResult& first = card.failures.front();
-    found.push_back(card.suspect(
-        card.properties.has(property::incomplete) ? Suspect::Kind::incomplete : Suspect::Kind::wrong,
-        fmt::format("{} failed, first {}: {}", card.counts.failed, first.full_name(),
-                    first.message.substr(0, first.message.find('\n')))));
-  } else if (card.properties.has(property::incomplete)) {
-    found.push_back(card.suspect(Suspect::Kind::incomplete, "its run did not end"));
-  } else if (const auto cause = unjudged(card)) {
-    found.push_back(card.suspect(Suspect::Kind::missing, *cause));
-  }
-}
-
 struct Node {
   std::string model;
   std::set<std::string> gpus{};
@@ -42,9 +28,10 @@ void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector
     const bool is_expected = uuid && std::ranges::count(expectation.nodes, card.node) > 0;
     if (!is_expected || counted.insert(*uuid).second) node.gpus.insert(uuid.value_or(card.device));
   }
-  const auto add = [&](const std::string& node, const std::string& cause) {
+  const auto add = [&](const std::string& node, const std::string& cause,
+                       Suspect::Proof proof = Suspect::Proof::none) {
     if (std::ranges::count(fleet.gaps(), node, &Suspect::node) == 0)
-      found.push_back({node, "", node, Suspect::Kind::missing, cause});
+      found.push_back({node, "", node, Suspect::Kind::missing, cause, proof});
   };
   for (const std::string& name : std::set(expectation.nodes.begin(), expectation.nodes.end())) {
     if (!nodes.contains(name)) add(name, "the node never answered: it left no results");
@@ -64,7 +51,8 @@ void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector
     const auto wanted =
         static_cast<std::size_t>(expectation.gpus_per_node.value_or(static_cast<int>(usual.second)));
     if (node.gpus.size() < wanted) {
-      add(name, fmt::format("the node has results of {} of {} GPUs", node.gpus.size(), wanted));
+      add(name, fmt::format("the node has results of {} of {} GPUs", node.gpus.size(), wanted),
+          Suspect::Proof::fault);
     } else if (node.judged == 0) {
       add(name, "nothing was judged on the node");
     }
@@ -73,9 +61,35 @@ void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector
 
 }  // namespace
 
+std::optional<Suspect> suspect_by_cases(const Card& card) {
+  const bool is_incomplete = card.properties.has(property::incomplete);
+  if (card.counts.failed == 0) {
+    if (is_incomplete) return card.suspect(Suspect::Kind::incomplete, "its run did not end");
+    if (const auto cause = unjudged(card)) return card.suspect(Suspect::Kind::missing, *cause);
+    return std::nullopt;
+  }
+  const Findings& findings = card.findings;
+  const CaseResult& first = card.failures.front();
+  Suspect suspect = card.suspect(is_incomplete ? Suspect::Kind::incomplete : Suspect::Kind::wrong,
+                                 fmt::format("{} failed, first {}: {}", card.counts.failed, first.full_name(),
+                                             first.message.substr(0, first.message.find('\n'))));
+  if (!findings.fault.empty())
+    suspect.proof = findings.gave_wrong_results ? Suspect::Proof::wrong_results : Suspect::Proof::fault;
+  if (findings.fault_is_named) {
+    suspect.cause = findings.fault;
+    suspect.cause_follows_name = card.device != no_device;
+  } else if (findings.fault.empty()) {
+    suspect.cause = "was not judged: " + findings.doubt;
+    suspect.cause_follows_name = true;
+  }
+  return suspect;
+}
+
 std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation) {
   std::vector<Suspect> found = fleet.gaps();
-  for (const Card& card : fleet.cards()) add_wrong(card, found);
+  for (const Card& card : fleet.cards()) {
+    if (auto suspect = suspect_by_cases(card)) found.push_back(std::move(*suspect));
+  }
   add_missing(fleet, expectation, found);
   std::ranges::move(slow_cards(fleet), std::back_inserter(found));
   return found;

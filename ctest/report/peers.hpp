@@ -9,6 +9,9 @@
 
 namespace assay::report {
 
+/// The time of a shorter case says more about the launch than about the card.
+inline constexpr double shortest_compared_us = 50;
+
 struct Expectation {
   std::vector<std::string> nodes{};
   std::optional<int> gpus_per_node{};  ///< by default, what most nodes with the same model have
@@ -18,7 +21,10 @@ struct Expectation {
 /// that are below their floors along with those others. docs/fleet.md has the limits.
 std::vector<Suspect> slow_cards(const Fleet& fleet);
 
-/// Those, and the cards and nodes that are wrong or missing, and the fleet's gaps.
+/// A card that failed a case, did not end, or judged nothing.
+std::optional<Suspect> suspect_by_cases(const Card& card);
+
+/// All of those, the nodes that lack cards, and the fleet's gaps. A card may come twice.
 std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation);
 
 /// A failed case for each gap.

@@ -11,7 +11,6 @@ namespace assay::report {
 namespace {
 
 constexpr double most_slowdown = 1.10;
-constexpr double shortest_case_us = 50;
 
 /// One load has no median over cases to steady it, and one that meets the power limit differs between cards.
 constexpr double most_slowdown_of_load = 1.15;
@@ -105,7 +104,7 @@ void add_slow_routine(const std::string& routine, const Parts& parts, const Peer
       against_the_others(
           cards, [id](const Card& card) { return card.time_of(id).median_us; },
           [&](std::size_t i, const Standing& standing) {
-            if (standing.median <= shortest_case_us) return;
+            if (standing.median <= shortest_compared_us) return;
             whole[i].add(standing);
             part[i].add(standing);
           });
@@ -186,7 +185,7 @@ std::vector<Suspect> slow_cards(const Fleet& fleet) {
                                     ? fmt::format("{}", fmt::join(below_floors(*cards[i]), ", "))
                                     : fmt::format("beside its peers, {}", fmt::join(causes[i], ", "));
       if (cause.empty()) continue;
-      found.push_back(cards[i]->suspect(Suspect::Kind::slow, cause));
+      found.push_back(cards[i]->suspect(Suspect::Kind::slow, cause, Suspect::Proof::fault));
       found.back().like_its_peers = causes[i].empty();
     }
   }

@@ -24,6 +24,7 @@ struct Verdict {
   // These are for people only.
   std::string sentence;                ///< such as "PASSED on 2 GPUs."
   std::vector<std::string> remarks{};  ///< sentences on the faults, the limits and the tier
+  std::size_t remarks_on_faults = 0;   ///< they come first
   std::string line{};                  ///< the gist of both, fit to be a scheduler's reason to drain a node
 
   [[nodiscard]] bool passed() const { return outcome >= Outcome::passed_without_gpu; }

@@ -62,7 +62,7 @@ TEST_F(Health, OfEightCardsTheFaultyOnesAreNamed) {
               testing::MatchesRegex("2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9:]{8}Z"));
   EXPECT_THAT(scratch.read("results/summary.md"), HasSubstr("gpu5 (GPU-10000005) has a bad row"));
   EXPECT_THAT(scratch.run("bin/assay-report summary results").output,
-              HasSubstr("failures. gpu3 (GPU-10000003) multiprocessor 1"));
+              HasSubstr("FAILED on 3 of 8 GPUs. gpu3 (GPU-10000003) multiprocessor 1"));
 }
 
 TEST_F(Health, APassSaysWhatItCouldNotCheck) {

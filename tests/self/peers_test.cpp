@@ -91,7 +91,7 @@ TEST_F(PeersRun, AFolderOfNodesMakesAFleetsReport) {
   EXPECT_THAT(failures("fleet"), ElementsAre(HasSubstr("b gpu0 (GPU-10000000) is slow"), HasSubstr("b gpu1"),
                                              HasSubstr("d is missing")));
   EXPECT_THAT(scratch.read("results/summary.md"),
-              AllOf(HasSubstr("FAILED, because 3 of the cards and nodes are"), HasSubstr("50% longer")));
+              AllOf(HasSubstr("FAILED on 2 of 4 nodes and 2 of 2 GPUs."), HasSubstr("50% longer")));
 }
 
 }  // namespace

@@ -132,7 +132,7 @@ TEST_F(Gate, AnUpgradeSaysWhatChanged) {
                 "Since the baseline: 2 newly wrong, 1 newly right, 2 wrong before too, 1 slower, 1 faster."),
             HasSubstr("untimed  newly wrong: right -> excused by a known fault"),
             HasSubstr("stays  wrong before too: failed -> failed")));
-  EXPECT_THAT(expect_exit(1, "R compare new new"), HasSubstr("Verdict: FAILED, with 2 failures."));
+  EXPECT_THAT(expect_exit(1, "R compare new new"), HasSubstr("Verdict: FAILED on 1 GPU."));
   store("known", made_up_card("a", 0, {gemm().front(), with_outcome("known", Status::skipped, known)}));
   EXPECT_THAT(expect_exit(0, "R compare known known"), HasSubstr("1 wrong before too"));
 }
@@ -182,7 +182,7 @@ TEST_F(Gate, OnePrecisionOfARoutineCanBeSlow) {
 TEST_F(Gate, ASlowMajorityFails) {
   for (const int slow : {5, 7}) {
     for (int i = 0; i < 8; ++i) store("run", made_up_card("a", i, gemm(i < slow ? 2 : 1)));
-    EXPECT_THAT(verdict(1, "run"), AllOf(HasSubstr("because " + std::to_string(slow) + " of the cards"),
+    EXPECT_THAT(verdict(1, "run"), AllOf(HasSubstr("FAILED on " + std::to_string(slow) + " of 8 GPUs."),
                                          Not(HasSubstr("gpu7"))));
   }
 }

@@ -51,7 +51,7 @@ TEST_F(Reading, NodesWithOneHostNameStayApart) {
   store_as_vm("b", 2);
   store_as_vm("c", 1);
   store_as_vm("d", 0);
-  EXPECT_THAT(verdict(0, "a b"), HasSubstr("PASSED on 4 GPUs."));
+  EXPECT_THAT(verdict(0, "a b"), HasSubstr("PASSED on 4 GPUs in 2 nodes."));
   EXPECT_THAT(verdict(1, "a c"), HasSubstr("vm#2 is missing: the node has results of 1 of 2 GPUs"));
   EXPECT_THAT(verdict(1, "c/*.xml a/*.xml"), HasSubstr("1 of 2 GPUs"));
   EXPECT_THAT(verdict(1, "a d"), HasSubstr("0 of 2 GPUs"));
@@ -82,7 +82,8 @@ TEST_F(Reading, ABaselineThatHoldsTheRunOrOnlySomeCasesSaysWhatItGates) {
 TEST_F(Reading, ACardCountsOnceAndACopyIsNoNode) {
   store_node("nodes/a", "a", 2, {{"run_id", "1"}});
   store_node("nodes/b", "a", 2, {{"run_id", "2"}});
-  EXPECT_THAT(verdict(0, "nodes"), AllOf(HasSubstr("on 2 GPUs."), HasSubstr("GPU-a0 is one card, in a, b.")));
+  EXPECT_THAT(verdict(0, "nodes"),
+              AllOf(HasSubstr("on 2 GPUs in 2 nodes."), HasSubstr("GPU-a0 is one card, in a, b.")));
   EXPECT_THAT(expect_exit(1, "R peers nodes --nodes a,b"),
               HasSubstr("b is missing: the node has results of 0 of 2"));
   EXPECT_THAT(expect_exit(1, "ln -s gone nodes/d; R peers nodes; status=$?; rm nodes/d; exit $status"),
@@ -132,7 +133,8 @@ TEST_F(Reading, ResultsAreFoundAtAnyDepth) {
   std::filesystem::create_directory_symlink("..", scratch / "nodes/a/up");
   expect_exit(0, "R peers nodes --nodes a,b");
   store("nodes/b/results", made_up_card("b", 0, {{"Gemm", "a", Status::failed, "why"}}));
-  EXPECT_THAT(verdict(1, "nodes"), HasSubstr("FAILED, with 1 failure. Failing: b gpu0 (GPU-b0)."));
+  EXPECT_THAT(verdict(1, "nodes"),
+              HasSubstr("FAILED on 1 of 2 nodes and 1 of 2 GPUs. Failing: b gpu0 (GPU-b0)."));
   store_node("nodes", "c", 1);
   verdict(1, "nodes");
 }

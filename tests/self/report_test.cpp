@@ -146,7 +146,7 @@ TEST(Report, AnyFaultInTheEvidenceFailsTheVerdict) {
   expect({&cpu}, passed_without_gpu, "PASSED on the CPU alone; no GPU was validated.");
   expect({.comparison = &same}, passed, "PASSED against the baseline.");
   expect({}, undecided, "FAILED, because nothing was judged.");
-  expect({&wrong, absent, &same}, failed, "FAILED, with 1 failure.");
+  expect({&wrong, absent, &same}, failed, "FAILED on 1 GPU.");
   expect({&gpu, absent, &same}, failed, "FAILED, because 1 of the cards and nodes is missing or slow.");
   expect({.suspects = absent}, failed, "FAILED, because 1 of the cards and nodes is missing or slow.");
   expect({&gpu, {}, &slower}, failed, "FAILED against the baseline.");

@@ -17,6 +17,9 @@ const html = (tag, attributes = {}, ...children) => fill(document.createElement(
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** @param {string} id @param {string} title @param {...(Child | Child[])} children */
+const section = (id, title, ...children) => html("section", {id}, html("h2", {}, title), ...children);
+
 /** Three digits. @param {?number} value */
 function short(value) {
   if (value === null || value === undefined) return "";
@@ -52,17 +55,26 @@ const legend = (names) =>
   html("p", {}, [...new Set(names)].map((name) =>
     html("span", {class: "key"}, html("i", {style: `background:${colourOf(name)}`}), name)));
 
+/** @param {Object<string, string>} meanings by the class that gives the colour */
+const toneKey = (meanings) =>
+  html("p", {class: "faint"}, Object.entries(meanings).map(([tone, text]) => html("span", {class: "key"}, html("i", {class: tone}), text)));
+
+/** @param {number} tick */
+const tickText = (tick) => tick < 1e6 ? short(tick) : `${short(tick / 1e6)}M`;
+
 /**
  * An axis that holds the values: its ticks, and the place of a value from 0 to 1.
- * @param {number[]} values @param {number} base of a logarithmic axis; 0 for a linear one from zero
+ * @param {number[]} values @param {number} base of a logarithmic axis; 0 for a linear one
+ * @param {number} least what a linear one must reach down to
  */
-function axis(values, base) {
+function axis(values, base, least = 0) {
   const most = values.reduce((a, b) => Math.max(a, b), 0) || 1;
   if (!base) {
-    const unit = 10 ** Math.floor(Math.log10(most / 4));
-    const step = unit * [1, 2, 5, 10].find((factor) => unit * factor * 5 >= most);
-    const steps = Math.ceil(most / step);
-    return {ticks: Array.from({length: steps + 1}, (_, i) => i * step), place: (value) => value / (steps * step)};
+    const unit = 10 ** Math.floor(Math.log10((most - least) / 4));
+    const step = unit * [1, 2, 5, 10].find((factor) => unit * factor * 5 >= most - least);
+    const first = Math.floor(least / step);
+    const steps = Math.ceil(most / step) - first;
+    return {ticks: Array.from({length: steps + 1}, (_, i) => (first + i) * step), place: (value) => (value / step - first) / steps};
   }
   const log = (value) => Math.log2(value) / Math.log2(base);
   const low = Math.floor(log(values.reduce((a, b) => Math.min(a, b), most)));
@@ -90,12 +102,40 @@ function lineChart(title, lines, axes) {
     svg("text", {x: 290, y: 17, "text-anchor": "end"}, axes.y),
     svg("text", {x: 169, y: 184, "text-anchor": "middle"}, axes.x),
     up.ticks.flatMap((tick) => [svg("line", {x1: 56, x2: 282, y1: y(tick), y2: y(tick)}),
-                                svg("text", {x: 52, y: y(tick) + 3, "text-anchor": "end"}, tick < 1e6 ? short(tick) : `${tick / 1e6}M`)]),
+                                svg("text", {x: 52, y: y(tick) + 3, "text-anchor": "end"}, tickText(tick))]),
     across.ticks.map((tick) => svg("text", {x: x(tick), y: 171, "text-anchor": "middle"}, exact(tick))),
     lines.flatMap((line) => [
       svg("polyline", {points: line.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" "), fill: "none",
                        stroke: colourOf(line.name), "stroke-width": 1.5}),
       ...dots(line)]));
+}
+
+/**
+ * A dot for each card, from left to right. The axis spans at least a fifth of the median, so that noise looks small.
+ * @param {string} title @param {string} unit
+ * @param {{value: ?number, label: string, tick: string, address: string, marked: boolean}[]} cards
+ */
+function dotChart(title, unit, cards) {
+  const width = cards.length > 16 ? 600 : 300;
+  const values = cards.map((card) => card.value).filter(Boolean);
+  const usual = median(values);
+  const up = axis([...values, 1.05 * usual], 0, values.reduce((a, b) => Math.min(a, b), 0.85 * usual));
+  const x = (index) => 56 + (width - 70) * (index + 0.5) / cards.length;
+  const y = (value) => 112 - 82 * up.place(value);
+  const groups = [...groupBy(cards.keys(), (index) => cards[index].tick)];
+  const every = Math.ceil(groups.length * (6 * Math.max(...groups.map(([tick]) => tick.length)) + (width > 300 ? 24 : 4)) / (width - 70));
+  const dot = (card, index) => svg("a", {href: card.address},
+    svg("circle", {cx: x(index), cy: y(card.value), r: card.marked || cards.length <= 64 ? 3 : 1.4, class: card.marked ? "marked" : "dot"},
+        svg("title", {}, `${card.label}: ${short(card.value)} ${unit}`)));
+  const dots = (marked) => cards.map((card, index) => card.value && card.marked === marked && dot(card, index));
+  return svg("svg", {viewBox: `0 0 ${width} 134`, role: "img", "aria-label": title},
+    svg("text", {x: 10, y: 17, class: "title"}, title),
+    svg("text", {x: width - 10, y: 17, "text-anchor": "end"}, unit),
+    up.ticks.flatMap((tick) => [svg("line", {x1: 56, x2: width - 14, y1: y(tick), y2: y(tick)}),
+                                svg("text", {x: 52, y: y(tick) + 3, "text-anchor": "end"}, tickText(tick))]),
+    groups.filter((_, i) => i % every === 0).map(([tick, indices]) =>
+      svg("text", {x: (x(indices[0]) + x(indices.at(-1))) / 2, y: 126, "text-anchor": "middle"}, tick)),
+    dots(false), svg("line", {x1: 56, x2: width - 14, y1: y(usual), y2: y(usual), class: "median"}), dots(true));
 }
 
 /**
@@ -131,6 +171,12 @@ function table(heads, rows, style = "") {
   const cell = (content) => content instanceof HTMLTableCellElement ? content : html("td", {}, content);
   return html("div", {class: "scroll"}, html("table", {class: style},
     html("tr", {}, heads.map((head) => html("th", {}, head))), rows.map((row) => html("tr", {}, row.map(cell)))));
+}
+
+/** The same without the columns that are empty in every row. @type {typeof table} */
+function fullTable(heads, rows, style) {
+  const used = (_, column) => rows.some((row) => row[column] !== "");
+  return table(heads.filter(used), rows.map((row) => row.filter(used)), style);
 }
 
 /**

@@ -1,0 +1,86 @@
+#include "ctest/report/triage.hpp"
+
+#include <map>
+
+namespace assay::report {
+namespace {
+
+class Concerns {
+ public:
+  explicit Concerns(std::span<const Card> cards) {
+    for (const Card& card : cards) cards_.try_emplace(card.title(), &card);
+  }
+
+  void add(Suspect suspect) {
+    const auto found = cards_.find(suspect.title);
+    const Card* const card = suspect.device.empty() || found == cards_.end() ? nullptr : found->second;
+    if (suspect.device == no_device) suspect.title = suspect.node.empty() ? "the run" : suspect.node;
+    const auto [place, is_new] = places_.try_emplace(suspect.title, all_.size());
+    if (is_new) {
+      all_.push_back({std::move(suspect), card});
+      return;
+    }
+    Concern& known = all_[place->second];
+    if (known.card == nullptr) known.card = card;
+    if (suspect.proof < known.suspect.proof) std::swap(suspect, known.suspect);
+    known.suspect.cause += "; " + suspect.cause;
+  }
+
+  /// A card gets only its worst difference, and none if it is a suspect already.
+  void add(const Difference& difference, std::span<const Card> cards) {
+    const std::string cause = "differs from the baseline in " + difference.name + ": " + difference.text();
+    if (difference.device == no_device) {
+      add(Suspect{difference.node, no_device, "", Suspect::Kind::missing, cause,
+                  difference.name == difference.node ? Suspect::Proof::none : Suspect::Proof::fault, true});
+      return;
+    }
+    if (!compared_.emplace(difference.node, difference.device).second) return;
+    const auto card = std::ranges::find_if(cards, [&](const Card& one) {
+      return one.node == difference.node && one.device == difference.device;
+    });
+    if (card == cards.end() || places_.contains(card->title())) return;
+    Suspect suspect = card->suspect(Suspect::Kind::slow, cause, Suspect::Proof::fault);
+    suspect.cause_follows_name = true;
+    add(std::move(suspect));
+  }
+
+  std::vector<Concern> worst_first() && {
+    std::ranges::stable_sort(all_, {}, [](const Concern& one) {
+      return std::tuple(one.suspect.proof, one.suspect.kind,
+                        one.card == nullptr ? 0 : -one.card->counts.failed);
+    });
+    return std::move(all_);
+  }
+
+ private:
+  std::map<std::string, const Card*> cards_;   ///< by title
+  std::map<std::string, std::size_t> places_;  ///< in all_, by title
+  std::set<std::pair<std::string, std::string>> compared_;
+  std::vector<Concern> all_;
+};
+
+}  // namespace
+
+std::vector<Concern> triage(const Evidence& evidence) {
+  std::span<const Card> cards;
+  if (evidence.fleet != nullptr) cards = evidence.fleet->cards();
+  Concerns concerns(cards);
+  std::set<std::string> given;
+  const bool takes_gaps = evidence.suspects.empty() && evidence.fleet != nullptr;
+  for (const Suspect& suspect : takes_gaps ? evidence.fleet->gaps() : evidence.suspects) {
+    given.insert(suspect.title);
+    concerns.add(suspect);
+  }
+  for (const Card& card : cards) {
+    if (auto suspect = suspect_by_cases(card); suspect && !given.contains(suspect->title))
+      concerns.add(std::move(*suspect));
+  }
+  if (evidence.comparison != nullptr) {
+    for (const Difference& difference : evidence.comparison->differences) {
+      if (difference.fails()) concerns.add(difference, cards);
+    }
+  }
+  return std::move(concerns).worst_first();
+}
+
+}  // namespace assay::report
