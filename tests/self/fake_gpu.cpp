@@ -2,6 +2,7 @@
 // assay-fake is the real program on a machine that the environment describes:
 //
 //   FAKE_GPUS        how many cards, or "broken" for one that CUDA cannot use
+//   FAKE_VISIBLE     the cards that CUDA offers, in its order, such as 2,0. Faults follow the card
 //   FAKE_GPU_BYTES   each card's free memory
 //   FAKE_GPU_TOTAL   each card's memory, if not all is free
 //   FAKE_INTEGRATED  set if that memory is the host's
@@ -38,6 +39,12 @@ namespace {
 std::string setting(const char* name, const char* otherwise) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : otherwise;
+}
+
+/// The number of the card that has this index.
+int card_at(int index) {
+  const std::vector<std::string> visible = split(setting("FAKE_VISIBLE", ""), ",");
+  return visible.empty() ? index : std::stoi(visible.at(index));
 }
 
 bool is_integrated() { return !setting("FAKE_INTEGRATED", "").empty(); }
@@ -147,11 +154,12 @@ Inventory ask_cuda() {
   const std::string count = setting("FAKE_GPUS", "0");
   if (count == "0" || count == "broken") return {.gpus = {}, .obstacle = "no made-up driver is installed"};
   Inventory inventory;
-  for (int i = 0; i < std::stoi(count); ++i) {
+  const auto visible = std::ssize(split(setting("FAKE_VISIBLE", ""), ","));
+  for (int i = 0; i < (visible > 0 ? visible : std::stoi(count)); ++i) {
     inventory.gpus.push_back(
         {.index = i,
          .name = replace_all(setting("FAKE_MODEL", "Made-up GPU"), "#", std::to_string(i)),
-         .uuid = "GPU-" + std::to_string(10000000 + i),
+         .uuid = "GPU-" + std::to_string(10000000 + card_at(i)),
          .pci_id = "0000:00:00.0",
          .peak_gflops_s = std::stod(setting("FAKE_PEAK", "0")),
          .memory_bytes = std::stod(setting("FAKE_GPU_TOTAL", setting("FAKE_GPU_BYTES", "1e6").c_str())),
@@ -165,7 +173,7 @@ Inventory ask_cuda() {
 bool gpu_is_installed() { return setting("FAKE_GPUS", "0") != "0"; }
 
 std::unique_ptr<Device> open_gpu(int index) {
-  this_card = "gpu" + std::to_string(index);
+  this_card = "gpu" + std::to_string(card_at(index));
   commit(fault_in("open"));
   return std::make_unique<FakeGpu>();
 }
