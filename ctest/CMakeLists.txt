@@ -17,6 +17,7 @@ target_include_directories(assay_report SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_D
 
 assay_layer(assay_launcher STATIC ctest/launcher
   announce.cpp child.cpp closing.cpp ctest_options.cpp device_test.cpp discovery.cpp folder.cpp health.cpp
+  metrics.cpp
   parsed_journal.cpp plan.cpp program.cpp progress.cpp record.cpp settings.cpp shelf.cpp validate.cpp validate_line.cpp)
 target_link_libraries(assay_launcher PUBLIC assay_report assay_journal)
 
@@ -62,3 +63,4 @@ install(FILES announce.cmake discover.cmake DESTINATION share/assay)
 configure_file(assay-validate "${PROJECT_BINARY_DIR}/assay-validate" COPYONLY)
 install(PROGRAMS assay-validate DESTINATION bin)
 install(PROGRAMS ../ci/slurm DESTINATION bin RENAME assay-slurm)
+install(DIRECTORY ../ci/templates DESTINATION share/assay USE_SOURCE_PERMISSIONS)

@@ -123,7 +123,12 @@ void refuse_health(const std::filesystem::path& results, const std::string& caus
 report::Summary check_health(const HealthRun& run) {
   catch_interrupts();
   std::signal(SIGCHLD, SIG_DFL);  // a daemon that starts us may have left it ignored, which defeats waitpid
-  if (!run.results.empty()) return check_into(run, run.results);
+  const auto check_and_show = [&](const std::filesystem::path& results) {
+    report::Summary summary = check_into(run, results);
+    if (run.read_results) run.read_results(results);
+    return summary;
+  };
+  if (!run.results.empty()) return check_and_show(run.results);
   std::string folder = (std::filesystem::temp_directory_path() / "assay-health-XXXXXX").string();
   if (mkdtemp(folder.data()) == nullptr) throw std::system_error(errno, std::generic_category(), folder);
   const std::unique_ptr<const std::string, void (*)(const std::string*)> remover(
@@ -131,7 +136,7 @@ report::Summary check_health(const HealthRun& run) {
         std::error_code ignored;
         std::filesystem::remove_all(*path, ignored);
       });
-  report::Summary summary = check_into(run, folder);
+  report::Summary summary = check_and_show(folder);
   summary.footer.clear();
   return summary;
 }

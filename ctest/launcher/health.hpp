@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct HealthRun {
   std::size_t required_gpus = 0;
   std::chrono::seconds time_limit{120};  ///< a card that has not finished by then fails
   std::filesystem::path results;         ///< empty to keep none
+  std::function<void(const std::filesystem::path&)>
+      read_results;  ///< may be empty; it gets the finished folder
 };
 
 /// Leaves the cause in place of the last run's reports, if there is a folder for them.

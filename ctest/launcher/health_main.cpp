@@ -3,13 +3,16 @@
 #include <fmt/ranges.h>
 #include <CLI/CLI.hpp>
 
+#include <csignal>
 #include <cstdlib>
 #include <random>
 
 #include "common/exit_status.hpp"
 #include "common/text.hpp"
 #include "ctest/launcher/health.hpp"
+#include "ctest/launcher/metrics.hpp"
 #include "ctest/report/escape.hpp"
+#include "ctest/report/ledger.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -24,6 +27,7 @@ struct Arguments {
   std::string timeout = "30s";
   bool shared = false;
   std::string link;
+  std::string node;
   std::vector<std::string> faults;
   std::vector<std::string> floor_files;
 };
@@ -63,6 +67,11 @@ void declare(CLI::App& app, Arguments& arguments) {
                  "A card that has not finished after this many seconds fails (default 120)")
       ->check(CLI::Range(1, longest_limit))
       ->type_name("SECONDS");
+  app.add_option("--node", arguments.node, "The node's name in the results (default: its host name)")
+      ->envname("ASSAY_NODE")
+      ->type_name("NAME");
+  app.add_option("--prometheus", "Also write the verdict and the measurements there, for node_exporter")
+      ->type_name("FILE.prom");
   app.set_version_flag("--version", "assay-health " ASSAY_VERSION);
   app.footer(footer);
 }
@@ -94,33 +103,81 @@ int status_of(report::Verdict::Outcome outcome) {
   return outcome == report::Verdict::Outcome::failed ? exit_status::failed : exit_status::nothing_judged;
 }
 
+/// The message of its error, if it has one.
+std::optional<std::string> attempt(const std::function<void()>& step) {
+  try {
+    step();
+    return std::nullopt;
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+}
+
+/// From the words that were read, so that a run with another bad option replaces the last verdict too.
+std::optional<MetricsFile> metrics_file_of(const CLI::App& app) {
+  const std::vector<std::string>& names = app.get_option("--prometheus")->results();
+  return names.empty() ? std::nullopt : std::optional(MetricsFile(names.back()));
+}
+
+/// Prints all but the verdict.
+HealthOutcome check(const Arguments& arguments, const std::optional<MetricsFile>& metrics) {
+  for (const char* name : {"GTEST_FILTER", "GTEST_REPEAT"})
+    unsetenv(name);  // the verdict covers the whole tier
+  setenv("OMP_WAIT_POLICY", "passive",
+         0);  // idle threads would spin on the cores of the other cards' processes
+  setenv("ASSAY_NODE", arguments.node.c_str(), 1);
+
+  HealthRun run = run_of(arguments);
+  std::vector<report::DeviceResults> devices;
+  if (metrics) {
+    // A run that is killed must not leave the last one's pass. An error here comes again at the end.
+    attempt([&] { metrics->publish({exit_status::nothing_judged, "UNKNOWN: the check has not ended"}); });
+    // If they cannot be read, the verdict says why.
+    run.read_results = [&](const std::filesystem::path& folder) {
+      attempt([&] { devices = report::read_all({folder}); });
+    };
+  }
+  const report::Summary summary = check_health(run);
+  fmt::print("{}Tier health, seed {}.\n{}", summary.details, arguments.seed, summary.footer);
+  return {status_of(summary.verdict.outcome), one_line(summary.verdict.line), std::move(devices)};
+}
+
 int run_program(int argc, char** argv) {
   Arguments arguments;
   CLI::App app("Tells in seconds whether each GPU of this machine is healthy.", "assay-health");
   declare(app, arguments);
+  std::signal(SIGXFSZ, SIG_IGN);  // a write past a limit on file size then fails, as on a full disk
+  std::optional<MetricsFile> metrics;
+  HealthOutcome outcome;
+  const auto refuse = [&](const std::string& cause, const char* advice) {
+    refuse_health(results_folder(), cause);
+    outcome = {exit_status::usage, fmt::format("assay-health: {}{}", one_line(cause), advice)};
+  };
   try {
     app.parse(argc, argv);
-    for (const char* name : {"GTEST_FILTER", "GTEST_REPEAT"})
-      unsetenv(name);  // the verdict covers the whole tier
-    setenv("OMP_WAIT_POLICY", "passive",
-           0);  // idle threads would spin on the cores of the other cards' processes
-    const report::Summary summary = check_health(run_of(arguments));
-    fmt::print("{}Tier health, seed {}.\n{}{}\n", summary.details, arguments.seed, summary.footer,
-               one_line(summary.verdict.line));
-    return status_of(summary.verdict.outcome);
+    if (const auto problem = attempt([&] { metrics = metrics_file_of(app); })) {
+      refuse(*problem, "");
+    } else {
+      outcome = check(arguments, metrics);
+    }
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    refuse_health(results_folder(), error.what());
-    fmt::print(stderr, "assay-health: {} (see --help)\n", one_line(error.what()));
-    return exit_status::usage;
+    attempt([&] { metrics = metrics_file_of(app); });
+    refuse(error.what(), " (see --help)");
   } catch (const UsageError& error) {
-    fmt::print(stderr, "{}\n", one_line(error.what()));
-    return exit_status::usage;
+    outcome = {exit_status::usage, one_line(error.what())};
   } catch (const std::exception& error) {
-    fmt::print("UNKNOWN: {}\n", one_line(error.what()));
-    return exit_status::nothing_judged;
+    outcome = {exit_status::nothing_judged, "UNKNOWN: " + one_line(error.what())};
   }
+  if (const auto problem = metrics ? attempt([&] { metrics->publish(outcome); }) : std::nullopt) {
+    fmt::print("{}\n", one_line(*problem));
+    if (outcome.status == exit_status::passed)
+      outcome = {exit_status::nothing_judged, "UNKNOWN: the metrics were not stored"};
+  }
+  std::fflush(stdout);
+  fmt::print(outcome.status == exit_status::usage ? stderr : stdout, "{}\n", outcome.line);
+  return outcome.status;
 }
 
 }  // namespace

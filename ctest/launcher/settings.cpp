@@ -17,9 +17,9 @@ namespace {
 constexpr std::string_view variable_prefix = "ASSAY_";
 constexpr const char* start_variable = "ASSAY_CTEST_START";
 
-constexpr std::array<std::string_view, 13> run_settings{
+constexpr std::array<std::string_view, 14> run_settings{
     "tier",    "dev",          "shapes",   "seed",      "timeout", "known-issues", "save",
-    "results", "require-gpus", "baseline", "threshold", "spread",  "progress-fd"};
+    "results", "require-gpus", "baseline", "threshold", "spread",  "progress-fd",  "node"};
 
 /// The project's scripts and programs set these for each other.
 bool is_internal(std::string_view variable) {

@@ -77,7 +77,7 @@ class LineReader {
     } else if (!line_.is_burn_in) {
       take_for_ctest(word);
     } else if (word.name == "--results" || word.name == "--baseline" || word.name == "--threshold" ||
-               word.name == "--dev") {
+               word.name == "--dev" || word.name == "--node") {
       take_setting(word);
     } else {
       line_.lists |=
