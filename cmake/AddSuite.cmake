@@ -2,6 +2,8 @@
 #
 # Builds a program like `assay` that judges the implementations and routines which the sources register, and gives it
 # CTest tests per device. It can use GPUs if the project has enabled the CUDA language.
+#
+# In place of the sources it takes one Python file, which the package `assay` of Python3_EXECUTABLE then runs.
 include_guard(GLOBAL)
 
 macro(assay_add_suite name)
@@ -10,9 +12,42 @@ macro(assay_add_suite name)
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
     set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   endif()
-  _assay_add_program(${name} ${ARGN})
-  _assay_add_tests(${name})
+  if("${ARGN}" MATCHES "\\.py(;|$)")
+    _assay_add_script(${name} ${ARGN})
+    _assay_add_tests(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.sh")
+  else()
+    _assay_add_program(${name} ${ARGN})
+    _assay_add_tests(${name} "$<TARGET_FILE:${name}>")
+  endif()
 endmacro()
+
+# <name>.sh stands for the program. A build renews it when the file has changed, which tells --rerun-failed so.
+function(_assay_add_script name file)
+  if(ARGC GREATER 2)
+    message(FATAL_ERROR "assay_add_suite(${name}): a Python file must be the only source. It may import others.")
+  endif()
+  cmake_path(ABSOLUTE_PATH file NORMALIZE)
+  find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+  execute_process(COMMAND "${Python3_EXECUTABLE}" -c "from assay import implement" RESULT_VARIABLE status ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "assay_add_suite(${name}): ${Python3_EXECUTABLE} lacks the package `assay`. Install it there, "
+                        "or set Python3_EXECUTABLE.")
+  endif()
+
+  string(REPLACE "'" "'\\''" python_word "${Python3_EXECUTABLE}")
+  string(REPLACE "'" "'\\''" file_word "${file}")
+  set(script "${CMAKE_CURRENT_BINARY_DIR}/${name}.sh")
+  file(CONFIGURE OUTPUT "${script}" @ONLY CONTENT [[
+#!/bin/sh
+exec '@python_word@' -m assay '@file_word@' "$@"
+]])
+  file(CHMOD "${script}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+  add_custom_command(OUTPUT ${name}.stamp COMMAND "${CMAKE_COMMAND}" -E touch ${name}.sh ${name}.stamp DEPENDS "${file}" VERBATIM)
+  add_custom_target(${name} ALL DEPENDS ${name}.stamp)
+  if(TARGET assay-launch)
+    add_dependencies(${name} assay-launch assay-report)
+  endif()
+endfunction()
 
 function(_assay_add_program name)
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
@@ -41,7 +76,7 @@ function(_assay_add_program name)
   endif()
 endfunction()
 
-function(_assay_add_tests name)
+function(_assay_add_tests name program)
   get_property(programs GLOBAL PROPERTY ASSAY_PROGRAMS)
   get_property(scripts GLOBAL PROPERTY ASSAY_SCRIPTS)
   set(mark "# Written by assay_add_suite.\n")
@@ -49,7 +84,7 @@ function(_assay_add_tests name)
 
   set(stem "${CMAKE_CURRENT_BINARY_DIR}/${name}.assay")
   file(GENERATE OUTPUT "${stem}$<CONFIG>.cmake" CONTENT "${settings}set(ASSAY_SUITE ${name})
-set(ASSAY_SUITE_PROGRAM [==[$<TARGET_FILE:${name}>]==])
+set(ASSAY_SUITE_PROGRAM [==[${program}]==])
 include([==[${scripts}/discover.cmake]==])
 ")
   get_property(several GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)

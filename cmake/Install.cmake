@@ -23,8 +23,9 @@ foreach(name IN ITEMS libgfortran.so.5 libquadmath.so.0)
   endif()
 endforeach()
 
+set(assay_bundled "^lib(openblas|lapacke|gfortran|quadmath|gomp|omp|fmt|pugixml|gtest)")
 install(TARGETS ${assay_programs} RUNTIME_DEPENDENCY_SET assay_libraries RUNTIME DESTINATION bin)
 install(RUNTIME_DEPENDENCY_SET assay_libraries
-  PRE_INCLUDE_REGEXES "^lib(openblas|lapacke|gfortran|quadmath|gomp|omp|fmt|pugixml|gtest)"
+  PRE_INCLUDE_REGEXES "${assay_bundled}"
   PRE_EXCLUDE_REGEXES "."
   LIBRARY DESTINATION lib/assay)

@@ -18,7 +18,8 @@ target_include_directories(assay_report SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_D
 assay_layer(assay_launcher STATIC ctest/launcher
   announce.cpp child.cpp closing.cpp ctest_options.cpp device_test.cpp discovery.cpp folder.cpp health.cpp
   metrics.cpp
-  parsed_journal.cpp plan.cpp program.cpp progress.cpp record.cpp settings.cpp shelf.cpp validate.cpp validate_line.cpp)
+  parsed_journal.cpp plan.cpp program.cpp progress.cpp record.cpp settings.cpp shelf.cpp validate.cpp validate_line.cpp
+  lone_suite.cpp)
 target_link_libraries(assay_launcher PUBLIC assay_report assay_journal)
 
 add_executable(assay-report report/main.cpp)

@@ -1,11 +1,12 @@
-// assay-launch: what CTest runs. It is no interface for people; the scripts in ctest/ and ci/ are its only
-// callers.
+// assay-launch: what CTest runs. It is no interface for people; the scripts in ctest/ and ci/ and the
+// Python package are its only callers.
 #include <span>
 
 #include "ctest/launcher/announce.hpp"
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/device_test.hpp"
 #include "ctest/launcher/discovery.hpp"
+#include "ctest/launcher/lone_suite.hpp"
 #include "ctest/launcher/validate.hpp"
 #include "ctest/report/command_line.hpp"
 
@@ -17,6 +18,7 @@ struct Arguments {
   std::string plan;
   TestName test;
   bool probe = false;
+  LoneSuite lone;
   std::vector<std::string> words;  ///< all after the first "--", which CLI11 would interpret
 };
 
@@ -44,6 +46,13 @@ int run_test(const ResultsFolder& folder, const Arguments& arguments) {
 int finish_run(const ResultsFolder& folder) {
   catch_interrupts();
   return folder.has_begun() ? print_status(folder.finish()) : refuse_without_begin(folder);
+}
+
+int run_without_ctest(LoneSuite suite, const std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  suite.command.assign(words.begin(), dashes);
+  if (dashes != words.end()) suite.options.assign(dashes + 1, words.end());
+  return run_lone_suite(suite);
 }
 
 void declare(CLI::App& app, Arguments& arguments, int& status) {
@@ -75,6 +84,12 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   app.add_subcommand("announce", "Print the verdicts, after CTest's last test")->callback([&] {
     status = report::status_of(announce());
   });
+
+  CLI::App* const lone =
+      app.add_subcommand("suite", "Run a suite without CTest. After --: its command, --, and its options");
+  lone->add_flag("--quiet", arguments.lone.quiet, "Print only the verdict");
+  lone->add_option("results", arguments.lone.results)->required();
+  lone->callback([&] { status = run_without_ctest(arguments.lone, arguments.words); });
 
   CLI::App* const validation =
       app.add_subcommand("validate", "Run a tier. After --: assay-validate's arguments");

@@ -11,6 +11,7 @@ namespace assay::launcher {
 std::vector<std::vector<std::string>> Program::ask(const std::string& question,
                                                    const std::vector<std::string>& options) const {
   std::vector<std::string> command{file_.string(), question};
+  command.insert(command.begin() + 1, first_arguments_.begin(), first_arguments_.end());
   command.insert(command.end(), options.begin(), options.end());
   const auto deadline = std::chrono::steady_clock::now() + patience_;
   std::string output;

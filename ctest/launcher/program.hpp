@@ -27,6 +27,13 @@ class Program {
   explicit Program(std::filesystem::path file, std::chrono::seconds patience = std::chrono::minutes(5))
       : file_(std::move(file)), patience_(patience) {}
 
+  /// One that takes several words to start, such as an interpreter and its script.
+  static Program started_by(const std::vector<std::string>& command) {
+    Program program(command.at(0));
+    program.first_arguments_.assign(command.begin() + 1, command.end());
+    return program;
+  }
+
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
 
   [[nodiscard]] std::vector<ListedTest> tests(const std::vector<std::string>& options) const;
@@ -47,6 +54,7 @@ class Program {
                                                           const std::vector<std::string>& options) const;
 
   std::filesystem::path file_;
+  std::vector<std::string> first_arguments_;
   std::chrono::seconds patience_;
 };
 

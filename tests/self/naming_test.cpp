@@ -90,7 +90,7 @@ TEST_F(Naming, AReplayOfAWholeNodesCaseFindsItsCardAtAnotherIndex) {
 }
 
 TEST(ReplayCommand, TellsTheSecondCardFromTheEleventh) {
-  const Replay replay("my assay", {}, {{1, "", "GPU-aaaaaaaa"}, {10, "", "GPU-bbbbbbbb"}}, true);
+  const Replay replay({"my assay"}, {}, {{1, "", "GPU-aaaaaaaa"}, {10, "", "GPU-bbbbbbbb"}}, true);
   EXPECT_EQ(
       replay.command_for("gpu10/Pair.Holds/to_gpu1"),
       "'my assay' --dev GPU-aaaaaaaa,GPU-bbbbbbbb --gtest_filter=GPU-bbbbbbbb/Pair.Holds/to_GPU-aaaaaaaa");

@@ -1,0 +1,42 @@
+# The compiled part of the Python package: the target assay-python and the install component `python`. Neither is part
+# of a plain build, and neither needs Python.
+assay_layer(assay_python OBJECT python/native arguments.cpp interface.cpp)
+target_link_libraries(assay_python PUBLIC assay_fixtures PRIVATE fmt::fmt)
+# It runs once for a case, and has many instances of each template.
+set_source_files_properties(native/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_target_properties(assay_python PROPERTIES EXCLUDE_FROM_ALL ON)
+
+add_custom_target(assay-python)
+add_dependencies(assay-python assay-launch assay-report)
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map")
+
+# Where NVIDIA's wheels put CUDA 13's and CUDA 12's libraries. This is an RPATH, as PyTorch's is, so that both take them
+# before any in LD_LIBRARY_PATH, and the process does not mix two releases.
+set(search_path "$ORIGIN")
+foreach(wheel IN ITEMS "cu${CUDAToolkit_VERSION_MAJOR}" cublas cusolver cufft)
+  list(APPEND search_path "$ORIGIN/../../../nvidia/${wheel}/lib")
+endforeach()
+
+function(assay_python_module name)
+  add_library(assay_python_${name} MODULE EXCLUDE_FROM_ALL native/${name}.cpp)
+  assay_compile_options(assay_python_${name})
+  target_link_libraries(assay_python_${name} PRIVATE assay_python assay_routines assay_host ${ARGN})
+  target_link_options(assay_python_${name} PRIVATE "LINKER:--version-script=${exports}" LINKER:--no-undefined,--disable-new-dtags)
+  set_target_properties(assay_python_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LINK_DEPENDS "${exports}" INSTALL_RPATH "${search_path}")
+  add_dependencies(assay-python assay_python_${name})
+  install(TARGETS assay_python_${name} LIBRARY DESTINATION assay/lib/assay COMPONENT python EXCLUDE_FROM_ALL)
+endfunction()
+
+assay_python_module(without_cuda)
+if(ASSAY_HAS_CUDA)
+  assay_python_module(with_cuda assay_cuda assay_gpu assay_vendor)
+endif()
+
+install(TARGETS assay-launch assay-report RUNTIME DESTINATION assay/bin COMPONENT python EXCLUDE_FROM_ALL)
+if(ASSAY_BUNDLE_LIBRARIES)
+  install(CODE "set(assay_bundled [==[${assay_bundled}]==])
+                set(assay_report [==[$<TARGET_FILE:assay-report>]==])
+                set(assay_runner [==[$<TARGET_FILE:assay_python_without_cuda>]==])"
+          SCRIPT bundle.cmake COMPONENT python EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,97 @@
+"""Judges and times the implementations that a Python file registers.
+
+usage: python -m assay FILE.py [--results FOLDER] [options of assay]
+
+Without --results it is one process on one device. With it, every device is tested, a crash or a hang fails only its
+own case, and the folder gets JUnit files and report.html.
+"""
+
+import argparse
+import contextlib
+import io
+import os
+import signal
+import sys
+import types
+from pathlib import Path
+from typing import NoReturn
+
+from . import _native, _programs, _registry
+from ._runner import Runner, describe
+
+_FAILED = 1
+_USAGE = 2
+
+
+def _stop(status: int, message: str) -> NoReturn:
+    print(f"assay: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def _import(file: Path) -> None:
+    """As `python FILE` would, but not as `__main__`. It takes no cached bytecode, which may be a second out of date."""
+    try:
+        source = file.read_bytes()
+    except OSError as error:
+        _stop(_USAGE, f"cannot read {file}: {error.strerror}")
+    module = sys.modules["__kernels__"] = types.ModuleType("__kernels__")
+    module.__file__ = str(file)
+    sys.argv[:] = [str(file)]
+    sys.path.insert(0, str(file.resolve().parent))
+    try:
+        exec(compile(source, file, "exec"), vars(module))  # noqa: S102
+    except BaseException as error:  # noqa: BLE001 - sys.exit(0) must not look like a pass
+        _stop(_FAILED, f"{file} could not be imported:\n{describe(error)}")
+    if not _registry.declared:
+        _stop(_FAILED, f'{file} registers no implementation; is @assay.implement under `if __name__ == "__main__"`?')
+
+
+def _import_quietly(file: Path) -> None:
+    """The launcher reads a listing, and would take a line that the file prints for a part of it."""
+    printed = io.StringIO()
+    try:
+        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+            _import(file)
+    except SystemExit:
+        sys.stderr.write(printed.getvalue())
+        raise
+
+
+def main(words: list[str]) -> int:
+    # Python would turn Ctrl-C into an exception, which ends only the running case.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # the runner has a buffer of its own
+
+    if not _native.LIBRARIES.is_dir():
+        _stop(_FAILED, f"{_native.LIBRARIES} is missing: install the package with pip, and not as an editable one")
+    if {"-h", "--help"} & set(words):
+        print(__doc__)
+        return Runner([]).run(["assay"], ["--help"])
+    if words == ["--version"]:
+        return Runner([]).run(["assay"], words)
+    if not words or words[0].startswith("-"):
+        _stop(_USAGE, "name the file first: python -m assay FILE.py [options] (see --help)")
+    file = Path(os.path.abspath(words[0]))
+    parser = argparse.ArgumentParser("assay", usage=argparse.SUPPRESS, add_help=False, allow_abbrev=False)
+    parser.add_argument("--results")
+    own, options = parser.parse_known_args(words[1:])
+    if own.results == "":
+        _stop(_USAGE, "--results needs a folder")
+
+    lists = any(option.startswith(("--list-", "--gtest_list_tests", "--version")) for option in options)
+    if own.results is not None and not lists:
+        command = _programs.launcher_command(file, options, own.results)
+        os.execv(command[0], command)
+    (_import_quietly if lists else _import)(file)
+    try:
+        runner = Runner(_registry.declared)
+    except _native.RunnerError as error:
+        _stop(_FAILED, str(error))
+    return runner.run(_programs.suite_command(file), options)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,51 @@
+"""The compiled programs that the package carries: the launcher, and assay-report."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+_PROGRAMS = Path(__file__).parent / "bin"
+
+StrPath = str | os.PathLike[str]
+
+
+def suite_command(file: StrPath) -> list[str]:
+    """The words that run a file in one process."""
+    return [sys.executable, "-m", "assay", os.path.abspath(file)]
+
+
+def launcher_command(file: StrPath, options: Sequence[str], results: StrPath, *, quiet: bool = False) -> list[str]:
+    """The words that run a file under the launcher, which survives its crashes and writes the reports."""
+    launcher = [str(_PROGRAMS / "assay-launch"), "suite", *["--quiet"] * quiet, os.path.abspath(results)]
+    return [*launcher, "--", *suite_command(file), "--", *options]
+
+
+def judge(file: StrPath, *options: str | int, results: StrPath | None = None) -> str:
+    """Judges a file's implementations in another process, on every device that they run on. Returns the verdict.
+
+    Unless that is a pass, it raises AssertionError with assay's message, which fails a test of pytest or unittest.
+    `options` are those of the command line, a word each. The reports are kept only if `results` names a folder.
+    """
+    __tracebackhide__ = True  # pytest shows the caller
+    with tempfile.TemporaryDirectory(prefix="assay-") as scratch:
+        run = subprocess.run(
+            launcher_command(file, [str(option) for option in options], results or scratch, quiet=True),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+    verdict = run.stdout.strip()
+    if run.returncode != 0:
+        raise AssertionError(verdict or f"assay's launcher ended with status {run.returncode}")
+    return verdict
+
+
+def report() -> None:
+    """The command assay-report."""
+    os.execv(_PROGRAMS / "assay-report", ["assay-report", *sys.argv[1:]])

@@ -1,0 +1,112 @@
+"""The implementations that a file declares."""
+
+import dataclasses
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, TypeVar
+
+Launch = Callable[[], object]
+"""Does the routine's work, or queues it on the current stream. It is called many times, and timed."""
+
+_Prepare = TypeVar("_Prepare", bound=Callable[..., Launch])
+
+ARITHMETICS = ("full", "tf32", "bf16")  # in the order of assay::Arithmetic
+_LARGEST_MULTIPLE = 65536
+
+
+@dataclasses.dataclass(frozen=True)
+class Implementation:
+    routine: str
+    name: str
+    on_device: bool
+    precisions: tuple[str, ...]  # empty for all
+    multiples: tuple[int, ...]  # of m, n and k
+    row_major: bool
+    zeroed_output: bool
+    arithmetic: str
+    prepare: Callable[..., Launch]
+    parameters: Mapping[str, object]
+
+
+declared: list[Implementation] = []
+
+
+def _precision_names(precisions: str | Iterable[str] | None) -> tuple[str, ...]:
+    if precisions is None:
+        return ()
+    text = precisions if isinstance(precisions, str) else " ".join(precisions)
+    names: list[str] = []
+    for word in text.lower().replace(",", " ").split():
+        names.extend(word if set(word) <= set("sdcz") else [word])
+    if not names:
+        raise ValueError("`precisions` is empty; leave it out to take all of the routine's")
+    return tuple(dict.fromkeys(names))
+
+
+def _multiples_of(multiples: Mapping[str, int]) -> tuple[int, ...]:
+    if not isinstance(multiples, Mapping) or not set(multiples) <= set("mnk"):
+        raise ValueError(
+            f'`multiples` gives the sizes m, n and k by name, as in {{"m": 128}}, and not as {multiples!r}'
+        )
+    for size, multiple in multiples.items():
+        if not isinstance(multiple, int) or not 1 <= multiple <= _LARGEST_MULTIPLE:
+            raise ValueError(f"the multiple of {size} is {multiple!r}; it must be from 1 to {_LARGEST_MULTIPLE}")
+    return tuple(multiples.get(size, 1) for size in "mnk")
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch("[A-Za-z0-9]+", name):
+        raise ValueError(f"the name {name!r} must be letters and digits, since it becomes part of the cases' names")
+    if name in ("host", "vendor"):
+        raise ValueError(f"the name {name!r} belongs to one of assay's own implementations")
+    return name
+
+
+def implement(
+    routine: str,
+    *,
+    name: str,
+    memory: Literal["device", "host"],
+    precisions: str | Iterable[str] | None = None,
+    multiples: Mapping[str, int] | None = None,
+    row_major: bool = False,
+    zeroed_output: bool = False,
+    arithmetic: Literal["full", "tf32", "bf16"] = "full",
+    parameters: Mapping[str, Mapping[str, object]] | None = None,
+) -> Callable[[_Prepare], _Prepare]:
+    """Registers `prepare(args, context)`, which is not timed and returns the launch.
+
+    `precisions` are written as in case names, such as "sd" or ["bf16_f32"]; by default they are all of the routine's.
+    The next four arguments are the kernel's contract. Each entry of `parameters` is an implementation of its own: its
+    key is added to `name`, and `prepare` gets its value as keyword arguments.
+    """
+    if memory not in ("device", "host"):
+        raise ValueError(f'`memory` is "device" or "host", and not {memory!r}')
+    if arithmetic not in ARITHMETICS:
+        raise ValueError(f"`arithmetic` is one of {', '.join(ARITHMETICS)}, and not {arithmetic!r}")
+    if parameters is not None and not (
+        isinstance(parameters, Mapping) and parameters and all(isinstance(one, Mapping) for one in parameters.values())
+    ):
+        raise ValueError('`parameters` needs one or more named sets, as in {"small": {"tile": 32}}')
+    sets = {_checked_name(f"{name}{suffix}"): dict(values) for suffix, values in (parameters or {"": {}}).items()}
+    names, sizes = _precision_names(precisions), _multiples_of(multiples or {})
+
+    def register(prepare: _Prepare) -> _Prepare:
+        declared.extend(
+            Implementation(
+                routine,
+                full_name,
+                memory == "device",
+                names,
+                sizes,
+                row_major,
+                zeroed_output,
+                arithmetic,
+                prepare,
+                values,
+            )
+            for full_name, values in sets.items()
+        )
+        return prepare
+
+    return register
