@@ -21,6 +21,10 @@ struct Expectation {
 /// that are below their floors along with those others. docs/fleet.md has the limits.
 std::vector<Suspect> slow_cards(const Fleet& fleet);
 
+/// Nodes whose links between cards are slower than other nodes'. The check `links` sees only its own node,
+/// and so no slowdown that all of its links share.
+std::vector<Suspect> slow_nodes(const Fleet& fleet);
+
 /// A card that failed a case, did not end, or judged nothing.
 std::optional<Suspect> suspect_by_cases(const Card& card);
 

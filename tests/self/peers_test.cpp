@@ -1,5 +1,6 @@
 // Cards against their peers.
 #include "ctest/report/peers.hpp"
+#include "ctest/report/compare.hpp"
 #include "tests/self/machine.hpp"
 #include "tests/self/made_up.hpp"
 
@@ -55,6 +56,36 @@ TEST(Peers, ADegradedLinkIsNamed) {
   };
   EXPECT_THAT(found({with_upload(0, "55"), with_upload(1, "45"), with_upload(2, "27"), with_upload(3, "55")}),
               ElementsAre("a gpu2 (GPU-a2) slow: beside its peers, upload moves 27 GB/s against 55"));
+}
+
+/// A node of two cards, whose cases pass even if they mark their link.
+std::vector<DeviceResults> with_linked_node(std::vector<DeviceResults> cards, const std::string& host,
+                                            double rate, const Settings& more = {}) {
+  for (const int index : {0, 1}) {
+    CaseResult link = timed_check("Links", "pair", 1e5 / rate);
+    for (const auto& [name, value] : more) link.properties.add(name, value);
+    link.properties.add(property::peer, "gpu" + std::to_string(1 - index));
+    link.properties.add(property::topology, "nvlink");
+    link.properties.add(property::gbytes_per_s, std::to_string(rate));
+    cards.push_back(card(host, index));
+    cards.back().cases.push_back(link);
+  }
+  return cards;
+}
+
+TEST(Peers, ACardIsNotSlowBecauseOfItsLinkToAnother) {
+  const auto others = with_linked_node({}, "a", 370);
+  const auto marked = with_linked_node(others, "b", 100, {{"link_fault", "slow"}});
+  EXPECT_THAT(found(marked), IsEmpty());
+  EXPECT_EQ(compare(Fleet(with_linked_node(others, "b", 370)), Fleet(marked), 5).regressions(), 0);
+}
+
+TEST(Peers, ANodeWhoseLinksAreAllSlowIsNamed) {
+  const auto others = with_linked_node({}, "a", 370);
+  EXPECT_THAT(found(with_linked_node(others, "b", 185)),
+              ElementsAre("b slow: its cards' nvlink links move 185 GB/s against 370 on the other nodes"));
+  EXPECT_THAT(found(with_linked_node(others, "b", 260)), IsEmpty());
+  EXPECT_THAT(found(with_linked_node(others, "b", 40, {{"topology", "pcie"}})), IsEmpty());
 }
 
 TEST(Peers, WrongAndMissingCardsAreNamed) {

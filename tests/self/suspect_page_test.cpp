@@ -36,7 +36,7 @@ class SuspectPage : public StoredFleet {
   /// The first card has so many series that no later one's are kept as the files are read. Of the later ones,
   /// b's is slow, and c's second computes wrongly and has a corrupt link.
   void store_suspects() const {
-    std::vector<CaseResult> many(2001, burnt("bf16", 100, "61"));
+    const std::vector<CaseResult> many(2001, burnt("bf16", 100, "61"));
     store("nodes/a", made_up_card("a", 0, many));
     store("nodes/a", made_up_card("a", 1, {burnt("bf16", 100, "62")}));
     store("nodes/b", made_up_card("b", 0, {burnt("bf16", 100, "63")}));
@@ -67,8 +67,8 @@ TEST_F(SuspectPage, OpensOnTheWorstWithItsMultiprocessorsAndLinks) {
   EXPECT_THAT(page, AllOf(HasSubstr(">FAILED on 2 of 3 nodes and 2 of 6 GPUs.</h1>"),
                           HasSubstr("b gpu1: 88 °C"), HasSubstr("a gpu1: 690 W"),
                           HasSubstr("b gpu1: 500 GFLOP/s"), HasSubstr("c gpu0 has no failure of its own")));
-  EXPECT_THAT(sheet_of(page), AllOf(HasSubstr("<h2>c gpu1 computes &lt;b&gt;badly"),
-                                    HasSubstr("<dd>0165</dd>"), HasSubstr("the evidence of fp16"),
+  EXPECT_THAT(sheet_of(page), AllOf(HasSubstr(">c gpu1 computes &lt;b&gt;badly"), HasSubstr("<dd>0165</dd>"),
+                                    HasSubstr("the evidence of fp16"),
                                     HasSubstr(R"(class="bad" title="Multiprocessor 77: wrong in fp16")"),
                                     HasSubstr(R"(class="slow" title="Multiprocessor 9: slow in fp64")"),
                                     HasSubstr("Multiprocessor 131:"), Not(HasSubstr("Multiprocessor 132:")),
@@ -79,7 +79,7 @@ TEST_F(SuspectPage, OpensOnTheWorstWithItsMultiprocessorsAndLinks) {
 TEST_F(SuspectPage, ALateSuspectHasItsChartsAndEachPrintsOnOnePage) {
   store_suspects();
   EXPECT_THAT(sheet_of(self::shown_page(scratch, "fleet/report.html#b%20gpu1")),
-              AllOf(HasSubstr("<h2>b gpu1 is slow"), HasSubstr("432 W at 1"), HasSubstr("6 GFLOP/s at 1"),
+              AllOf(HasSubstr(">b gpu1 is slow"), HasSubstr("432 W at 1"), HasSubstr("6 GFLOP/s at 1"),
                     HasSubstr("<td>-50%</td>")));
   EXPECT_EQ(self::printed_pages(scratch, "fleet/report.html"), 2);
 }

@@ -54,7 +54,7 @@ function multiprocessorMap(card) {
     html("p", {class: "faint"}, named.join(" ") || (plain ? `All ${count} passed the scan.` : "The scan failed, but no single one stands out.")));
 }
 
-/** The links of its node, with a row for each sender. @param {Card} card */
+/** The links of its node, with a row for each sender. @param {{node: string, device: string}} card */
 function linkMatrix(card) {
   const senders = (gpusByNode.get(card.node) ?? []).map((one) => ({
     device: one.device, links: readingsOf(one).filter((reading) => reading.peer || reading.together_gbytes_per_s || reading.link_fault)}));
@@ -118,10 +118,10 @@ function cardsOfNode(node) {
 function sheet(subject, onPaper) {
   const {label, card, suspect} = subject;
   return html("article", {class: `sheet ${toneOf(subject)}-sheet`},
-    html("h2", {}, `${label} ${standingOf(subject)}`),
+    html("h2", {class: standingOf(subject).length > 160 ? "long" : ""}, `${label} ${standingOf(subject)}`),
     onPaper && !suspect && html("p", {}, `The verdict on all results: ${data.verdict.sentence} ${data.verdict.remarks}`),
     card && [identity(card), failures(card, onPaper),
-             html("div", {class: "columns"}, multiprocessorMap(card), card.device !== "cpu" && linkMatrix(card), besideItsModel(card)),
+             html("div", {class: "columns"}, multiprocessorMap(card), gpus.includes(card) && linkMatrix(card), besideItsModel(card)),
              overTime(card, onPaper)],
-    (!card || card.device === "run") && cardsOfNode(suspect.node));
+    (!card || card.device === "run") && [cardsOfNode(suspect.node), linkMatrix({node: suspect.node, device: ""})]);
 }
