@@ -6,7 +6,7 @@
 namespace assay {
 
 struct FloorMeasure {
-  enum class Kind : std::uint8_t { fp32, fp64, bf16, copy, upload, download };
+  enum class Kind : std::uint8_t { fp32, fp64, bf16, copy, upload, download, nvlink };
 
   Kind kind;
   std::string_view name;
@@ -16,13 +16,14 @@ struct FloorMeasure {
   [[nodiscard]] constexpr bool is_link() const { return kind >= Kind::upload; }
 };
 
-inline constexpr std::array<FloorMeasure, 6> floor_measures{{
+inline constexpr std::array<FloorMeasure, 7> floor_measures{{
     {FloorMeasure::Kind::fp32, "fp32", &property::gflops},
     {FloorMeasure::Kind::fp64, "fp64", &property::gflops},
     {FloorMeasure::Kind::bf16, "bf16", &property::gflops},
     {FloorMeasure::Kind::copy, "copy", &property::gbytes_per_s},
     {FloorMeasure::Kind::upload, "upload", &property::gbytes_per_s},
     {FloorMeasure::Kind::download, "download", &property::gbytes_per_s},
+    {FloorMeasure::Kind::nvlink, "nvlink", &property::gbytes_per_s},  // of one link; the check `links` has it
 }};
 
 /// Null if there is none.

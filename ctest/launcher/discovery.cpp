@@ -171,16 +171,21 @@ class Discovery {
         properties);
   }
 
-  /// One test that holds every device.
-  void add_node_test(const ListedTest& test) {
+  /// One test that holds every device. Without `on_cpu` it waits for the cards' probes, and the label of one
+  /// card does not start it on the others.
+  void add_node_test(const ListedTest& test, bool on_cpu) {
     const Words held = gpus_ + Words{"cpu"};
+    const Words labels = on_cpu ? held : gpus_.size() == 1 ? gpus_ : Words{};
+    Words fixtures{fixture_};
+    for (const std::string& gpu : on_cpu ? Words{} : gpus_) fixtures.push_back(plan_.prefix + gpu);
     plan_.tests.push_back({report::no_device, test.name});
     add(test.name,
         run_arguments(plan_.tests.back(),
-                      Words{"--dev", joined(devices_, ","), "--routine", test.name} + options_of(test)),
-        {"LABELS", joined(held + Words{test.name, suite_.name, gpus_.empty() ? "" : "gpu"}, ";"),
+                      Words{"--dev", joined(on_cpu ? devices_ : gpus_, ","), "--routine", test.name} +
+                          options_of(test)),
+        {"LABELS", joined(labels + Words{test.name, suite_.name, gpus_.empty() ? "" : "gpu"}, ";"),
          "RESOURCE_LOCK", joined(held, ";"), "SKIP_RETURN_CODE", std::to_string(skipped_status),
-         "FIXTURES_REQUIRED", fixture_});
+         "FIXTURES_REQUIRED", joined(fixtures, ";")});
   }
 
   void add_device_tests() {
@@ -188,10 +193,10 @@ class Discovery {
     std::size_t turn = 0;
     for (const ListedTest& test : tests_) {
       if (test.runs_on == "node") {
-        add_node_test(test);
+        add_node_test(test, true);
         continue;
       }
-      Words takers = test.runs_on == "each_gpu" ? gpus_ : devices_;
+      Words takers = test.runs_on == "each_gpu" || test.runs_on == "all_gpus" ? gpus_ : devices_;
       if (test.runs_on == "routine" && spreads() && !gpus_.empty()) {
         const std::string& chosen = gpus_[turn++ % gpus_.size()];
         std::erase_if(takers, [&](const std::string& device) { return device != "cpu" && device != chosen; });
@@ -199,7 +204,11 @@ class Discovery {
       if (!takers.empty() && !std::exchange(probed, true)) {
         for (const std::string& gpu : gpus_) add_probe(gpu);
       }
-      for (const std::string& device : takers) add_test_on(device, test);
+      if (test.runs_on != "all_gpus") {
+        for (const std::string& device : takers) add_test_on(device, test);
+      } else if (!takers.empty()) {
+        add_node_test(test, false);
+      }
     }
   }
 

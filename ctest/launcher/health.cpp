@@ -1,6 +1,7 @@
 #include "ctest/launcher/health.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,11 +22,56 @@ using Deadline = std::chrono::steady_clock::time_point;
 
 bool has_passed(Deadline deadline) { return std::chrono::steady_clock::now() > deadline; }
 
+struct PlannedTest {
+  TestName name;
+  std::vector<std::string> command;
+};
+
+/// Tests that run side by side.
+using Stage = std::vector<PlannedTest>;
+
 std::vector<std::string> command_of(const HealthRun& run, const std::vector<std::string>& more) {
   std::vector<std::string> command{run.program.string(), "--tier", "health"};
   command.insert(command.end(), run.options.begin(), run.options.end());
   command.insert(command.end(), more.begin(), more.end());
   return command;
+}
+
+/// `assay` refuses an option that none of the checks which it runs would take.
+HealthRun narrowed_to(const ListedTest& own, const std::vector<ListedTest>& checks, HealthRun run) {
+  bool is_others = false;
+  std::erase_if(run.options, [&](const std::string& word) {
+    const auto takes_it = [&](const ListedTest& check) {
+      return std::ranges::count(check.options, word.substr(2), &CheckOption::name) > 0;
+    };
+    if (word.starts_with("--")) is_others = !takes_it(own) && std::ranges::any_of(checks, takes_it);
+    return is_others;
+  });
+  return run;
+}
+
+/// First all cards side by side, and then each check that holds them all.
+std::vector<Stage> stages_of(const HealthRun& run, const std::vector<std::string>& labels) {
+  const std::vector<ListedTest> checks = Program(run.program, run.time_limit).tests({"--tier", "health"});
+  std::vector<std::string> gpus = labels;
+  std::erase(gpus, "cpu");
+  std::vector<Stage> stages(1);
+  std::vector<std::string> of_a_card{fmt::format("--host-share={}", labels.size())};
+  for (const ListedTest& check : checks) {
+    if (check.runs_on != "all_gpus") {
+      of_a_card.push_back("--routine=" + check.name);
+    } else if (!gpus.empty()) {
+      const std::vector<std::string> own{fmt::format("--dev={}", fmt::join(gpus, ",")),
+                                         "--routine=" + check.name};
+      stages.emplace_back().push_back(
+          {{report::no_device, check.name}, command_of(narrowed_to(check, checks, run), own)});
+    }
+  }
+  for (const std::string& label : labels) {
+    stages.front().push_back({{label, "health"}, command_of(run, of_a_card)});
+    stages.front().back().command.push_back("--dev=" + label);
+  }
+  return stages;
 }
 
 /// Their labels. `assay` checks the options on the way.
@@ -51,16 +97,10 @@ pid_t start_test(const ResultsFolder& folder, const TestName& test, const std::v
   }
 }
 
-void test_side_by_side(const HealthRun& run, const ResultsFolder& folder,
-                       const std::vector<std::string>& labels, Deadline deadline) {
+void test_side_by_side(const HealthRun& run, const ResultsFolder& folder, const Stage& stage,
+                       Deadline deadline) {
   std::map<pid_t, TestName> running;
-  for (const std::string& label : labels) {
-    const TestName test{label, "health"};
-    running.emplace(
-        start_test(folder, test,
-                   command_of(run, {"--dev", label, fmt::format("--host-share={}", labels.size())})),
-        test);
-  }
+  for (const auto& [test, command] : stage) running.emplace(start_test(folder, test, command), test);
   while (!running.empty() && !has_passed(deadline)) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     std::erase_if(running, [&](const auto& one) {
@@ -84,19 +124,22 @@ report::Summary check_into(const HealthRun& run, const std::filesystem::path& re
   Plan plan{results, new_run_id()};
   ResultsFolder(plan).claim();
   std::vector<std::string> labels;
+  std::vector<Stage> stages;
   std::size_t gpus = 0;
   std::string obstacle = "this machine has no NVIDIA GPU";
   try {
     plan.ignored = check_variable_names(Program(run.program, run.time_limit));
     labels = list_devices(run, run.devices);
     gpus = run.devices.empty() || run.required_gpus == 0 ? labels.size() : list_devices(run, "").size();
+    stages = stages_of(run, labels);
   } catch (const UsageError& error) {
     static_cast<void>(ResultsFolder(plan).refuse({error.what()}));
     throw;
   } catch (const CannotTell& cause) {
     obstacle = cause.what();
   }
-  for (const std::string& label : labels) plan.tests.push_back({label, "health"});
+  for (const Stage& stage : stages)
+    std::ranges::transform(stage, std::back_inserter(plan.tests), &PlannedTest::name);
   plan.needs_every_test = true;
   const ResultsFolder folder(plan);
   report::DeviceResults of_node{report::no_device};
@@ -105,12 +148,15 @@ report::Summary check_into(const HealthRun& run, const std::filesystem::path& re
     of_node.cases.push_back({"Assay", "HasAllItsGpus", report::Status::failed, fault});
     of_node.cases.back().properties.add(property::fault, fault);
   }
-  if (labels.empty()) {
+  if (plan.tests.empty()) {
     of_node.cases.push_back({"Assay", "FoundAGpu", report::Status::failed, obstacle});
     of_node.cases.back().properties.add(property::undecided, "1");
   }
   folder.store(of_node, {{report::no_device, "cards"}});
-  test_side_by_side(run, folder, labels, deadline);
+  for (const Stage& stage : stages) {
+    test_side_by_side(run, folder, stage, deadline);
+    if (has_passed(deadline) || interrupted()) break;
+  }
   return folder.finish();
 }
 

@@ -39,6 +39,7 @@ stress::Loads loads() {
            {"fp8", narrow("e4m3_f32", recipes::gemmex<E4m3>(), 131072, 128)},
            {"fft2_z", RoutineLoad{"fft2", "z", libraries, recipes::fft2(), {16768, 2096}, {512, 512}, 64}},
            {"silicon", stress::ScanLoad{}},
+           {"links", stress::LinkLoad{}},
            {"memory", stress::PatternLoad{}}},
       .of_workers = {"pow_d", RoutineLoad{"pow", "d", {"host"}, recipes::pow(), {}, {.n = 10'000'000}}}};
 }

@@ -1,15 +1,20 @@
 # The real program, on a made-up machine.
 file(GLOB fake_sources CONFIGURE_DEPENDS fake_*.cpp)
-list(FILTER fake_sources EXCLUDE REGEX "/fake_nvml\\.cpp$")
+list(FILTER fake_sources EXCLUDE REGEX "/fake_(nvml|nccl)\\.cpp$")
 add_executable(assay-fake ${fake_sources})
 target_link_libraries(assay-fake PRIVATE assay_routines assay_host assay::openblas ${CMAKE_DL_LIBS})
-# It finds the made-up NVML first, whatever LD_LIBRARY_PATH says.
-set_target_properties(assay-fake PROPERTIES BUILD_RPATH "${PROJECT_BINARY_DIR}/fake-nvml")
+# It finds the made-up NVML and NCCL first, whatever LD_LIBRARY_PATH says. A copy of it can be given another NCCL.
+set_target_properties(assay-fake PROPERTIES
+  BUILD_RPATH "$ORIGIN/fake-nccl;${PROJECT_BINARY_DIR}/fake-nccl;${PROJECT_BINARY_DIR}/fake-nvml")
 target_link_options(assay-fake PRIVATE LINKER:--disable-new-dtags)
 
 add_library(assay_fake_nvml SHARED fake_nvml.cpp)
 set_target_properties(assay_fake_nvml PROPERTIES
   OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fake-nvml")
+add_library(assay_fake_nccl SHARED fake_nccl.cpp)
+set_target_properties(assay_fake_nccl PROPERTIES
+  OUTPUT_NAME nccl SOVERSION 2 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fake-nccl")
+add_dependencies(assay-fake assay_fake_nvml assay_fake_nccl)
 
 add_library(assay_self_main OBJECT main.cpp)
 target_link_libraries(assay_self_main PUBLIC assay_common GTest::gmock)
@@ -24,10 +29,10 @@ target_compile_definitions(assay-self PRIVATE
   ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}" ASSAY_NVCC="${CMAKE_CUDA_COMPILER}")
 assay_precompile(assay-self <gmock/gmock.h>)
 assay_unite(assay-self)
-add_dependencies(assay-self assay assay-fake assay_fake_nvml assay_own_main assay-health assay-launch assay-report)
+add_dependencies(assay-self assay assay-fake assay_own_main assay-health assay-launch assay-report)
 
 # Where each layer of fixtures/ looks for headers, for layers_test.cpp.
-foreach(layer IN ITEMS cases inputs device run record checks stress suite)
+foreach(layer IN ITEMS cases inputs device run record checks links stress suite)
   file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/layers/${layer}.paths"
        CONTENT "$<JOIN:$<TARGET_PROPERTY:assay_${layer},INCLUDE_DIRECTORIES>,\n>")
 endforeach()

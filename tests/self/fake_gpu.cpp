@@ -9,10 +9,13 @@
 //   FAKE_CAPABILITY  their compute capability, such as 75
 //   FAKE_PEAK        their peak in GFLOP/s, if they tell it
 //   FAKE_MODEL       their name, with # for the index
+//   FAKE_BUSES       set to put each card on the PCI bus of its index
 //   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>. In place of a case's name, "open"
 //                    stands for opening the card, and "stress" for all else outside a case. A fault happens
 //                    in `vendor`, or with "copy" before its name in a copy. faulty_parts.hpp has those of the
 //                    checks, and faulty_results.hpp those that change a result
+//   FAKE_LINKS       see fake_transport.cpp
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -21,7 +24,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <mutex>
 #include <numeric>
+#include <set>
 
 #include "common/exit_status.hpp"
 #include "common/text.hpp"
@@ -29,6 +34,7 @@
 #include "fixtures/device/data_maker.hpp"
 #include "fixtures/device/gpu.hpp"
 #include "fixtures/suite/suite.hpp"
+#include "tests/self/fake_machine.hpp"
 #include "tests/self/faulty_parts.hpp"
 #include "tests/self/faulty_results.hpp"
 #include "tests/self/host_as_gpu.hpp"
@@ -36,28 +42,22 @@
 namespace assay {
 namespace {
 
-std::string setting(const char* name, const char* otherwise) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : otherwise;
-}
+using self::commit;
+using self::made_up;
 
 /// The number of the card that has this index.
 int card_at(int index) {
-  const std::vector<std::string> visible = split(setting("FAKE_VISIBLE", ""), ",");
+  const std::vector<std::string> visible = split(made_up("FAKE_VISIBLE", ""), ",");
   return visible.empty() ? index : std::stoi(visible.at(index));
 }
 
-bool is_integrated() { return !setting("FAKE_INTEGRATED", "").empty(); }
+bool is_integrated() { return !made_up("FAKE_INTEGRATED", "").empty(); }
 
 thread_local std::string this_card;
 thread_local bool poisoned = false;
 
 std::string fault_in(const std::string& what) {
-  for (const std::string& word : split(setting("FAKE_FAULTS", ""), " ")) {
-    const std::vector<std::string> parts = split(word, "=");
-    if (fnmatch(parts.at(0).c_str(), (this_card + "/").append(what).c_str(), 0) == 0) return parts.at(1);
-  }
-  return "";
+  return self::fault_matching("FAKE_FAULTS", this_card + "/" + what);
 }
 
 std::string fault_in_this_case() {
@@ -66,37 +66,22 @@ std::string fault_in_this_case() {
                          : fault_in(std::string(test->test_suite_name()) + "." + test->name());
 }
 
-void commit(const std::string& fault) {
-  static const std::map<std::string, void (*)()> faults{
-      {"segfault", [] { raise(SIGSEGV); }},
-      {"abort", [] { std::abort(); }},
-      {"exit", [] { std::exit(0); }},
-      {"_exit", [] { _exit(0); }},
-      {"kill", [] { raise(SIGKILL); }},
-      {"poison", [] { poisoned = true; }},
-      {"throw", [] { throw std::runtime_error("made-up error"); }},
-      {"unsuited", [] { throw CannotTell("this build has no code for the made-up card"); }},
-      {"hang",
-       [] {
-         while (true) pause();
-       }},
-      {"lie", [] { std::atexit([] { _exit(0); }); }}};
-  if (const auto found = faults.find(fault); found != faults.end()) found->second();
-}
-
 class FakeGpu final : public self::HostAsGpu {
  public:
-  double free_bytes() override { return std::stod(setting("FAKE_GPU_BYTES", "1e6")); }
+  double free_bytes() override { return std::stod(made_up("FAKE_GPU_BYTES", "1e6")); }
   [[nodiscard]] bool shares_host_memory() const override { return is_integrated(); }
   bool usable() override { return !poisoned; }
 
+  HostPool& host_pool() override { return pool_; }
   Block allocate(std::size_t bytes) override {
     if (fault_in_this_case() == "noalloc") throw std::runtime_error("made-up failure to allocate");
     return HostAsGpu::allocate(bytes);
   }
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (const std::string fault = fault_in_this_case(); fault.starts_with("copy")) commit(fault.substr(4));
-    HostAsGpu::copy(to, from, bytes);
+    if (is_pinned(to) == is_pinned(from)) return HostAsGpu::copy(to, from, bytes);
+    self::link_time_us =
+        self::copy_over(is_pinned(to) ? this_card + "-host" : "host-" + this_card, to, from, bytes);
   }
   void finish() override {
     if (poisoned) throw std::runtime_error("an illegal memory access was encountered");
@@ -119,14 +104,35 @@ class FakeGpu final : public self::HostAsGpu {
   /// A time that nothing but a fault changes. Each product in the launch takes it.
   double time_us(const Launch& launch) override {
     products_ = 0;
+    self::link_time_us.reset();
     launch();
+
     const std::string fault = fault_in_this_case();
     if (fault == "noclock") return 0;
+    if (self::link_time_us) return *self::link_time_us;
     return std::max(1, products_) * (fault.starts_with("time") ? std::stod(fault.substr(4)) : 100);
   }
 
  private:
+  bool is_pinned(const void* memory) {
+    const std::scoped_lock lock(mutex_);
+    return pinned_.contains(memory);
+  }
+  void note_pinned(const void* memory) {
+    const std::scoped_lock lock(mutex_);
+    pinned_.insert(memory);
+  }
+  void note_unpinned(const void* memory) {
+    const std::scoped_lock lock(mutex_);
+    pinned_.erase(memory);
+  }
+
   int products_ = 0;
+  std::mutex mutex_;
+  std::set<const void*> pinned_;  ///< only a copy that starts a block goes over the made-up link
+  HostPool pool_{{.pin = [this](void* memory, std::size_t) { note_pinned(memory); },
+                  .unpin = [this](void* memory) { note_unpinned(memory); },
+                  .numa_node = std::nullopt}};
 };
 
 /// A fault that ends in "later" waits for the fifth call. "tf32" is wrong under NVIDIA_TF32_OVERRIDE=1.
@@ -137,7 +143,7 @@ Launch prepare_vendor(const Implementation& host, const std::any& args, Context&
   return [right = host.prepare(args, context), args, wanted = fault_in_this_case(), calls = 0]() mutable {
     const std::string fault = ++calls >= 5 ? replace_all(wanted, "later", "") : wanted;
     commit(fault);
-    const bool in_tf32 = fault == "tf32" && setting("NVIDIA_TF32_OVERRIDE", "0") == "1";
+    const bool in_tf32 = fault == "tf32" && made_up("NVIDIA_TF32_OVERRIDE", "0") == "1";
     if (fault != "wrong" && fault != "lie" && !in_tf32) right();
     self::spoil_result(fault, args);
   };
@@ -150,27 +156,53 @@ void add_vendor(const Implementation& host) {
 
 }  // namespace
 
+std::string self::fault_matching(const char* variable, const std::string& name) {
+  for (const std::string& word : split(made_up(variable, ""), " ")) {
+    const std::vector<std::string> parts = split(word, "=");
+    if (fnmatch(parts.at(0).c_str(), name.c_str(), 0) == 0) return parts.at(1);
+  }
+  return "";
+}
+
+void self::commit(const std::string& fault) {
+  static const std::map<std::string, void (*)()> faults{
+      {"segfault", [] { raise(SIGSEGV); }},
+      {"abort", [] { std::abort(); }},
+      {"exit", [] { std::exit(0); }},
+      {"_exit", [] { _exit(0); }},
+      {"kill", [] { raise(SIGKILL); }},
+      {"poison", [] { poisoned = true; }},
+      {"throw", [] { throw std::runtime_error("made-up error"); }},
+      {"unsuited", [] { throw CannotTell("this build has no code for the made-up card"); }},
+      {"hang",
+       [] {
+         while (true) pause();
+       }},
+      {"lie", [] { std::atexit([] { _exit(0); }); }}};
+  if (const auto found = faults.find(fault); found != faults.end()) found->second();
+}
+
 Inventory ask_cuda() {
-  const std::string count = setting("FAKE_GPUS", "0");
+  const std::string count = made_up("FAKE_GPUS", "0");
   if (count == "0" || count == "broken") return {.gpus = {}, .obstacle = "no made-up driver is installed"};
   Inventory inventory;
-  const auto visible = std::ssize(split(setting("FAKE_VISIBLE", ""), ","));
+  const auto visible = std::ssize(split(made_up("FAKE_VISIBLE", ""), ","));
   for (int i = 0; i < (visible > 0 ? visible : std::stoi(count)); ++i) {
     inventory.gpus.push_back(
         {.index = i,
-         .name = replace_all(setting("FAKE_MODEL", "Made-up GPU"), "#", std::to_string(i)),
+         .name = replace_all(made_up("FAKE_MODEL", "Made-up GPU"), "#", std::to_string(i)),
          .uuid = "GPU-" + std::to_string(10000000 + card_at(i)),
-         .pci_id = "0000:00:00.0",
-         .peak_gflops_s = std::stod(setting("FAKE_PEAK", "0")),
-         .memory_bytes = std::stod(setting("FAKE_GPU_TOTAL", setting("FAKE_GPU_BYTES", "1e6").c_str())),
-         .capability = std::stoi(setting("FAKE_CAPABILITY", "90")),
+         .pci_id = fmt::format("0000:{:02x}:00.0", made_up("FAKE_BUSES", "").empty() ? 0 : i),
+         .peak_gflops_s = std::stod(made_up("FAKE_PEAK", "0")),
+         .memory_bytes = std::stod(made_up("FAKE_GPU_TOTAL", made_up("FAKE_GPU_BYTES", "1e6").c_str())),
+         .capability = std::stoi(made_up("FAKE_CAPABILITY", "90")),
          .shares_host_memory = is_integrated(),
          .multiprocessors = 3});
   }
   return inventory;
 }
 
-bool gpu_is_installed() { return setting("FAKE_GPUS", "0") != "0"; }
+bool gpu_is_installed() { return made_up("FAKE_GPUS", "0") != "0"; }
 
 std::unique_ptr<Device> open_gpu(int index) {
   this_card = "gpu" + std::to_string(card_at(index));

@@ -220,6 +220,34 @@ int nvmlDeviceGetPcieReplayCounter(Card* card, unsigned* value) {
   return answer(value, card->number("replays") + card->times_asked("replays") * card->number("replays_step"));
 }
 
+/// The first `nvlinks_down` are down, and `nvlinks_lost` more after the first reading.
+int nvmlDeviceGetNvLinkState(Card* card, unsigned link, int* is_up) {
+  if (link >= card->number("nvlinks", 18)) return not_supported;
+  const bool is_later = card->times_asked("nvlink" + std::to_string(link)) > 0;
+  return answer(is_up, link >= card->number("nvlinks_down") + (is_later ? card->number("nvlinks_lost") : 0));
+}
+
+/// With `bridged`, the links of cards 2k and 2k + 1 join those two. Else they all end at a switch.
+int nvmlDeviceGetNvLinkRemoteDeviceType(Card* card, unsigned /*link*/, int* type) {
+  return answer(type, card->number("bridged") != 0 ? 0 : 2);
+}
+int nvmlDeviceGetNvLinkRemotePciInfo_v2(Card* card, unsigned /*link*/, std::array<unsigned, 17>* info) {
+  constexpr std::size_t bus = 5;
+  return answer(&info->at(bus), card->number("bridged") != 0 ? card->index() ^ 1 : 0xff);
+}
+
+/// On link 0, each count rises by its key's value with each reading.
+int nvmlDeviceGetNvLinkErrorCounter(Card* card, unsigned link, int counter, Count* value) {
+  if (!card->value("nvlink_replays")) return not_supported;
+  const std::string key = counter == 0 ? "nvlink_replays" : counter == 1 ? "nvlink_recoveries" : "nvlink_crc";
+  return answer(value, link > 0 || counter > 2 ? 7 : card->times_asked(key) * card->number(key));
+}
+
+/// Each 4 cards share a socket.
+int nvmlDeviceGetTopologyCommonAncestor(Card* card, Card* other, int* level) {
+  return answer(level, card->index() / 4 == other->index() / 4 ? 20 : 50);
+}
+
 int nvmlDeviceGetComputeRunningProcesses_v3(Card* card, unsigned* count, void* /*processes*/) {
   return answer_length(count, card->value("processes", 1));
 }

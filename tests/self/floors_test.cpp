@@ -31,6 +31,7 @@ TEST_F(Floors, ALoneCardAtSeventyPercentFailsAndOneAtItsPowerLimitDoesNot) {
 
 TEST_F(Floors, EachMeasureCanFail) {
   for (const FloorMeasure& measure : floor_measures) {
+    if (measure.kind == FloorMeasure::Kind::nvlink) continue;  // links_test.cpp has it
     const std::string name(measure.name);
     scratch.write("rates", name + " 1e9 " + std::string(measure.rate->unit) + " Made-up GPU");
     expect_fault(run_case("Floors.Holds/" + name, "", "--floors rates"), "in " + name + ", below its floor");

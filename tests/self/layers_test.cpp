@@ -1,6 +1,7 @@
 // The build gives each subfolder of fixtures/ the headers of those below it, and no others.
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <set>
@@ -26,13 +27,16 @@ TEST(Layers, IncludesGoOneWay) {
   const Names below_checks{"cases", "inputs", "device", "run", "record"};
   Names below_suite = below_checks;
   below_suite.insert("checks");
+  Names below_stress = below_suite;
+  below_stress.insert("links");
   const std::map<std::string, Names> wanted{{"cases", {}},
                                             {"inputs", {}},
                                             {"device", {}},
                                             {"run", {"cases", "inputs", "device"}},
                                             {"record", {"cases", "device"}},
                                             {"checks", below_checks},
-                                            {"stress", below_suite},
+                                            {"links", below_suite},
+                                            {"stress", below_stress},
                                             {"suite", below_suite}};
   for (const auto& folder : std::filesystem::directory_iterator(ASSAY_SOURCE_DIR "/fixtures")) {
     const std::string layer = folder.path().filename();

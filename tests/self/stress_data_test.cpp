@@ -14,7 +14,7 @@ using testing::Not;
 using testing::SizeIs;
 
 constexpr const char* lone_card = "FAKE_GPUS=1 ASSAY_WORKERS=0 ";
-constexpr const char* routine_loads = " --gtest_filter='-*state*:*silicon:*memory'";
+constexpr const char* routine_loads = " --gtest_filter='-*state*:*silicon:*links:*memory'";
 
 TEST_F(Stress, ARightCardPassesOnManyDataSetsOfAnySize) {
   for (const std::string size : {"2", "9", "37:21:300"}) {

@@ -22,12 +22,13 @@ TEST_F(Stress, EveryLoadRunsOnEveryCardAndResultsArePerDevice) {
   EXPECT_EQ(ran.status, 0) << ran.output;
   EXPECT_THAT(ran.output, AllOf(HasSubstr("Verdict: PASSED on 2 GPUs."),
                                 ContainsRegex("0 s  gpu1 .* 0 errors.* left"), Not(HasSubstr("\033"))));
-  for (const char* name : {"pow_d", "matmul_s", "matmul_d", "bf16", "fp8", "fft2_z", "silicon", "memory"})
+  for (const char* name :
+       {"pow_d", "matmul_s", "matmul_d", "bf16", "fp8", "fft2_z", "silicon", "memory", "links"})
     EXPECT_GT(load("gpu1", name).number("iterations"), 1) << name;
   EXPECT_EQ(results("gpu1").properties.text("gpu_uuid"), "GPU-10000001");
   EXPECT_EQ(results("cpu").count(Status::passed), 1);
   EXPECT_GT(load("cpu", "worker0").number("gflops"), 0);
-  EXPECT_THAT(scratch.read("results/logs/run-stress.txt"), HasSubstr("10 passed"));
+  EXPECT_THAT(scratch.read("results/logs/run-stress.txt"), HasSubstr("11 passed"));
 }
 
 TEST_F(Stress, UnderCtestItIsOneTestThatHoldsEveryCard) {
@@ -52,7 +53,7 @@ TEST_F(Stress, OneFlippedBitIsCaughtAndLocated) {
   EXPECT_EQ(burn("", "--flip 1:47:0").status, 1);
   EXPECT_THAT(
       failures("gpu0"),
-      AllOf(testing::SizeIs(8), Each(ContainsRegex("iteration 1, (element 47 .*bit 0 flipped|round 0 of "
+      AllOf(testing::SizeIs(9), Each(ContainsRegex("iteration 1, (element 47 .*bit 0 flipped|round 0 of "
                                                    "fp32: wrong bits 0x00000001, .* of multiprocessor 2)"))));
   EXPECT_EQ(failures("cpu").size(), 1U);
 }
@@ -113,7 +114,7 @@ TEST_F(Stress, ACardThatStopsFailsAndTheOtherGoesOn) {
                                      {"open=throw", "made-up error"}}) {
     EXPECT_EQ(burn(std::string("ASSAY_TIMEOUT=3s FAKE_FAULTS=gpu1/") + fault).status, 1) << fault;
     EXPECT_THAT(failures("gpu1"), Contains(AllOf(HasSubstr("pow_d"), HasSubstr(cause))));
-    EXPECT_EQ(results("gpu0").count(Status::passed), 10) << fault;
+    EXPECT_EQ(results("gpu0").count(Status::passed), 11) << fault;
   }
   for (const std::string fault : {"abort", "exit", "_exit"})
     EXPECT_THAT(burn("FAKE_FAULTS=gpu1/stress=" + fault + "later").output,
@@ -129,7 +130,7 @@ TEST_F(Stress, OnATerminalQAndCtrlCEndItWithWholeReports) {
     EXPECT_THAT(ran.output, AllOf(HasSubstr("\033[3A"), HasSubstr("q quits"), HasSubstr("status 0"),
                                   HasSubstr(" icanon"), HasSubstr(" echo ")));
     EXPECT_EQ(results("gpu0").count(Status::passed), 3);
-    EXPECT_EQ(results("gpu0").count(Status::skipped), 7);
+    EXPECT_EQ(results("gpu0").count(Status::skipped), 8);
   }
 }
 
@@ -143,7 +144,7 @@ TEST_F(Stress, ClosedInputDoesNotEndItAndSigtermDoes) {
   // A run of a set length that is stopped has not shown what it was asked to.
   EXPECT_EQ(scratch.run(setting("ASSAY_DURATION=8h") + command).status, 1);
   EXPECT_THAT(failures("gpu0"),
-              AllOf(testing::SizeIs(8), Each(ContainsRegex("stopped after [0-9]+ of 28800 s"))));
+              AllOf(testing::SizeIs(9), Each(ContainsRegex("stopped after [0-9]+ of 28800 s"))));
 }
 
 TEST_F(Stress, AStopDoesNotExcuseACardThatHangs) {
