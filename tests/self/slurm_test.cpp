@@ -43,7 +43,9 @@ TEST_F(Slurm, EachNodeOfAPartitionRuns) {
   ASSERT_EQ(ran.status, 0) << ran.output;
   EXPECT_THAT(ran.output, HasSubstr("no GPU was validated."));
   EXPECT_EQ(report::read_results(scratch / "good/fleet.xml").count(Status::passed), 2);
-  EXPECT_GT(report::read_results(scratch / "good/nodes/two/cpu.xml").count(Status::passed), 0);
+  const report::DeviceResults two = report::read_results(scratch / "good/nodes/two/cpu.xml");
+  EXPECT_GT(two.count(Status::passed), 0);
+  EXPECT_EQ(two.properties.text(property::host_name), "two");
 }
 
 TEST_F(Slurm, ANodeThatNeverAnswersFails) {
@@ -56,6 +58,7 @@ TEST_F(Slurm, ANodeThatNeverAnswersFails) {
   EXPECT_THAT(ran.output,
               AllOf(HasSubstr("three is missing: the node never answered"), HasSubstr("nowhere is missing")));
   EXPECT_THAT(scratch.read("bad/report.html"), HasSubstr("never answered"));
+  EXPECT_EQ(scratch.run("cut -f 1 bad/drain.txt | sort").output, "nowhere\nthree\n");
 }
 
 TEST_F(Slurm, TheTimeLimitFollowsTheDuration) {
