@@ -13,7 +13,7 @@ set(exports "${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map")
 # Where NVIDIA's wheels put CUDA 13's and CUDA 12's libraries. This is an RPATH, as PyTorch's is, so that both take them
 # before any in LD_LIBRARY_PATH, and the process does not mix two releases.
 set(search_path "$ORIGIN")
-foreach(wheel IN ITEMS "cu${CUDAToolkit_VERSION_MAJOR}" cublas cusolver cufft)
+foreach(wheel IN ITEMS "cu${CUDAToolkit_VERSION_MAJOR}" cublas cusolver cufft cusparse nvjitlink)
   list(APPEND search_path "$ORIGIN/../../../nvidia/${wheel}/lib")
 endforeach()
 
@@ -31,6 +31,13 @@ endfunction()
 assay_python_module(without_cuda)
 if(ASSAY_HAS_CUDA)
   assay_python_module(with_cuda assay_cuda assay_gpu assay_vendor)
+  # cuSOLVER would look for these two in LD_LIBRARY_PATH first. As direct dependencies they come from the same wheels.
+  foreach(name IN ITEMS cusparse nvJitLink)
+    find_library(${name}_file ${name} HINTS "${CUDAToolkit_LIBRARY_DIR}" NO_CACHE)
+    if(${name}_file)
+      target_link_libraries(assay_python_with_cuda PRIVATE "-Wl,--push-state,--no-as-needed,${${name}_file},--pop-state")
+    endif()
+  endforeach()
 endif()
 
 install(TARGETS assay-launch assay-report RUNTIME DESTINATION assay/bin COMPONENT python EXCLUDE_FROM_ALL)
