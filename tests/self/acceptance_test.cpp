@@ -34,7 +34,7 @@ constexpr std::array planted_faults{
     PlantedFault{38, "FAKE_FAULTS='gpu2/Floors*=time120'", "gpu2",
                  "is slower than the other cards of its model"},
     PlantedFault{44, "FAKE_GPUS=7", "", "7 of 8 GPUs"},
-    PlantedFault{51, "FAKE_NVML=5:inforom=0", "gpu5", "has a corrupt InfoROM"},
+    PlantedFault{51, "FAKE_LINKS='g*-gpu5=corrupt'", "gpu5", "has corrupt links with 7 cards"},
     PlantedFault{64, "FAKE_NVML=0:processes=2", "gpu0", "is in use by another process"},
 };
 
