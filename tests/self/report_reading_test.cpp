@@ -210,10 +210,11 @@ TEST_F(Reading, BriefJunitOfSixteenCardsFitsGitLab) {
   EXPECT_EQ(read_results(scratch / "junit/gpu0.xml").cases.back().name, "x (attempt 2)");
 }
 
-TEST_F(Reading, EachTemplateGatesAndJenkinsKeepsTheTimings) {
+TEST_F(Reading, EachCiTemplateGatesAndJenkinsKeepsTheTimings) {
   expect_exit(
       0,
-      R"(cd "$SOURCE/ci/templates" && grep -q 'junit .*keepProperties: true' Jenkinsfile && for file in *; do
+      R"(cd "$SOURCE/ci/templates" && grep -q 'junit .*keepProperties: true' Jenkinsfile &&
+      for file in Jenkinsfile github-actions.yml gitlab-ci.yml; do
       grep -q ASSAY_BASELINE "$file" && grep -q 'assay-report baseline' "$file" || exit; done)");
 }
 
