@@ -28,7 +28,7 @@ function(assay_python_module name)
   install(TARGETS assay_python_${name} LIBRARY DESTINATION assay/lib/assay COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 
-assay_python_module(without_cuda)
+assay_python_module(without_cuda assay_no_gpu)
 if(ASSAY_HAS_CUDA)
   assay_python_module(with_cuda assay_cuda assay_gpu assay_vendor)
   # cuSOLVER would look for these two in LD_LIBRARY_PATH first. As direct dependencies they come from the same wheels.

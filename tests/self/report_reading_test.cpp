@@ -211,9 +211,8 @@ TEST_F(Reading, BriefJunitOfSixteenCardsFitsGitLab) {
 }
 
 TEST_F(Reading, EachCiTemplateGatesAndJenkinsKeepsTheTimings) {
-  expect_exit(
-      0,
-      R"(cd "$SOURCE/ci/templates" && grep -q 'junit .*keepProperties: true' Jenkinsfile &&
+  expect_exit(0,
+              R"(cd "$SOURCE/ci/templates" && grep -q 'junit .*keepProperties: true' Jenkinsfile &&
       for file in Jenkinsfile github-actions.yml gitlab-ci.yml; do
       grep -q ASSAY_BASELINE "$file" && grep -q 'assay-report baseline' "$file" || exit; done)");
 }
