@@ -1,7 +1,7 @@
 assay_layer(assay_report STATIC ctest/report
   baseline.cpp compare.cpp coverage.cpp details.cpp drain.cpp escape.cpp export.cpp files.cpp fleet.cpp floor_rows.cpp
   html.cpp junit.cpp ledger.cpp markdown.cpp merging.cpp migration.cpp pages.cpp past.cpp peers.cpp rank.cpp remarks.cpp
-  results.cpp slow_cards.cpp sources.cpp speed.cpp summary.cpp triage.cpp verdict.cpp)
+  results.cpp slow_cards.cpp slow_nodes.cpp sources.cpp speed.cpp summary.cpp triage.cpp verdict.cpp)
 target_link_libraries(assay_report PUBLIC assay_common_headers fmt::fmt
                       PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads)
 

@@ -241,6 +241,7 @@ void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& resu
       card.failures.push_back({result.suite, result.name, result.status, result.message});
       ++failures_kept_;
     }
+    if (const auto up = result.properties.number(property::nvlinks_up)) card.nvlinks_up = up;
     if (auto reading = reading_of(id, result)) card.readings.push_back(std::move(*reading));
     if (card.details) details_kept_ += card.details->add(id, result);
   }

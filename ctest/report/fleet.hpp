@@ -89,6 +89,7 @@ struct Card {
   std::vector<std::filesystem::path> files{};
   std::set<std::string> tiers{};
   std::map<const FloorMeasure*, FloorReading> floors{};  ///< those that passed
+  std::optional<double> nvlinks_up{};
   bool ran_floors = false;
   std::size_t run = 0;  ///< the ledger's index of its first run
 

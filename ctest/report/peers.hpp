@@ -17,12 +17,16 @@ struct Expectation {
   std::optional<int> gpus_per_node{};  ///< by default, what most nodes with the same model have
 };
 
+/// A link that has lost lanes or a generation has half the rate or less. Where the host's memory lies moves a
+/// healthy one by tens of percent.
+constexpr double most_link_slowdown = 1.5;
+
 /// GPUs that are slower than the others of their model in a routine, a load, their memory or their link, or
 /// that are below their floors along with those others. docs/fleet.md has the limits.
 std::vector<Suspect> slow_cards(const Fleet& fleet);
 
-/// Nodes whose links between cards are slower than other nodes'. The check `links` sees only its own node,
-/// and so no slowdown that all of its links share.
+/// Nodes whose links between cards are slower or fewer than other nodes'. The check `links` sees only its own
+/// node, and so no fault that all of its cards share.
 std::vector<Suspect> slow_nodes(const Fleet& fleet);
 
 /// A card that failed a case, did not end, or judged nothing.

@@ -19,10 +19,6 @@ constexpr double most_slowdown_of_load = 1.15;
 constexpr double gross_slowdown = 1.5;
 constexpr std::size_t least_cases_of_part = 3;
 
-/// A link that has lost lanes or a generation has half the rate or less. Where the host's memory lies moves a
-/// healthy one by tens of percent.
-constexpr double most_link_slowdown = 1.5;
-
 using Peers = std::vector<const Card*>;
 using Causes = std::vector<std::vector<std::string>>;  ///< by the card's place among its peers
 
@@ -166,43 +162,7 @@ std::vector<std::string> below_floors(const Card& card) {
   return causes;
 }
 
-using RatesByNode = std::map<std::string, std::vector<double>>;
-
-/// By model and topology. A link that the check has marked is its verdict's business.
-std::map<std::pair<std::string, std::string>, RatesByNode> rates_between_cards(const Fleet& fleet) {
-  std::map<std::pair<std::string, std::string>, RatesByNode> kinds;
-  for (const Card& card : fleet.cards()) {
-    for (const auto& [id, status, link] : card.readings) {
-      const double rate = link.number(property::gbytes_per_s).value_or(0);
-      const bool is_pair = link.text(property::peer).value_or(card.device) != card.device;
-      if (is_pair && rate > 0 && status == Status::passed && !link.has(property::link_fault))
-        kinds[{card.model(), link.text(property::topology).value_or("")}][card.node].push_back(rate);
-    }
-  }
-  return kinds;
-}
-
 }  // namespace
-
-std::vector<Suspect> slow_nodes(const Fleet& fleet) {
-  std::vector<Suspect> found;
-  for (auto& [kind, nodes] : rates_between_cards(fleet)) {
-    if (nodes.size() < 2) continue;
-    std::vector<double> medians;
-    for (auto& [node, rates] : nodes) medians.push_back(median_of(rates));
-    for (std::ptrdiff_t place = 0; const auto& [node, rates] : nodes) {
-      std::vector<double> others = medians;
-      const double own = others.at(place);
-      others.erase(others.begin() + place++);
-      if (const double usual = median_of(others); usual / own > most_link_slowdown)
-        found.push_back({node, "", node, Suspect::Kind::slow,
-                         fmt::format("its cards' {} links move {:.4g} {} against {:.4g} on the other nodes",
-                                     kind.second, own, property::gbytes_per_s.unit, usual),
-                         Suspect::Proof::fault});
-    }
-  }
-  return found;
-}
 
 std::vector<Suspect> slow_cards(const Fleet& fleet) {
   std::map<std::string, Peers> models;

@@ -1,6 +1,7 @@
 // A stand-in for libnccl.so.2, which sums in the host's memory. FAKE_NCCL gives it a fault: "noinit",
-// "hanginit", or one of "wrong", "idle", "hang", "error" and "abort" with the rank that has it, as in
-// "wrong2".
+// "hanginit", or one of "wrong", "idle", "hang", "noconnect", "error" and "abort" with the rank that has it,
+// as in "wrong2". "noconnect" fails the first sum, which the other ranks then wait for, and "error" the later
+// ones.
 #include <unistd.h>
 
 #include <barrier>
@@ -34,6 +35,7 @@ struct Group {
 struct Communicator {
   std::shared_ptr<Group> group;
   std::size_t rank;
+  int sums = 0;
 };
 
 }  // namespace
@@ -66,6 +68,7 @@ int ncclAllReduce(const std::uint32_t* part, std::uint32_t* sum, std::size_t cou
                   Communicator* own, void* /*stream*/) {
   if (type != 3 || operation != 0) return invalid_argument;
   const std::string rank = std::to_string(own->rank);
+  if (has_fault("noconnect" + rank)) return system_error;
   hang_if("hang" + rank);
   if (has_fault("abort" + rank)) std::abort();
   own->group->parts[own->rank] = part;
@@ -76,7 +79,7 @@ int ncclAllReduce(const std::uint32_t* part, std::uint32_t* sum, std::size_t cou
   }
   if (has_fault("wrong" + rank)) ++sum[count - 1];
   own->group->meeting.arrive_and_wait();
-  return has_fault("error" + rank) ? system_error : 0;
+  return ++own->sums > 1 && has_fault("error" + rank) ? system_error : 0;
 }
 }
 // NOLINTEND(readability-identifier-naming)

@@ -143,11 +143,12 @@ TEST_F(Links, ACardThatIsLostLeavesTheOthersTested) {
 }
 
 TEST_F(Links, AHostLinkIsHeldToThoseLikeIt) {
-  const std::string slow = "FAKE_LINKS='gpu5-host=rate20 *host*=rate50' ";
+  const std::string slow = "FAKE_LINKS='gpu5-host=rate15 *host*=rate50' ";
   EXPECT_THAT(faults(slow), ElementsAre(Pair("gpu5", "has a slow link to the host")));
   EXPECT_THAT(faults(slow + "FAKE_NVML=5:width=8"), IsEmpty());
   EXPECT_THAT(faults(slow, "--tier full"), IsEmpty());
-  EXPECT_THAT(text("gpu5", "download", "warning"), HasSubstr("20 GB/s, against 50 GB/s"));
+  EXPECT_THAT(text("gpu5", "download", "warning"), HasSubstr("15 GB/s, against 50 GB/s"));
+  EXPECT_THAT(faults("FAKE_LINKS='gpu5-host=rate26 *host*=rate55'"), IsEmpty());  // from the other socket
 }
 
 TEST_F(Links, HealthyNodesOfOtherBuildsPass) {
@@ -165,6 +166,12 @@ TEST_F(Links, HealthyNodesOfOtherBuildsPass) {
               IsEmpty());
   EXPECT_EQ(text("gpu1", "to_gpu0", "topology"), "nvlink x12");
   EXPECT_THAT(text("gpu2", "nvlink", "warning"), HasSubstr("no bridge"));
+}
+
+TEST_F(Links, ANodeWithNoNvlinkUpIsNoPlainPass) {
+  EXPECT_THAT(faults("FAKE_GPUS=2 FAKE_NVML='*:nvlinks_down=18' FAKE_LINKS='g*-g*=missing'"), IsEmpty());
+  EXPECT_THAT(text("gpu1", "nvlink", "warning"), HasSubstr("none of its 18 NVLinks up"));
+  EXPECT_EQ(text("gpu1", "nvlink", "not_checked"), "NVLink");
 }
 
 TEST_F(Links, WithoutNvlinkStateAOneWayLinkOrACardThatIsCutOffIsMissing) {
@@ -224,10 +231,12 @@ TEST_F(Links, AnNcclThatIsAbsentOrDoesNotStartIsNoFaultOfACard) {
   EXPECT_THAT(faults("", "--tier health", "./assay-fake"), IsEmpty());
   EXPECT_EQ(text("gpu0", "all_reduce", "not_checked"), "NCCL");
   EXPECT_THAT(result("gpu0", "all_reduce").message, HasSubstr("libnccl.so.2"));
-  EXPECT_THAT(faults("FAKE_GPUS=1 FAKE_NCCL=noinit"), IsEmpty());
-  EXPECT_THAT(faults("FAKE_NCCL=noinit"),
-              AllOf(Not(IsEmpty()), Each(Pair(testing::_, HasSubstr("did not start")))));
-  EXPECT_EQ(text("gpu0", "all_reduce", "undecided"), "1");
+  for (const std::string fault : {"FAKE_NCCL=noinit", "FAKE_NCCL=noconnect0"}) {
+    EXPECT_THAT(faults("FAKE_GPUS=1 " + fault), IsEmpty());
+    EXPECT_THAT(faults("FAKE_GPUS=3 " + fault, "--tier health --timeout 2s"),
+                AllOf(Not(IsEmpty()), Each(Pair(testing::_, HasSubstr("did not start")))));
+    EXPECT_EQ(text("gpu1", "all_reduce", "undecided"), "1");
+  }
 }
 
 TEST_F(Links, AssayHealthNamesTheCardInOneLine) {
@@ -279,6 +288,8 @@ TEST_F(Links, TheBurnInsLoadBlamesTheSameWay) {
   EXPECT_THAT(ran.output, HasSubstr("gpu0 to gpu3 and back: 1 wrong"));
   EXPECT_THAT(burn("FAKE_LINKS=gpu3-host=corrupt2"), ElementsAre("gpu3"));
   EXPECT_THAT(burn("FAKE_FAULTS=gpu1/open=throw"), ElementsAre("gpu1"));
+  EXPECT_THAT(burn("FAKE_LINKS=gpu0-gpu2=throw"), testing::Contains("gpu0"));
+  EXPECT_THAT(ran.output, HasSubstr("a copy to gpu2 or back failed"));
 }
 
 }  // namespace

@@ -88,6 +88,20 @@ TEST(Peers, ANodeWhoseLinksAreAllSlowIsNamed) {
   EXPECT_THAT(found(with_linked_node(others, "b", 40, {{"topology", "pcie"}})), IsEmpty());
 }
 
+TEST(Peers, ANodeWithFewerNvlinksUpIsNamedUnlessItMayHaveNoBridges) {
+  const auto with_node = [](const auto& others, const char* host, const char* up, const char* topology) {
+    return with_linked_node(others, host, 300, {{"nvlinks_up", up}, {"topology", topology}});
+  };
+  const auto switched = with_node(std::vector<DeviceResults>{}, "a", "18", "nvswitch");
+  EXPECT_THAT(found(with_node(switched, "b", "18", "nvswitch")), IsEmpty());
+  EXPECT_THAT(found(with_node(switched, "b", "13", "nvswitch")),
+              ElementsAre("b slow: its cards have 13 NVLinks up against 18 on the other nodes"));
+  EXPECT_THAT(found(with_node(switched, "b", "0", "pcie SYS")), ElementsAre(HasSubstr("have 0 NVLinks up")));
+  const auto bridged = with_node(std::vector<DeviceResults>{}, "a", "12", "nvlink x12");
+  EXPECT_THAT(found(with_node(bridged, "b", "8", "nvlink x8")), ElementsAre(HasSubstr("have 8 NVLinks up")));
+  EXPECT_THAT(found(with_node(bridged, "b", "0", "pcie SYS")), IsEmpty());
+}
+
 TEST(Peers, WrongAndMissingCardsAreNamed) {
   DeviceResults wrong = card("b", 1);
   wrong.cases.push_back({"Gemm", "d", Status::failed, "why\nand more"});

@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include "ctest/report/peers.hpp"
+
+namespace assay::report {
+namespace {
+
+using FiguresByNode = std::map<std::string, std::vector<double>>;
+
+/// By model and topology.
+using RatesOfPairs = std::map<std::pair<std::string, std::string>, FiguresByNode>;
+
+/// A node's median, and the median of the other nodes' medians.
+struct NodeStanding {
+  std::string node;
+  double own = 0;
+  double usual = 0;
+};
+
+std::vector<NodeStanding> standings_of(FiguresByNode nodes) {
+  if (nodes.size() < 2) return {};
+  std::vector<double> medians;
+  for (auto& [node, figures] : nodes) medians.push_back(median_of(figures));
+  std::vector<NodeStanding> standings;
+  for (std::ptrdiff_t place = 0; const auto& [node, figures] : nodes) {
+    std::vector<double> others = medians;
+    const double own = others.at(place);
+    others.erase(others.begin() + place++);
+    standings.push_back({node, own, median_of(others)});
+  }
+  return standings;
+}
+
+Suspect slow_node(const std::string& node, std::string cause) {
+  return {node, "", node, Suspect::Kind::slow, std::move(cause), Suspect::Proof::fault};
+}
+
+bool is_to_another_card(const Card& card, const Properties& link) {
+  return link.text(property::peer).value_or(card.device) != card.device;
+}
+
+/// A link that the check has marked is its verdict's business.
+RatesOfPairs rates_between_cards(const Fleet& fleet) {
+  RatesOfPairs kinds;
+  for (const Card& card : fleet.cards()) {
+    for (const auto& [id, status, link] : card.readings) {
+      const double rate = link.number(property::gbytes_per_s).value_or(0);
+      if (is_to_another_card(card, link) && rate > 0 && status == Status::passed &&
+          !link.has(property::link_fault))
+        kinds[{card.model(), link.text(property::topology).value_or("")}][card.node].push_back(rate);
+    }
+  }
+  return kinds;
+}
+
+/// By model. A card that is alone in its node, as in many virtual machines, needs none.
+std::map<std::string, FiguresByNode> nvlinks_up(const Fleet& fleet) {
+  std::map<std::string, FiguresByNode> models;
+  for (const Card& card : fleet.cards()) {
+    const auto has_peer = [&](const CheckReading& one) { return is_to_another_card(card, one.properties); };
+    if (card.nvlinks_up && std::ranges::any_of(card.readings, has_peer))
+      models[card.model()][card.node].push_back(*card.nvlinks_up);
+  }
+  return models;
+}
+
+}  // namespace
+
+std::vector<Suspect> slow_nodes(const Fleet& fleet) {
+  const RatesOfPairs rates = rates_between_cards(fleet);
+  std::vector<Suspect> found;
+  for (const auto& [kind, nodes] : rates) {
+    for (const auto& [node, own, usual] : standings_of(nodes)) {
+      if (usual / own > most_link_slowdown)
+        found.push_back(slow_node(
+            node, fmt::format("its cards' {} links move {:.4g} {} against {:.4g} on the other nodes",
+                              kind.second, own, property::gbytes_per_s.unit, usual)));
+    }
+  }
+  for (const auto& [model, nodes] : nvlinks_up(fleet)) {
+    const bool may_lack_bridges = !rates.contains({model, "nvswitch"});
+    for (const auto& [node, own, usual] : standings_of(nodes)) {
+      if (own < usual && (own > 0 || !may_lack_bridges))
+        found.push_back(slow_node(
+            node, fmt::format("its cards have {:g} NVLinks up against {:g} on the other nodes", own, usual)));
+    }
+  }
+  return found;
+}
+
+}  // namespace assay::report
