@@ -107,7 +107,7 @@ std::vector<Field> named(const char* list, std::vector<Field> fields) {
   return fields;
 }
 
-std::vector<Field> make_fields(FieldMaker maker, const auto&... members) { return {maker(members)...}; }
+std::vector<Field> make_fields(FieldMaker&& maker, const auto&... members) { return {maker(members)...}; }
 
 using Describe = std::vector<Field> (*)(const std::any&, bool row_major);
 using Descriptions = std::unordered_map<std::type_index, Describe>;

@@ -1,4 +1,6 @@
 // The check `links` on made-up nodes. fake_transport.cpp, fake_nvml.cpp and fake_nccl.cpp list the faults.
+#include <fmt/format.h>
+
 #include "common/text.hpp"
 #include "tests/self/machine.hpp"
 
@@ -85,7 +87,7 @@ TEST_F(Links, TheCardThatTheBadPairsHaveInCommonFailsAlone) {
                                     {"missing", "missing"},
                                     {"throw", "missing"}}) {
     for (const std::string& links :
-         {"gpu3-g*=" + fault, "g*-gpu3=" + fault, "gpu3-g*=" + fault + " g*-gpu3=" + fault})
+         {"gpu3-g*=" + fault, "g*-gpu3=" + fault, fmt::format("gpu3-g*={0} g*-gpu3={0}", fault)})
       EXPECT_THAT(faults("FAKE_LINKS='" + links + "'"),
                   ElementsAre(Pair("gpu3", "has " + name + " links with 7 cards")))
           << links;

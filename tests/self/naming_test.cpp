@@ -1,4 +1,6 @@
 // What a node and its cards are called: ASSAY_NODE, and the UUIDs in replay commands.
+#include <fmt/format.h>
+
 #include "fixtures/record/replay.hpp"
 #include "tests/self/healthy_node.hpp"
 
@@ -59,12 +61,15 @@ TEST_F(Naming, ABadNameIsRefusedBeforeAnyWork) {
 TEST_F(Naming, AReplayFindsItsCardAtAnotherIndex) {
   const std::string node = node_with("FAKE_GPUS=3 FAKE_FAULTS='gpu1/*_d_*=wrong'");
   for (const std::string device : {"--dev 1", "--dev=gpu1"}) {
-    const std::string replay = replay_in(scratch.run(node + "bin/assay --routine add -N 4 " + device));
+    const std::string replay =
+        replay_in(scratch.run(fmt::format("{}bin/assay --routine add -N 4 {}", node, device)));
     EXPECT_EQ(replay,
               "bin/assay --dev GPU-10000001 --routine add -N 4 --gtest_filter=Add.Matches/vendor_d_m4_n4");
-    EXPECT_THAT(scratch.run(node + "FAKE_VISIBLE=1,2 " + replay).output, HasSubstr("0 passed, 1 failed"));
+    EXPECT_THAT(scratch.run(fmt::format("{}FAKE_VISIBLE=1,2 {}", node, replay)).output,
+                HasSubstr("0 passed, 1 failed"));
 
-    const Ran hidden = scratch.run(node + "CUDA_VISIBLE_DEVICES=0,2 FAKE_VISIBLE=0,2 " + replay);
+    const Ran hidden =
+        scratch.run(fmt::format("{}CUDA_VISIBLE_DEVICES=0,2 FAKE_VISIBLE=0,2 {}", node, replay));
     EXPECT_EQ(hidden.status, 2);
     EXPECT_THAT(hidden.output, AllOf(HasSubstr("no such device"), HasSubstr("CUDA_VISIBLE_DEVICES='0,2'")));
   }
