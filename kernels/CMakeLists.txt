@@ -9,8 +9,8 @@ if(ASSAY_HAS_CUDA)
   # Of assay_cuda it takes only headers, so it links nothing but CUDA's runtime.
   assay_layer(assay_kernels STATIC kernels/native
     ara.cu blas.cu block_jacobi.cu blocked.cu blocked_qr.cu blocked_svd.cu cholesky.cu deep_products.cu elementwise.cu
-    matmul.cu matmul_split.cu nan_pivots.cu products.cu qr.cu reflectors.cu small.cu small_qr.cu small_svd.cu spectrum.cu
-    stepwise.cu svd.cu)
+    matmul.cu matmul_split.cu missed_pivots.cu products.cu qr.cu reflectors.cu small.cu small_qr.cu small_svd.cu spectrum.cu
+    stepwise.cu svd.cu thin_products.cu thin_qr.cu vector_solve.cu)
   target_include_directories(assay_kernels PRIVATE "${PROJECT_BINARY_DIR}/layers/assay_cuda")
   target_link_libraries(assay_kernels PUBLIC assay_api CUDA::cudart_static)
 

@@ -50,7 +50,7 @@ KnownIssue giving(double value, KnownIssue issue) {
 
 KnownIssue missed_last_pivot(const char* cases) {
   return giving(0, {"cusolver", "12.0.4", "12.0.4", cases, "bad_pivot",
-                    "potrf returns info 0 for a negative last pivot at order 64"});
+                    "potrf returns info 0 for a negative last pivot where 64 divides the order"});
 }
 
 std::vector<KnownIssue> issues() {
@@ -80,6 +80,7 @@ std::vector<KnownIssue> issues() {
                  "potrfBatched returns info 0 for a NaN pivot, where LAPACK returns its index", true}),
       missed_last_pivot("Po*.Matches/vendor_*L_[mn]64_*b2_negpivot"),
       missed_last_pivot("Po*.Matches/vendor_*L_[mn]64_*b2_lateneg"),
+      missed_last_pivot("Po*.Matches/vendor_*L_n256_b2_negpivot"),
       giving(0, {"openblas", "0.3.21", "0.3.34", "Po*.Matches/host_*_nanpivot", "bad_pivot",
                  "potrf returns info 0 for a NaN pivot, where LAPACK returns its index"}),
       // LAPACK raised the tolerance in slasd2 from 8 to 64 roundings. The worst ratio seen was 704.

@@ -116,7 +116,9 @@ void trmm(const TrmmArgs<T>& args, Stream stream) {
   if (is_trivial(args, stream)) return;
   using E = Element<T>;
   const ProductJob<E> job = job_of(args);
-  if (is_small_product(job.a.views)) {
+  if (job.c.rows <= tuning::most_tiny_triangle) {
+    run_tiny_product_in_place(job, stream);
+  } else if (is_small_product(job.a.views)) {
     const Triangles<E> adjoint{job.a.views.transposed_if(true), job.unit, !job.a.conjugated};
     run_small(SmallJob<E>{.l = adjoint, .vectors = job.b.views, .alpha = job.alpha, .multiply_adjoint = true},
               stream);
@@ -143,7 +145,7 @@ void trsm(const TrsmArgs<T>& args, Stream stream) {
   if (is_trivial(args, stream)) return;
   using E = Element<T>;
   const auto [l, vectors] = canonical(args, Uplo::lower);
-  if (l.views.rows <= small_order<E>) {
+  if (l.views.rows <= small_order<E> && !has_few_vectors(vectors)) {
     run_small(SmallJob<E>{.l = l, .vectors = vectors, .alpha = to_element(args.alpha), .solve = true},
               stream);
   } else {

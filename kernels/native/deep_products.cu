@@ -64,15 +64,6 @@ __global__ void __launch_bounds__(most_threads, blocks_to_fill) slice_kernel(Pro
   result.write(job, sums);
 }
 
-template <class E>
-__device__ E from_other_lane(E value, int distance) {
-  if constexpr (is_complex<E>) {
-    return {from_other_lane(value.re, distance), from_other_lane(value.im, distance)};
-  } else {
-    return __shfl_xor_sync(all_lanes, value, distance);
-  }
-}
-
 /// `lanes` lanes add the slices of one element of C. A slice is packed by rows if `by_rows`.
 template <class E>
 __global__ void join_kernel(ProductJob<E> job, const E* workspace, int slices, int lanes, bool by_rows) {
@@ -97,9 +88,7 @@ __global__ void join_kernel(ProductJob<E> job, const E* workspace, int slices, i
       sum = sum + workspace[(matrix * slices + slice) * size + place];
   }
   for (int distance = lanes / 2; distance > 0; distance /= 2) sum = sum + from_other_lane(sum, distance);
-  if (!wanted || lane != 0) return;
-  const E value = multiply_add(job.alpha, sum, job.beta * old);
-  job.c[matrix](row, col) = job.hermitian && row == col ? from_real<E>(real_part(value)) : value;
+  if (wanted && lane == 0) job.c[matrix](row, col) = job.result(row, col, sum, old);
 }
 
 template <class E>
@@ -113,18 +102,24 @@ auto with_deep_tile(const Views<E>& c, const User& use) {
   return has_smallest_tile(c) ? use(tuning::SmallestDeepTile<E>{}) : use(tuning::DeepTile<E>{});
 }
 
-/// As many warps as fill the card, or as the sum has loads for. C is not empty.
+/// How many warps each tile can have, if the card is filled `rounds` times. C is not empty.
+template <class E>
+Index room_per_tile(const ProductJob<E>& job, Index rounds) {
+  const Index row_tiles = ceil_div(job.c.rows, tuning::DeepTile<E>::rows);
+  const Index tiles = row_tiles * ceil_div(job.c.cols, tuning::DeepTile<E>::cols);
+  return rounds * warps_to_fill_card() / ((job.lower ? (tiles + row_tiles) / 2 : tiles) * job.c.count);
+}
+
+/// As many warps as fill the card, or as the sum has loads for.
 template <class E>
 Split split_of(const ProductJob<E>& job, bool has_workspace, bool triangular) {
   return with_deep_tile(job.c, [&](auto shape) {
     using Tile = decltype(shape);
     const Index row_tiles = ceil_div(job.c.rows, Tile::rows);
     const Index tiles = row_tiles * ceil_div(job.c.cols, Tile::cols);
-    const Index used_tiles = job.lower ? (tiles + row_tiles) / 2 : tiles;
     const Index loads = ceil_div(job.a.views.cols, Tile::depth);
     // A triangle's tiles are half as deep on average, and the deepest ones set the time.
-    const Index room = warps_to_fill_card() * (triangular ? 2 : 1);
-    const Index ways = std::clamp<Index>(room / (used_tiles * job.c.count), 1, loads);
+    const Index ways = std::clamp<Index>(room_per_tile(job, triangular ? 2 : 1), 1, loads);
     const Index warps = std::min<Index>(ways, tuning::most_warps_per_matrix);
     const Index slices = ways / warps;
     const Index loads_saved = ceil_div(loads, warps) - ceil_div(loads, warps * slices);
@@ -181,9 +176,15 @@ bool is_empty(const Views<E>& c) {
 
 template <class E>
 bool is_deep(const ProductJob<E>& job) {
-  if (is_zero(job.alpha) || is_empty(job.c)) return false;
-  if (has_smallest_tile(job.c)) return job.a.views.cols >= tuning::least_deep_sum_in_smallest_tile;
-  return job.a.views.cols >= tuning::least_deep_sum && split_of(job, false, false).warps > 1;
+  if (is_zero(job.alpha) || is_empty(job.c) || is_thin(job)) return false;
+  constexpr int load = tuning::DeepTile<E>::depth;
+  const int depth = job.a.views.cols;
+  const bool smallest = has_smallest_tile(job.c);
+  if (depth <= (smallest ? load / 2 : load)) return false;
+  const Index room = room_per_tile(job, 1);
+  if (room >= tuning::least_room_for_short_sums) return true;
+  return smallest ? depth >= tuning::least_deep_sum_in_smallest_tile
+                  : depth >= tuning::least_deep_sum && room > 1;
 }
 
 template <class E>

@@ -6,71 +6,134 @@
 
 #include "kernels/api/routines.hpp"
 #include "kernels/native/matmul_choice.hpp"
+#include "kernels/native/thin_choice.hpp"
 #include "kernels/native/tuning.hpp"
 
 namespace assay::native {
 
-/// Whether `count` products of m x k by k x n take long enough for cuBLAS's higher rate to show, and are
-/// beyond the sizes at which our kernels save more in memory traffic.
-inline bool is_heavy_product(Index m, Index n, Index k, Index count) {
-  const auto real = [](Index size) { return static_cast<double>(size); };
-  return std::max({m, n, k}) > tuning::most_size_never_heavy &&
-         std::min({m, n, k}) >= tuning::cublas_alignment &&
-         real(m) * real(n) * real(k) * real(count) >= tuning::least_heavy_multiplications;
+/// `count` products of m x k by k x n, where m and n are `order` and `longer` in either order.
+struct ProductSizes {
+  Index order;
+  Index longer;
+  Index k;
+  Index count;
+
+  ProductSizes(Index m, Index n, Index depth, Index batch)
+      : order(std::min(m, n)), longer(std::max(m, n)), k(depth), count(batch) {}
+
+  [[nodiscard]] Index elements() const { return order * longer * count; }
+  [[nodiscard]] double multiplications() const {
+    return static_cast<double>(elements()) * static_cast<double>(k);
+  }
+
+  /// Whether they take long enough for cuBLAS's higher rate to show, and are beyond the sizes at which our
+  /// kernels save more in memory traffic.
+  [[nodiscard]] bool is_heavy() const {
+    return std::max(longer, k) > tuning::most_size_never_heavy &&
+           std::min(order, k) >= tuning::cublas_alignment &&
+           multiplications() >= tuning::least_heavy_multiplications;
+  }
+
+  [[nodiscard]] bool is_oblong() const {
+    return std::max(longer, k) > std::min(order, k) + tuning::most_spread_of_cube &&
+           longer > tuning::most_order_never_oblong;
+  }
+};
+
+/// Whether the result fills cuBLAS's tiles.
+template <class T>
+bool fills_cublas_tiles(const ProductSizes& sizes) {
+  const auto [order, longer, k, count] = sizes;
+  if (precision_of<T> == Precision::z && longer <= tuning::cublas_alignment)
+    return order >= tuning::cublas_order_in_one_tile && k <= tuning::most_size_never_heavy;
+  const bool aligned = order % tuning::cublas_alignment == 0 && longer % tuning::cublas_alignment == 0;
+  return order >= (aligned ? tuning::cublas_order_if_aligned : tuning::cublas_order);
 }
 
-/// Whether the libraries' routines for one matrix suit the batch. They overlap the steps that we run in turn.
 template <class T>
-bool is_few_large_triangles(const Batch<T>& a, Index most_own_order) {
-  return a.rows > most_own_order && a.count <= tuning::most_single_triangles;
+bool cublas_wins_oblong(const ProductSizes& sizes) {
+  const auto [order, longer, k, count] = sizes;
+  if (!is_single<T>) return k > tuning::most_own_oblong_sum<T>;
+  const bool several_tiles = order > tuning::MediumTile<T>::rows;
+  if (k >= tuning::least_oblong_single_sum) {
+    if (several_tiles) return sizes.multiplications() >= tuning::least_oblong_multiplications;
+    return !is_complex<T> && order <= tuning::most_oblong_vectors &&
+           sizes.multiplications() >= tuning::least_oblong_vector_multiplications;
+  }
+  return k <= tuning::most_written_sum && sizes.elements() >= tuning::least_written_elements &&
+         (several_tiles || (is_complex<T> && k == 1));
 }
 
 template <class T>
 bool suits_vendor(const GemmArgs<T>& args) {
-  const auto [order, longer] = std::minmax(args.c.rows, args.c.cols);
-  const Index k = cols_of(args.op_a, args.a);
-  if (precision_of<T> == Precision::z) {
-    const bool one_tile = longer <= tuning::cublas_alignment;
-    if (one_tile && order >= tuning::cublas_order_in_one_tile && k <= tuning::most_size_never_heavy)
-      return true;
-    // Only a long sum in one tile is split well enough.
-    if (order < tuning::cublas_order_if_aligned && k >= tuning::least_thin_sum_in_z &&
-        (!one_tile || k < tuning::least_deep_sum))
-      return true;
-  }
-  const bool aligned = order % tuning::cublas_alignment == 0 && longer % tuning::cublas_alignment == 0;
-  const bool streams_matrix =
-      order == 1 && longer > 1 &&
-      (args.c.count == 1 || (std::min(longer, k) >= tuning::cublas_alignment &&
-                             longer * k * args.c.count >= tuning::least_streamed_elements));
-  return order >= (aligned ? tuning::cublas_order_if_aligned : tuning::cublas_order) || streams_matrix ||
-         is_heavy_product(order, longer, k, args.c.count);
+  const ProductSizes sizes(args.c.rows, args.c.cols, cols_of(args.op_a, args.a), args.c.count);
+  if (fills_cublas_tiles<T>(sizes) || sizes.is_heavy()) return true;
+  if (sizes.elements() == 0 || is_thin_product<T>(sizes.order, sizes.longer, sizes.k, sizes.count))
+    return false;
+  if (sizes.order == 1) return sizes.longer > 1 || sizes.count == 1;
+  return sizes.is_oblong() && cublas_wins_oblong<T>(sizes);
 }
 
 inline bool suits_vendor(const MatmulArgs<float>& args) {
   const double gain = gain_of_halves(args);
-  return gain < 1 && (gain >= tuning::least_gain_over_own_gemm || suits_vendor(as_gemm(args)));
+  return gain < tuning::least_sure_gain &&
+         (gain >= tuning::least_gain_over_own_gemm || suits_vendor(as_gemm(args)));
 }
 
 template <class T>
 bool suits_vendor(const SyrkArgs<T>& args) {
   const Index order = args.c.rows;
-  return args.alpha != T{0} && order >= tuning::cublas_order &&
-         is_heavy_product(order, order, cols_of(args.op, args.a), args.c.count);
+  const ProductSizes sizes(order, order, cols_of(args.op, args.a), args.c.count);
+  const bool deep = !is_single<T> &&
+                    order > (is_complex<T> ? tuning::SmallestTile::rows : tuning::MediumTile<T>::rows) &&
+                    sizes.k >= tuning::least_deep_syrk && sizes.k > tuning::deep_syrk_ratio<T> * order &&
+                    sizes.multiplications() >= tuning::least_deep_syrk_multiplications<T>;
+  return args.alpha != T{0} && (deep || (order >= tuning::cublas_order && sizes.is_heavy()));
+}
+
+template <class T>
+Index vector_count(const Batch<T>& b, Side side) {
+  return side == Side::left ? b.cols : b.rows;
 }
 
 template <class T>
 bool suits_vendor(const TrmmArgs<T>& args) {
+  if (args.alpha == T{0} || args.b.empty()) return false;
   const Index order = args.a.rows;
-  const Index vectors = args.side == Side::left ? args.b.cols : args.b.rows;
-  return args.alpha != T{0} && order > tuning::most_size_never_heavy && vectors >= tuning::cublas_order &&
-         is_heavy_product(order, vectors, order, args.b.count);
+  const Index vectors = vector_count(args.b, args.side);
+  if (is_complex<T> && order <= tuning::small_order_complex)
+    return order > tuning::most_tiny_triangle && args.b.count <= tuning::most_small_complex_trmms;
+  const bool many_vectors = vectors >= tuning::cublas_order;
+  if (args.b.count <= tuning::most_single_trmms)
+    return order > tuning::most_own_single_trmm<T> && (many_vectors || precision_of<T> == Precision::z);
+  return order > tuning::most_size_never_heavy && many_vectors;
+}
+
+/// Whether the libraries' routines for one matrix suit the batch. They overlap the steps that we run in turn.
+template <class T>
+bool is_few_large_triangles(const Batch<T>& a, Index most_own_order,
+                            Index most_count = tuning::most_single_triangles) {
+  return a.rows > most_own_order && a.count <= most_count;
+}
+
+template <class T>
+bool libraries_win_solve(const Batch<const T>& a, Index vectors) {
+  const bool padded = is_complex<T> && a.rows > tuning::small_order_complex &&
+                      a.rows <= tuning::most_padded_complex_triangle &&
+                      a.count >= tuning::least_padded_triangles && vectors > tuning::most_vectors_by_vector &&
+                      vectors <= tuning::most_padded_vectors;
+  return padded || is_few_large_triangles(a, tuning::most_own_triangle);
 }
 
 /// With an alpha of 0, cuBLAS can pass on a NaN from operands that it should not read.
 template <class T>
 bool suits_vendor(const TrsmArgs<T>& args) {
-  return args.alpha != T{0} && is_few_large_triangles(args.a, tuning::most_own_triangle);
+  return args.alpha != T{0} && libraries_win_solve(args.a, vector_count(args.b, args.side));
+}
+
+template <class T>
+bool suits_vendor(const PotrsArgs<T>& args) {
+  return libraries_win_solve(args.a, vector_count(args.b, args.side));
 }
 
 template <class T>
@@ -80,21 +143,14 @@ bool suits_vendor(const PotrfArgs<T>& args) {
 
 template <class T>
 bool suits_vendor(const TrtriArgs<T>& args) {
-  return is_few_large_triangles(args.a, tuning::most_own_inverse<T>);
-}
-
-template <class T>
-bool suits_vendor(const PotrsArgs<T>& args) {
-  const bool few_vectors = args.side == Side::left && args.b.cols == 1 &&
-                           args.a.rows > tuning::most_own_vector_solve &&
-                           args.a.count <= args.a.rows / tuning::order_per_vector_solve;
-  return few_vectors || is_few_large_triangles(args.a, tuning::most_own_triangle);
+  return is_few_large_triangles(args.a, tuning::most_own_inverse<T>,
+                                is_complex<T> ? tuning::most_single_inverses : tuning::most_single_triangles);
 }
 
 /// For geqrf and tsqrt.
 template <class T>
 bool is_few_tall_matrices(const Batch<T>& a) {
-  return a.rows > tuning::most_rows_in_wide_panels && a.cols >= tuning::least_idle_blocked_qr &&
+  return a.rows > tuning::most_rows_in_wide_panels && a.cols >= tuning::least_single_qr_cols &&
          a.count <= tuning::most_single_qrs;
 }
 

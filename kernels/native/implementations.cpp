@@ -5,19 +5,12 @@
 #include "kernels/cuda/libraries.hpp"
 #include "kernels/native/hand_off.hpp"
 #include "kernels/native/native.hpp"
+#include "kernels/native/own_kernel.hpp"
 #include "kernels/native/spectrum.hpp"
 #include "kernels/native/tuning.hpp"
 
 namespace assay::native {
 namespace {
-
-/// Registers a routine whose launch is the one call `kernel(args, stream)`.
-template <template <class> class Args, class List, class Kernel>
-bool implement_kernel(List precisions, Kernel kernel) noexcept {
-  return implement<Args>("native", Memory::device, precisions, [kernel](const auto& args, Context& context) {
-    return [kernel, args, stream = context.stream()] { kernel(args, stream); };
-  });
-}
 
 /// cuFFT takes each real column as a complex one of half the length, and our passes do the rest.
 template <class R>
@@ -38,31 +31,32 @@ const bool fft2_registered =
     implement<Fft2Args>("native", Memory::device, real_precisions,
                         [](const auto& args, Context& context) { return prepare_fft2(args, context); });
 
-const bool add_registered = implement_kernel<AddArgs>(real_precisions, [](auto... call) { add(call...); });
+const bool add_registered =
+    implement<AddArgs>("native", Memory::device, real_precisions,
+                       [](const auto& args, Context& context) { return prepare_own(args, context, add); });
+
 const bool pow_registered =
     implement<PowArgs>("native", Memory::device, real_precisions, [](const auto& args, Context& context) {
+      context.set_route(own_route);
       constexpr Index per_block = tuning::elementwise_threads;
       return [args, stream = context.stream(),
               log = context.multiprocessor_log(ceil_div(args.count, per_block), per_block)] {
         pow_loop(args, stream, log);
       };
     });
-const bool geqp2_registered =
-    implement_kernel<Geqp2Args>(real_precisions, [](auto... call) { geqp2(call...); });
 
-const bool gesvj_registered = implement<GesvjArgs>(
-    "native", Memory::device, real_precisions, []<class T>(const GesvjArgs<T>& args, Context& context) {
-      return [args, workspace = context.workspace<T>(gesvj_workspace(args)), stream = context.stream()] {
-        gesvj(args, workspace, stream);
-      };
+const bool geqp2_registered = implement<Geqp2Args>(
+    "native", Memory::device, real_precisions,
+    [](const auto& args, Context& context) { return prepare_own(args, context, geqp2); });
+
+const bool gesvj_registered =
+    implement<GesvjArgs>("native", Memory::device, real_precisions, [](const auto& args, Context& context) {
+      return prepare_own(args, context, gesvj, gesvj_workspace(args));
     });
 
 const bool ara_registered = implement<AraArgs>(
-    "native", Memory::device, real_precisions, []<class T>(const AraArgs<T>& args, Context& context) {
-      return [args, workspace = context.workspace<T>(ara_workspace(args)), stream = context.stream()] {
-        ara(args, workspace, stream);
-      };
-    });
+    "native", Memory::device, real_precisions,
+    [](const auto& args, Context& context) { return prepare_own(args, context, ara, ara_workspace(args)); });
 
 }  // namespace
 }  // namespace assay::native

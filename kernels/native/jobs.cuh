@@ -4,6 +4,7 @@
 
 #include "kernels/api/validate.hpp"
 #include "kernels/native/device/view.cuh"
+#include "kernels/native/thin_choice.hpp"
 #include "kernels/native/tuning.hpp"
 
 namespace assay::native {
@@ -57,6 +58,17 @@ void run_blocked_inverse(const Triangles<E>& l, int* info, int done, Stream stre
 /// Each row x of `vectors` becomes alpha L^-1 x.
 template <class E>
 void run_blocked_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream);
+/// The same with a block for each vector, up to tuning::most_order_by_vector.
+template <class E>
+void run_vector_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream);
+
+/// Whether a solve for the rows of `vectors` is faster through run_vector_solve().
+template <class E>
+bool has_few_vectors(const Views<E>& vectors) {
+  return vectors.cols >= tuning::least_order_by_vector &&
+         (vectors.rows <= tuning::most_vectors_by_vector ||
+          vectors.count * vectors.rows <= tuning::most_vectors_per_multiprocessor * multiprocessor_count());
+}
 
 // The same for whole matrices, in as many launches as suit the order and the batch.
 template <class E>
@@ -86,6 +98,12 @@ struct ProductJob {
   bool lower = false;      ///< only that triangle of C
   bool hermitian = false;  ///< its diagonal is real
   bool unit = false;       ///< the diagonal of a triangular A
+
+  /// An element of C, from that of A B^T and its old value.
+  [[nodiscard]] __device__ E result(int row, int col, E sum, E old) const {
+    const E value = multiply_add(alpha, sum, beta * old);
+    return hermitian && row == col ? from_real<E>(real_part(value)) : value;
+  }
 };
 
 /// L = L^H L, as a job for run_product_in_place().
@@ -114,6 +132,18 @@ template <class E>
 Index deep_product_workspace(const ProductJob<E>& job);
 template <class E>
 void run_deep_product(const ProductJob<E>& job, E* workspace, Stream stream);
+
+/// Whether a product does better without tiles. run_product() passes those to run_thin_product().
+template <class E>
+bool is_thin(const ProductJob<E>& job) {
+  return !is_zero(job.alpha) && is_thin_product<E>(job.c.rows, job.c.cols, job.a.views.cols, job.c.count);
+}
+template <class E>
+void run_thin_product(ProductJob<E> job, Stream stream);
+
+/// run_product_in_place() up to order tuning::most_tiny_triangle, for a C that is not lower.
+template <class E>
+void run_tiny_product_in_place(const ProductJob<E>& job, Stream stream);
 
 /// run_product_in_place() for a small batch. Through the workspace, the tiles need not wait for each other.
 template <class E>

@@ -2,85 +2,73 @@
 // hands its shape to `vendor`.
 #include "kernels/native/hand_off.hpp"
 #include "kernels/native/hand_off_rules.hpp"
-#include "kernels/native/nan_pivots.hpp"
+#include "kernels/native/missed_pivots.hpp"
 #include "kernels/native/native.hpp"
+#include "kernels/native/own_kernel.hpp"
 
 namespace assay::native {
 namespace {
 
-template <class Args>
-Launch own(void (*kernel)(const Args&, Stream), const Args& args, Context& context) {
-  context.set_route("own kernel");
-  return [=, stream = context.stream()] { kernel(args, stream); };
-}
-
-template <class Args, class T>
-Launch own(void (*kernel)(const Args&, T*, Stream), Index elements, const Args& args, Context& context) {
-  context.set_route("own kernel");
-  T* const workspace = elements == 0 ? nullptr : context.workspace<T>(elements);
-  return [=, stream = context.stream()] { kernel(args, workspace, stream); };
-}
-
 Launch prepare(const MatmulArgs<float>& args, Context& context) {
   return suits_vendor(args) ? hand_to_vendor(args, context)
-                            : own(matmul, matmul_workspace(args), args, context);
+                            : prepare_own(args, context, matmul, matmul_workspace(args));
 }
 
 template <class T>
 Launch prepare(const GemmArgs<T>& args, Context& context) {
   if (suits_vendor(args)) return hand_to_vendor(args, context);
-  return own<GemmArgs<T>, T>(gemm, gemm_workspace(args), args, context);
+  return prepare_own(args, context, gemm, gemm_workspace(args));
 }
 
 template <class T>
 Launch prepare(const SyrkArgs<T>& args, Context& context) {
   if (suits_vendor(args)) return hand_to_vendor(args, context);
-  return own<SyrkArgs<T>, T>(syrk, syrk_workspace(args), args, context);
+  return prepare_own(args, context, syrk, syrk_workspace(args));
 }
 
 template <class T>
 Launch prepare(const TrmmArgs<T>& args, Context& context) {
   if (suits_vendor(args)) return hand_to_vendor(args, context);
-  return own<TrmmArgs<T>, T>(trmm, trmm_workspace(args), args, context);
+  return prepare_own(args, context, trmm, trmm_workspace(args));
 }
 
 template <class T>
 Launch prepare(const TrsmArgs<T>& args, Context& context) {
-  return suits_vendor(args) ? hand_to_vendor(args, context) : own(trsm<T>, args, context);
+  return suits_vendor(args) ? hand_to_vendor(args, context) : prepare_own(args, context, trsm<T>);
 }
 
 template <class T>
 Launch prepare(const PotrfArgs<T>& args, Context& context) {
-  if (!suits_vendor(args)) return own(potrf<T>, args, context);
+  if (!suits_vendor(args)) return prepare_own(args, context, potrf<T>);
   return [args, factor = hand_to_vendor(args, context), stream = context.stream()] {
     factor();
-    report_nan_pivots(args, stream);
+    report_missed_pivots(args, stream);
   };
 }
 
 template <class T>
 Launch prepare(const LauumArgs<T>& args, Context& context) {
-  return own<LauumArgs<T>, T>(lauum, lauum_workspace(args), args, context);
+  return prepare_own(args, context, lauum, lauum_workspace(args));
 }
 
 template <class T>
 Launch prepare(const TrtriArgs<T>& args, Context& context) {
-  return suits_vendor(args) ? hand_to_vendor(args, context) : own(trtri<T>, args, context);
+  return suits_vendor(args) ? hand_to_vendor(args, context) : prepare_own(args, context, trtri<T>);
 }
 
 template <class T>
 Launch prepare(const PotrsArgs<T>& args, Context& context) {
-  return suits_vendor(args) ? hand_to_vendor(args, context) : own(potrs<T>, args, context);
+  return suits_vendor(args) ? hand_to_vendor(args, context) : prepare_own(args, context, potrs<T>);
 }
 
 template <class T>
 Launch prepare(const GeqrfArgs<T>& args, Context& context) {
-  return is_few_tall_matrices(args.a) ? hand_to_vendor(args, context) : own(geqrf<T>, args, context);
+  return is_few_tall_matrices(args.a) ? hand_to_vendor(args, context) : prepare_own(args, context, geqrf<T>);
 }
 
 template <class T>
 Launch prepare(const TsqrtArgs<T>& args, Context& context) {
-  return is_few_tall_matrices(args.a) ? hand_to_vendor(args, context) : own(tsqrt<T>, args, context);
+  return is_few_tall_matrices(args.a) ? hand_to_vendor(args, context) : prepare_own(args, context, tsqrt<T>);
 }
 
 template <class... Args>
@@ -89,18 +77,18 @@ Launch prepare_each(Context& context, const Args&... steps) {
 }
 
 /// Up to this order a routine of several steps has no choice to make in them, and may fuse them.
-constexpr Index most_order_at_once = std::min(tuning::most_order_unstaged, tuning::most_own_vector_solve);
+constexpr Index most_order_at_once = tuning::most_order_unstaged;
 
 template <class T>
 Launch prepare(const PotriArgs<T>& args, Context& context) {
-  if (args.a.rows <= most_order_at_once) return own(potri<T>, args, context);
+  if (args.a.rows <= most_order_at_once) return prepare_own(args, context, potri<T>);
   return prepare_each(context, TrtriArgs<T>{args.uplo, Diag::non_unit, args.a, args.info},
                       LauumArgs<T>{args.uplo, args.a});
 }
 
 template <class T>
 Launch prepare(const PotiArgs<T>& args, Context& context) {
-  if (args.a.rows <= most_order_at_once) return own(poti<T>, args, context);
+  if (args.a.rows <= most_order_at_once) return prepare_own(args, context, poti<T>);
   int* const unused_info = context.workspace<int>(args.a.count);
   return prepare_each(context, PotrfArgs<T>{args.uplo, args.a, args.info},
                       TrtriArgs<T>{args.uplo, Diag::non_unit, args.a, unused_info},
@@ -109,7 +97,7 @@ Launch prepare(const PotiArgs<T>& args, Context& context) {
 
 template <class T>
 Launch prepare(const PosvArgs<T>& args, Context& context) {
-  if (args.a.rows <= most_order_at_once) return own(posv<T>, args, context);
+  if (args.a.rows <= most_order_at_once) return prepare_own(args, context, posv<T>);
   return prepare_each(context, args.potrf(), args.potrs());
 }
 

@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(independent_threads)
   if (matrix >= job.c.count) return;
   int tile = warp - matrix * tiles_per_matrix;
   int strip = 0;
-  if (!job.lower && tiles_per_matrix > tuning::most_tiles_to_search) {
+  if (!job.lower && strips.col_tiles > tuning::most_tile_columns_to_search) {
     strip = tile / (2 * strips.row_tiles);
     tile -= strip * 2 * strips.row_tiles;
   }
@@ -164,6 +164,7 @@ void with_tile(const Views<E>& c, bool warp_per_tile, const Launcher& launch_wit
 
 template <class E>
 void run_product(const ProductJob<E>& job, Stream stream) {
+  if (is_thin(job)) return run_thin_product(job, stream);
   if (is_deep(job)) return run_deep_product<E>(job, nullptr, stream);
   with_tile(job.c, !job.lower, [&](auto shape) { launch_product(job, shape, stream); });
 }

@@ -144,10 +144,29 @@ __global__ void __launch_bounds__(tuning::most_team_threads)
 }
 
 template <class R>
+bool suits_thin_qr(const Batch<R>& a) {
+  if (a.cols <= tuning::most_cols_always_thin) return true;
+  if (a.cols > tuning::most_thin_qr_cols) return false;
+  return qr_fills_card(a)
+             ? a.rows > tuning::small_order_real / 2 && a.rows <= tuning::most_rows_thin_when_full
+             : a.rows > tuning::small_order_real;
+}
+
+/// That kernel works on a square, which a full card notices if most of it is padding.
+template <class R>
+bool suits_small_qr(const Batch<R>& a) {
+  const bool flat = a.rows <= tuning::fewest_lanes && a.cols > tuning::small_order_real / 2;
+  return std::max(a.rows, a.cols) <= tuning::small_order_real && !(flat && qr_fills_card(a));
+}
+
+template <class R>
 bool suits_blocked_qr(const Batch<R>& a) {
   const Index side = std::min(a.rows, a.cols);
   if (a.rows > tuning::most_rows_in_wide_panels) return a.cols >= tuning::least_cols_in_narrow_panels;
-  if (side >= tuning::least_idle_blocked_qr && a.count <= 2 * multiprocessor_count()) return true;
+  const bool one_panel = a.rows > QrPanel::widest && a.cols <= QrPanel::widest;
+  const bool wide = a.rows > tuning::fewest_lanes && a.cols >= tuning::least_idle_wide_qr_cols;
+  if (a.count <= 2 * multiprocessor_count() && (side >= tuning::least_idle_blocked_qr || one_panel || wide))
+    return true;
   return side >= tuning::least_blocked_qr_side &&
          (a.rows >= tuning::least_blocked_qr_rows || a.cols >= tuning::least_wide_qr_cols);
 }
@@ -156,7 +175,9 @@ template <class R>
 void run_qr(PanelJob<R> job, Stream stream) {
   if (job.a.empty()) return;
   require_at_most(job.a, tuning::largest_qr);
-  if (std::max(job.a.rows, job.a.cols) <= tuning::small_order_real) return run_small_qr<R>(job, stream);
+  if (job.a.rows == 1) job.a.cols = 1;  // one row is its own R, and has one tau
+  if (suits_thin_qr(job.a)) return run_thin_qr<R>(job, stream);
+  if (suits_small_qr(job.a)) return run_small_qr<R>(job, stream);
   if (suits_blocked_qr(job.a)) return run_blocked_qr<R>(job, stream);
   const auto rows = static_cast<int>(job.a.rows);
   const auto cols = static_cast<int>(job.a.cols);
@@ -165,7 +186,9 @@ void run_qr(PanelJob<R> job, Stream stream) {
   const auto panel_width = [&](int pitch) {
     return static_cast<int>(ceil_div(cols, ceil_div(cols, room / (pitch + per_column))));
   };
-  job.team = team_for(rows, panel_width(rows + warp_size), job.a.count);
+  job.team =
+      team_for(rows, panel_width(rows + warp_size), job.a.count,
+               cols <= warp_size ? tuning::rows_per_lane_in_few_cols : tuning::rows_per_lane_when_full);
   job.pitch = shared_pitch(rows, job.team.lanes);
   job.width = panel_width(job.pitch);
 

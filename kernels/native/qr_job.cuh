@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/api/batch.hpp"
+#include "kernels/native/launch.cuh"
 
 namespace assay::native {
 
@@ -28,9 +29,18 @@ struct QrPanel {
   int width;
 };
 
+template <class R>
+bool qr_fills_card(const Batch<R>& a) {
+  return a.count * a.rows * a.cols >= multiprocessor_count() * tuning::qr_elements_to_fill_multiprocessor;
+}
+
 /// Up to tuning::small_order_real rows and columns.
 template <class R>
 void run_small_qr(const QrJob<R>& job, Stream stream);
+
+/// Up to tuning::most_thin_qr_cols columns and tuning::largest_qr rows.
+template <class R>
+void run_thin_qr(const QrJob<R>& job, Stream stream);
 
 /// Up to tuning::largest_qr rows.
 template <class R>

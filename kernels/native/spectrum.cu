@@ -1,11 +1,13 @@
 // The rest of a real 2-D transform, after cuFFT has transformed each column as if it were complex.
 //
 // Along a row the elements are far apart, and a whole row of them would fill a block's shared memory. So the
-// transform of length N1 N2 is two passes, of lengths N1 and N2, each over 32 rows at a time: a lane keeps to
-// one row. A pass is two DFTs in registers, with one exchange through shared memory between them.
+// transform of length N1 N2 is two passes, of lengths N1 and N2, each over up to 32 rows at a time: a lane
+// keeps to one row. A pass is two DFTs in registers, with one exchange through shared memory between them.
 //
 // The first pass also separates the real columns' spectra, for which row k needs row rows / 2 - k. A warp
-// holds 16 such pairs. The second also writes each bin's mirror image, X(-i, -j) = conj X(i, j).
+// holds 16 such pairs. The second also writes each bin's mirror image, X(-i, -j) = conj X(i, j). The image of
+// a band of rows starts one element off a sector, and writing parts of sectors is slow. So a warp transforms
+// one row more than its band, and mirrors all but the first.
 #include "kernels/native/spectrum.hpp"
 
 #include <array>
@@ -19,6 +21,8 @@ namespace assay::native {
 namespace {
 
 constexpr int pairs_per_tile = warp_size / 2;
+constexpr int band_rows =
+    28;  ///< the most that leave a lane spare, and are whole sectors in either precision
 
 /// The lengths of the passes are the squares of these.
 struct Radices {
@@ -51,22 +55,24 @@ struct RowPasses {
   Complex<R>* between;  ///< by tile, then bin of the first pass, then position in the second, then lane
   int half_rows;
   int cols;
-  int tiles;
   bool inverse;
   R scale;
 
-  // Blocks that follow each other take neighbouring rows, and so share pages and sectors.
-  [[nodiscard]] __device__ int tile() const { return static_cast<int>(blockIdx.x % tiles); }
-  [[nodiscard]] __device__ int line() const { return static_cast<int>(blockIdx.x / tiles); }
-  [[nodiscard]] __device__ int pair() const {
-    return tile() * pairs_per_tile + lane_index() % pairs_per_tile;
+  /// The element of `between` for a row, which is the lower one of its pair or the upper one.
+  [[nodiscard]] __device__ Complex<R>& kept(int pair, bool upper, int position) const {
+    const int lane = pair % pairs_per_tile + (upper ? pairs_per_tile : 0);
+    return between[(Index{pair / pairs_per_tile} * cols + position) * warp_size + lane];
   }
-  [[nodiscard]] __device__ int row() const {
-    return lane_index() < pairs_per_tile ? pair() : half_rows - pair();
-  }
-  [[nodiscard]] __device__ Complex<R>& kept(int position) const {
-    return between[(Index{tile()} * cols + position) * warp_size + lane_index()];
-  }
+};
+
+/// Which of `groups` groups of rows a block takes, and which of their DFTs. Blocks that follow each other
+/// take neighbouring rows, and so share pages and sectors.
+struct Place {
+  int group;
+  int line;
+
+  __device__ explicit Place(int groups)
+      : group(static_cast<int>(blockIdx.x % groups)), line(static_cast<int>(blockIdx.x / groups)) {}
 };
 
 /// A DFT of length Radix^2 for each lane. Warp w holds the elements w + Radix i, and ends with those bins.
@@ -97,59 +103,69 @@ struct BlockDft {
 
 template <class R, int Radix>
 __global__ void __launch_bounds__(Radix* warp_size, tuning::spectrum_blocks_per_multiprocessor)
-    first_pass_kernel(RowPasses<R> job) {
+    first_pass_kernel(RowPasses<R> job, int tiles) {
   using Dft = BlockDft<R, Radix>;
   Dft& shared = *shared_array<Dft>();
   const int lines = job.cols / Dft::length;
-  const int row = 2 * job.pair() <= job.half_rows ? job.row() : 0;
+  const auto [tile, line] = Place(tiles);
+  const int pair = tile * pairs_per_tile + lane_index() % pairs_per_tile;
+  const bool upper = lane_index() >= pairs_per_tile;
+  const int paired_row = upper ? job.half_rows - pair : pair;
+  const int row = 2 * pair <= job.half_rows ? paired_row : 0;
   const Complex<R>* const source = job.out + (row == job.half_rows ? 0 : row);
   Complex<R> x[Radix];
 #pragma unroll
   for (int i = 0; i < Radix; ++i)
-    x[i] = source[Index{(warp_index() + Radix * i) * lines + job.line()} * job.half_rows];
+    x[i] = source[Index{(warp_index() + Radix * i) * lines + line} * job.half_rows];
 
   shared.prepare();
   if (threadIdx.x < Dft::length)
-    shared.twiddles[threadIdx.x] = root_of_unity<R>(threadIdx.x * job.line(), job.cols);
+    shared.twiddles[threadIdx.x] = root_of_unity<R>(threadIdx.x * line, job.cols);
   const Complex<R> root = root_of_unity<R>(row, 2 * Index{job.half_rows});
   __syncthreads();
 #pragma unroll
   for (Complex<R>& z : x) {
     z = z * R{0.5};
-    const Complex<R> partner{__shfl_xor_sync(all_lanes, z.re, pairs_per_tile),
-                             -__shfl_xor_sync(all_lanes, z.im, pairs_per_tile)};
+    const Complex<R> partner = conjugate(from_other_lane(z, pairs_per_tile));
     z = multiply_add(times_minus_i(root), z - partner, z + partner);
   }
   shared.run(x);
 #pragma unroll
   for (int i = 0; i < Radix; ++i) {
     const int bin = warp_index() + Radix * i;
-    job.kept(bin * lines + job.line()) = x[i] * shared.twiddles[bin];
+    job.kept(pair, upper, bin * lines + line) = x[i] * shared.twiddles[bin];
   }
 }
 
 /// For real input the inverse transform is the conjugate of the forward one, scaled.
 template <class R, int Radix>
 __global__ void __launch_bounds__(Radix* warp_size, tuning::spectrum_blocks_per_multiprocessor)
-    second_pass_kernel(RowPasses<R> job) {
+    second_pass_kernel(RowPasses<R> job, int bands) {
   using Dft = BlockDft<R, Radix>;
   Dft& shared = *shared_array<Dft>();
-  Complex<R> x[Radix];
+  const auto [band, line] = Place(bands);
+  const int row = band * band_rows + lane_index();
+  const bool exists = lane_index() <= band_rows && row <= job.half_rows;
+  const bool upper = 2 * Index{row} > job.half_rows;
+  Complex<R> x[Radix]{};
 #pragma unroll
-  for (int i = 0; i < Radix; ++i) x[i] = job.kept(job.line() * Dft::length + warp_index() + Radix * i);
+  for (int i = 0; i < Radix; ++i)
+    if (exists)
+      x[i] =
+          job.kept(upper ? job.half_rows - row : row, upper, line * Dft::length + warp_index() + Radix * i);
   shared.prepare();
   __syncthreads();
   shared.run(x);
 
-  // The row that pairs with itself is written by the first of its two lanes.
-  if (2 * job.pair() + lane_index() / pairs_per_tile > job.half_rows) return;
+  if (!exists) return;
   const Index rows = 2 * Index{job.half_rows};
 #pragma unroll
   for (int i = 0; i < Radix; ++i) {
-    const int col = job.line() + job.cols / Dft::length * (warp_index() + Radix * i);
+    const int col = line + job.cols / Dft::length * (warp_index() + Radix * i);
     const Complex<R> value = conjugate_if(job.inverse, x[i]) * job.scale;
-    job.out[job.row() + col * rows] = value;
-    if (job.pair() > 0) job.out[rows - job.row() + (col == 0 ? 0 : job.cols - col) * rows] = conjugate(value);
+    if (lane_index() < band_rows) job.out[row + col * rows] = value;
+    if (lane_index() > 0 && row < job.half_rows)
+      job.out[rows - row + (col == 0 ? 0 : job.cols - col) * rows] = conjugate(value);
   }
 }
 
@@ -167,16 +183,17 @@ void run_row_passes(const Fft2Args<R>& args, std::complex<R>* workspace, Stream 
                          reinterpret_cast<Complex<R>*>(workspace),
                          narrow(args.rows) / 2,
                          narrow(args.cols),
-                         narrow(tiles_for(args.rows)),
                          inverse,
                          inverse ? 1 / static_cast<R>(args.rows * args.cols) : 1};
-  const auto grid = [&]<int Radix>(std::integral_constant<int, Radix>) {
-    return Grid{job.tiles * (args.cols / (Radix * Radix)), Radix * warp_size, sizeof(BlockDft<R, Radix>)};
+  const auto run_pass = [&]<int Radix>(std::integral_constant<int, Radix>, auto kernel, Index groups) {
+    launch(kernel, {groups * (args.cols / (Radix * Radix)), Radix * warp_size, sizeof(BlockDft<R, Radix>)},
+           stream, job, narrow(groups));
   };
   with_radix(radices.first,
-             [&](auto radix) { launch(first_pass_kernel<R, radix.value>, grid(radix), stream, job); });
-  with_radix(radices.second,
-             [&](auto radix) { launch(second_pass_kernel<R, radix.value>, grid(radix), stream, job); });
+             [&](auto radix) { run_pass(radix, first_pass_kernel<R, radix.value>, tiles_for(args.rows)); });
+  with_radix(radices.second, [&](auto radix) {
+    run_pass(radix, second_pass_kernel<R, radix.value>, job.half_rows / band_rows + 1);
+  });
 }
 
 #define ASSAY_INSTANTIATE(R) template void run_row_passes(const Fft2Args<R>&, std::complex<R>*, Stream);

@@ -23,16 +23,17 @@ Views<E> part(Views<E> views, Range rows, Range cols) {
   return views;
 }
 
-/// Calls `step(before, own, after)` for each block of columns, which is once for a small order. `blocks` is
-/// how many one launch for the whole order would have.
+/// The columns of a step, which are all of a small order. `blocks` is how many one launch for the whole order
+/// would have.
+int step_width(int order, Index blocks) {
+  if (order > tuning::most_order_in_one_idle_launch && 2 * blocks <= multiprocessor_count())
+    return tuning::narrow_step;
+  return order > tuning::most_order_in_one_launch ? tuning::wide_step : order;
+}
+
+/// Calls `step(before, own, after)` for each block of columns.
 template <class Step>
-void in_steps(int order, Index blocks, const Step& step) {
-  int width = order;
-  if (order > tuning::most_order_in_one_idle_launch && 2 * blocks <= multiprocessor_count()) {
-    width = tuning::narrow_step;
-  } else if (order > tuning::most_order_in_one_launch) {
-    width = tuning::wide_step;
-  }
+void in_steps(int order, int width, const Step& step) {
   int first = 0;
   do {
     const int end = std::min(first + width, order);
@@ -52,6 +53,16 @@ void multiply_vectors(const Triangles<E>& m, E alpha, const Views<E>& vectors, S
                        stream);
 }
 
+/// A solve in one launch.
+template <class E>
+void solve_block(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream) {
+  if (l.views.rows <= tuning::most_order_by_vector<E> && has_few_vectors(vectors)) {
+    run_vector_solve(l, alpha, vectors, stream);
+  } else {
+    run_blocked_solve(l, alpha, vectors, stream);
+  }
+}
+
 template <class E>
 constexpr E one = from_real<E>(1);
 template <class E>
@@ -61,12 +72,12 @@ constexpr E minus_one = from_real<E>(-1);
 
 template <class E>
 void run_factor(const Views<E>& a, int* info, Stream stream) {
-  in_steps(a.rows, a.count, [&](Range before, Range own, Range after) {
+  in_steps(a.rows, step_width(a.rows, a.count), [&](Range before, Range own, Range after) {
     const Views<E> diagonal = part(a, own, own);
     const Views<E> below = part(a, after, own);
     run_blocked_factor(diagonal, info, before.count, stream);
     if (after.count == 0) return;
-    run_blocked_solve(Triangles<E>{diagonal, false, true}, one<E>, below, stream);
+    solve_block(Triangles<E>{diagonal, false, true}, one<E>, below, stream);
     run_product(ProductJob<E>{.a = {below},
                               .b = {below, true},
                               .c = part(a, after, after),
@@ -81,11 +92,11 @@ void run_factor(const Views<E>& a, int* info, Stream stream) {
 /// Forward substitution on L X = I. Left of the step, the rows below it hold their right-hand sides so far.
 template <class E>
 void run_inverse(const Triangles<E>& l, int* info, Stream stream) {
-  in_steps(l.views.rows, l.views.count, [&](Range before, Range own, Range after) {
+  in_steps(l.views.rows, step_width(l.views.rows, l.views.count), [&](Range before, Range own, Range after) {
     const Triangles<E> diagonal{part(l.views, own, own), l.unit};
     const Views<E> left = part(l.views, own, before).transposed_if(true);
     const Views<E> below = part(l.views, after, own);
-    run_blocked_solve(diagonal, one<E>, left, stream);
+    solve_block(diagonal, one<E>, left, stream);
     run_blocked_inverse(diagonal, info, before.count, stream);
     run_product(ProductJob<E>{.a = {below},
                               .b = {left},
@@ -101,10 +112,12 @@ template <class E>
 void run_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream) {
   const Range all{0, vectors.rows};
   const Index blocks = ceil_div(vectors.count * ceil_div(vectors.rows, warp_size), tuning::solve_warps);
-  in_steps(l.views.rows, blocks, [&](Range before, Range own, Range after) {
+  const int width =
+      has_few_vectors(vectors) ? tuning::most_order_by_vector<E> : step_width(l.views.rows, blocks);
+  in_steps(l.views.rows, width, [&](Range before, Range own, Range after) {
     const E scale = before.count == 0 ? alpha : one<E>;  // the first update scales all the rest
     const Views<E> solved = part(vectors, all, own);
-    run_blocked_solve(Triangles<E>{part(l.views, own, own), l.unit, l.conjugated}, scale, solved, stream);
+    solve_block(Triangles<E>{part(l.views, own, own), l.unit, l.conjugated}, scale, solved, stream);
     run_product(ProductJob<E>{.a = {solved},
                               .b = {part(l.views, after, own), l.conjugated},
                               .c = part(vectors, all, after),
@@ -117,7 +130,7 @@ void run_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream s
 /// Each step adds the share of its own rows of L to the rows above, and then replaces them.
 template <class E>
 void run_gram(const Views<E>& l, Stream stream) {
-  in_steps(l.rows, l.count, [&](Range before, Range own, Range /*after*/) {
+  in_steps(l.rows, step_width(l.rows, l.count), [&](Range before, Range own, Range /*after*/) {
     const Views<E> diagonal = part(l, own, own);
     const Views<E> left = part(l, own, before).transposed_if(true);
     run_product(ProductJob<E>{.a = {left, true},

@@ -56,16 +56,38 @@ using LargeTile = std::conditional_t<is_complex<E>, TileShape<32, 16, 8>, TileSh
 inline constexpr int least_order_for_large_tiles = 64;
 inline constexpr double most_large_tile_padding = 1.25;
 
-/// Up to this many tiles in a matrix, a warp finds its own sooner by counting than by dividing.
-inline constexpr int most_tiles_to_search = 256;
+/// In up to this many columns of tiles, a warp finds its own sooner by counting than by dividing.
+inline constexpr int most_tile_columns_to_search = 16;
 
 /// Sums of this many terms or more may be split over warps. The tiles are DeepTile and this one.
 inline constexpr int least_deep_sum = 128;
 inline constexpr int least_deep_sum_in_smallest_tile = 48;
 template <class E>
 using SmallestDeepTile = TileShape<8, 8, 2 * DeepTile<E>::depth>;
+/// So may any that takes more than one trip to memory, if the card has room for this many warps on each tile.
+inline constexpr int least_room_for_short_sums = 4;
 /// A second launch, which adds the sums of several blocks, costs about as much as this many loads of a tile.
 inline constexpr int loads_per_launch = 4;
+
+/// The products without tiles: threads per block, the terms that a thread loads at a time, and the most that
+/// it adds up if the block has threads to spare. The elements of a call are counted in 32 bits.
+inline constexpr int thin_product_threads = 256;
+inline constexpr int thin_terms_per_load = 4;
+inline constexpr int most_thin_terms = 64;
+inline constexpr Index most_thin_elements = Index{1} << 30;
+/// They serve a product whose smaller factor has up to this order and this many elements;
+inline constexpr int most_thin_order = 4;
+inline constexpr int most_shallow_factor = 16;
+/// results of up to 2 x 2, unless so few are so long that several blocks should share one;
+inline constexpr int longest_single_dot = 8192;
+inline constexpr int least_long_dots = 32;
+/// and calls with little work in all.
+inline constexpr int longest_light_sum = 4096;
+template <class T>
+inline constexpr Index most_light_terms = Index{1} << (is_complex<T> ? 19 : 18);
+
+/// Up to this order, trmm gives each vector a thread.
+inline constexpr int most_tiny_triangle = 4;
 
 /// Above this order, trmm and lauum take a small batch through a workspace.
 inline constexpr int most_order_unstaged = 64;
@@ -79,6 +101,14 @@ inline constexpr int most_order_in_one_idle_launch = 128;
 inline constexpr int narrow_step = 64;
 inline constexpr int wide_step = 128;
 
+/// From this order on, a solve gives each vector a block if a matrix has few vectors, or the whole batch has.
+inline constexpr int least_order_by_vector = 17;
+inline constexpr int most_vectors_by_vector = 2;
+inline constexpr int most_vectors_per_multiprocessor = 12;
+/// The columns per step of such a solve. Their tiles fit in the shared memory of any card.
+template <class E>
+inline constexpr int most_order_by_vector = sizeof(E) > 8 ? 160 : 256;
+
 /// cuBLAS's gemm stages its operands in shared memory, and is at the card's limit from the first order on
 /// where the size is a multiple of its tiles, and from the second on at any size.
 inline constexpr int cublas_order_if_aligned = 64;
@@ -89,22 +119,49 @@ inline constexpr int cublas_order_in_one_tile = 28;
 /// It also wins on a product with one size above the first and as many multiplications as the second in all.
 inline constexpr int most_size_never_heavy = 256;
 inline constexpr double least_heavy_multiplications = 0x1p27;
-/// A matrix times one vector is at the memory limit there from this many elements on.
-inline constexpr Index least_streamed_elements = Index{1} << 18;
-/// In z it wins on thin products from this k on.
-inline constexpr int least_thin_sum_in_z = 48;
+/// It has kernels of its own for oblong products, whose sizes differ by more than this and whose result has
+/// more rows or columns than that.
+inline constexpr int most_spread_of_cube = 8;
+inline constexpr int most_order_never_oblong = 8;
+/// In double precision those win above this k.
+template <class T>
+inline constexpr int most_own_oblong_sum = is_complex<T> ? 16 : 48;
+/// In single precision they win from this k on: in s with few rows or columns, and with more than one of our
+/// tiles has. Each needs so many multiplications in all.
+inline constexpr int least_oblong_single_sum = 64;
+inline constexpr int most_oblong_vectors = 6;
+inline constexpr double least_oblong_vector_multiplications = 0x1p21;
+inline constexpr double least_oblong_multiplications = 0x1p25;
+/// Up to this k they write a result of so many elements at the memory limit.
+inline constexpr int most_written_sum = 8;
+inline constexpr Index least_written_elements = Index{1} << 18;
+/// In double precision, a whole gemm beats our syrk from this k on, if that is so many times the order, and
+/// the whole has so many multiplications.
+inline constexpr int least_deep_syrk = 64;
+template <class T>
+inline constexpr int deep_syrk_ratio = is_complex<T> ? 1 : 8;
+template <class T>
+inline constexpr double least_deep_syrk_multiplications = is_complex<T> ? 0x1p22 : 0x1p25;
+/// It beats our trmm in a batch of up to this many, above an order.
+inline constexpr int most_single_trmms = 16;
+template <class T>
+inline constexpr int most_own_single_trmm = precision_of<T> == Precision::z ? most_order_unstaged : 192;
+/// In up to this batch, cuBLAS's trmm of a small complex triangle takes no longer than a launch.
+inline constexpr int most_small_complex_trmms = 2;
+/// Just above the order that our lanes hold, its complex trsm wins on a few vectors in a large batch.
+inline constexpr int most_padded_complex_triangle = 20;
+inline constexpr int most_padded_vectors = 8;
+inline constexpr int least_padded_triangles = 1024;
 
 /// The libraries' triangular routines for one matrix serve a batch of up to this many, above an order that is
 /// lower where our diagonal blocks are slower.
 inline constexpr int most_single_triangles = 4;
+inline constexpr int most_single_inverses = 8;
 inline constexpr int most_own_triangle = 1024;
 template <class T>
-inline constexpr int most_own_inverse = is_complex<T> ? 128 : (is_single<T> ? 512 : most_own_triangle);
+inline constexpr int most_own_inverse = is_complex<T> ? (is_single<T> ? 128 : 256) : most_own_triangle;
 template <class T>
 inline constexpr int most_own_factor = precision_of<T> == Precision::z ? 192 : most_own_triangle;
-/// cuSOLVER solves for one vector faster above this order, in a batch of one matrix for each so much of it.
-inline constexpr int most_own_vector_solve = 96;
-inline constexpr int order_per_vector_solve = 32;
 
 /// matmul. Below the first size, in any dimension, the split's own error is too near the limit.
 inline constexpr int least_matmul_in_halves = 48;
@@ -115,6 +172,8 @@ inline constexpr double halves_tile_us = 8;
 inline constexpr double halves_steps_per_us = 25;  ///< of k, in a tile
 inline constexpr double fp32_start_us = 4;
 inline constexpr double fp32_products_per_us = 170000;
+/// The estimate can be this much too high.
+inline constexpr double least_sure_gain = 1.1;
 /// Our own gemm reaches about this share of that rate.
 inline constexpr double least_gain_over_own_gemm = 0.5;
 inline constexpr int matmul_stages = 4;           ///< of 48 KB in shared memory
@@ -124,9 +183,17 @@ inline constexpr int matmul_stages_per_warp = 4;  ///< in the passes that scale 
 /// The orthogonal factorisations: the threads on a matrix, and the rows of a column that each lane takes.
 inline constexpr int most_team_threads = 1024;
 inline constexpr int rows_per_lane_when_full = 16;
+inline constexpr int rows_per_lane_in_few_cols = 32;  ///< also when full
 inline constexpr int rows_per_lane_when_empty = 4;
 inline constexpr int ara_threads = 512;
 inline constexpr int ara_lanes_per_row = 2;
+
+/// The QR that holds a few columns in registers. With more than the second number of them, a full card is
+/// faster through shared memory above so many rows.
+inline constexpr int most_thin_qr_cols = 8;
+inline constexpr int most_cols_always_thin = 2;
+inline constexpr int most_rows_thin_when_full = 128;
+inline constexpr int qr_elements_to_fill_multiprocessor = 4096;
 
 /// The blocked QR serves matrices with this many rows and columns; with more columns where the rows make its
 /// panels narrow; wide ones; and from a lower order in a batch that leaves the card half idle.
@@ -136,8 +203,10 @@ inline constexpr int most_rows_in_wide_panels = 1024;
 inline constexpr int least_cols_in_narrow_panels = 64;
 inline constexpr int least_wide_qr_cols = 400;
 inline constexpr int least_idle_blocked_qr = 40;
-/// In up to this batch, cuSOLVER beats those narrow panels from that order on.
+inline constexpr int least_idle_wide_qr_cols = 1024;
+/// In up to this batch, cuSOLVER beats those narrow panels from this many columns on.
 inline constexpr int most_single_qrs = 16;
+inline constexpr int least_single_qr_cols = 16;
 /// A block that applies reflectors has more warps on an empty card.
 inline constexpr int reflector_warps = 4;
 inline constexpr int most_reflector_warps = 8;

@@ -80,6 +80,7 @@ class QuickTier {
     for (const Sizes& sizes : awkward) add(sizes, 3).layout = Layout::spacious;
     add_tiled();
     add_split();
+    add_crowded();
     for (Shape shape : long_shapes(family_->signature)) {
       if (family_->signature.side) shape.only = Precision::s;  // the large tier has the others
       shapes_.push_back(shape);
@@ -132,10 +133,24 @@ class QuickTier {
       Shape& other = add_default(signature.side ? Sizes{1, order} : sizes, quick_batch);
       other.variant = {.side = signature.side ? Side::right : Side::left, .uplo = Uplo::upper};
       other.layout = Layout::scattered;
+      // cuSOLVER misses a negative pivot at the end of its last block of 64.
+      if (!signature.side && std::ranges::count(family_->edges, edge::negative_pivot) > 0)
+        add_default({256}, 2).inputs = edge::negative_pivot;
       if (!signature.side) return;
       for (const Index batch : {Index{3}, quick_batch}) add_default({order, 1}, batch);
       add_default({23, 1}, quick_batch);
     }
+  }
+
+  /// For kernels that serve only a call with much work, or with many vectors.
+  void add_crowded() {
+    if (family_->signature.dimensions.size() == 1) return;
+    constexpr Index batch = 61;
+    const Sizes sizes{35, 31, 14};
+    for (const Variant& variant : variants_)
+      shapes_.push_back(sized(family_->signature, sizes, batch, variant));
+    for (const Inputs& inputs : family_->edges) add_default(sizes, batch).inputs = inputs;
+    add_default(sizes, batch).layout = Layout::scattered;
   }
 
   /// Successive shapes take different variants, so that each variant meets many sizes at no extra cost.

@@ -39,6 +39,10 @@ Shapes quick(const OrthogonalFamily& family) {
     add(64, 32, 3).layout = layout;
   for (const Inputs& inputs : edges) add(64, 32, 3).inputs = inputs;
   for (const auto& [m, n] : {std::pair(1021, 2), {3, 1021}}) add(m, n, 2);
+  // For kernels that hold a few columns in registers.
+  for (const Inputs& inputs : edges) add(150, 7).inputs = inputs;
+  add(53, 3).layout = Layout::scattered;
+  for (const auto& [m, n] : {std::pair(67, 2), {6, 23}}) add(m, n, 2 * full_batch + 1);
   // For kernels that go by panels or bands of columns.
   for (const Inputs& inputs : edges) add(101, 57, 12).inputs = inputs;
   for (const auto& [m, n] : {std::pair(500, 41), {1023, 19}}) add(m, n, 2);

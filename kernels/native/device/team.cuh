@@ -99,17 +99,22 @@ inline constexpr R unit_roundoff = static_cast<R>(sizeof(R) == 4 ? 0x1p-24 : 0x1
 /// squares into range.
 template <class R>
 __device__ R binade(R size) {
-  constexpr int widest = sizeof(R) == 4 ? 126 : 1022;
-  return size > 0 ? scalbn(R{1}, max(-widest, min(widest, ilogb(size)))) : 1;
+  if (!(size > 0)) return 1;
+  if constexpr (sizeof(R) == 4) {  // keeps the exponent's bits alone, within those limits
+    return __int_as_float(max(1, min(__float_as_int(size) >> 23, 253)) << 23);
+  } else {
+    return __hiloint2double(max(1, min(__double2hiint(size) >> 20, 2045)) << 20, 0);
+  }
 }
 
 /// A group for each of `items` columns or pairs, if a block has the threads. Few lanes per group spend least
 /// on reductions, which counts on a full card; many lanes finish soonest, which counts on an empty one.
-inline TeamShape team_for(int rows, int items, Index batch) {
+inline TeamShape team_for(int rows, int items, Index batch,
+                          int rows_per_lane_when_full = tuning::rows_per_lane_when_full) {
   const bool full =
       batch * ceil_div(Index{rows} * items, Index{tuning::rows_per_lane_when_full} * warp_size) >=
       warps_to_fill_card();
-  const int rows_per_lane = full ? tuning::rows_per_lane_when_full : tuning::rows_per_lane_when_empty;
+  const int rows_per_lane = full ? rows_per_lane_when_full : tuning::rows_per_lane_when_empty;
   const auto groups = static_cast<unsigned>(std::max(1, items));
   const unsigned wanted = std::bit_ceil(static_cast<unsigned>(ceil_div(rows, rows_per_lane)));
   const unsigned lanes = std::min(

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include "kernels/api/types.hpp"
+#include "kernels/native/device/scalar.cuh"
 
 namespace assay::native {
 
@@ -19,6 +20,22 @@ __device__ inline Index thread_in_grid() { return static_cast<Index>(blockIdx.x)
 template <int Lanes>
 __device__ int group_in_grid() {
   return static_cast<int>(blockIdx.x * (blockDim.x / Lanes) + threadIdx.x / Lanes);
+}
+
+/// The value that this lane of the warp holds.
+template <class E>
+__device__ E from_lane(E value, int lane) {
+  if constexpr (is_complex<E>) {
+    return {from_lane(value.re, lane), from_lane(value.im, lane)};
+  } else {
+    return __shfl_sync(all_lanes, value, lane);
+  }
+}
+
+/// The value of the lane whose index differs in the bits of `distance`.
+template <class E>
+__device__ E from_other_lane(E value, int distance) {
+  return from_lane(value, lane_index() ^ distance);
 }
 
 /// The block's dynamic shared memory, as an array of T that starts `offset` bytes in.
