@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times two implementations on random shapes of each routine, and prints those where the first is furthest behind.
 
-It exits with 1 if a case fails, if a shape is below the target, or if nothing could be compared.
+It exits with 1 if a case fails, if a shape is below the target, or if a routine had nothing to compare.
 """
 
 import argparse
@@ -159,7 +159,7 @@ def main() -> int:
             comparisons, passed = search(routine, arguments)
         except OSError as error:
             sys.exit(f"cannot run {arguments.program[0]}: {error.strerror}")
-        all_passed &= passed
+        all_passed &= passed and bool(comparisons)
         compared += len(comparisons)
         misses += sum(one.misses(arguments.target) for one in comparisons)
         print(f"{routine}: {len(comparisons)} cases compared", flush=True)
@@ -167,7 +167,7 @@ def main() -> int:
             times = f"{one.subject_us:.1f} against {one.baseline_us:.1f} us"
             print(f"  {one.speed:.3g} times in {one.precision}, {times}: {shlex.join(one.options)}", flush=True)
     print(f"{misses} of {compared} cases of {arguments.subject} are below {arguments.target} times {arguments.over}.")
-    return 0 if all_passed and compared > 0 and misses == 0 else 1
+    return 0 if all_passed and misses == 0 else 1
 
 
 if __name__ == "__main__":

@@ -116,7 +116,7 @@ void trmm(const TrmmArgs<T>& args, Stream stream) {
   if (is_trivial(args, stream)) return;
   using E = Element<T>;
   const ProductJob<E> job = job_of(args);
-  if (job.c.rows <= tuning::most_tiny_triangle) {
+  if (job.c.rows <= tuning::most_tiny_triangle && job.c.count * job.c.cols <= tuning::most_thin_elements) {
     run_tiny_product_in_place(job, stream);
   } else if (is_small_product(job.a.views)) {
     const Triangles<E> adjoint{job.a.views.transposed_if(true), job.unit, !job.a.conjugated};

@@ -34,6 +34,12 @@ struct ProductSizes {
            multiplications() >= tuning::least_heavy_multiplications;
   }
 
+  /// With so few tiles, splitting the sums gains more than cuBLAS's higher rate.
+  [[nodiscard]] bool has_few_tiles() const {
+    constexpr Index tile = tuning::MediumTile<double>::rows;
+    return count * ceil_div(order, tile) * ceil_div(longer, tile) < tuning::least_tiles_for_cublas;
+  }
+
   [[nodiscard]] bool is_oblong() const {
     return std::max(longer, k) > std::min(order, k) + tuning::most_spread_of_cube &&
            longer > tuning::most_order_never_oblong;
@@ -56,6 +62,7 @@ bool cublas_wins_oblong(const ProductSizes& sizes) {
   if (!is_single<T>) return k > tuning::most_own_oblong_sum<T>;
   const bool several_tiles = order > tuning::MediumTile<T>::rows;
   if (k >= tuning::least_oblong_single_sum) {
+    if (sizes.has_few_tiles()) return false;
     if (several_tiles) return sizes.multiplications() >= tuning::least_oblong_multiplications;
     return !is_complex<T> && order <= tuning::most_oblong_vectors &&
            sizes.multiplications() >= tuning::least_oblong_vector_multiplications;
@@ -84,7 +91,7 @@ template <class T>
 bool suits_vendor(const SyrkArgs<T>& args) {
   const Index order = args.c.rows;
   const ProductSizes sizes(order, order, cols_of(args.op, args.a), args.c.count);
-  const bool deep = !is_single<T> &&
+  const bool deep = !is_single<T> && !sizes.has_few_tiles() &&
                     order > (is_complex<T> ? tuning::SmallestTile::rows : tuning::MediumTile<T>::rows) &&
                     sizes.k >= tuning::least_deep_syrk && sizes.k > tuning::deep_syrk_ratio<T> * order &&
                     sizes.multiplications() >= tuning::least_deep_syrk_multiplications<T>;

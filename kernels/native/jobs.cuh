@@ -141,7 +141,8 @@ bool is_thin(const ProductJob<E>& job) {
 template <class E>
 void run_thin_product(ProductJob<E> job, Stream stream);
 
-/// run_product_in_place() up to order tuning::most_tiny_triangle, for a C that is not lower.
+/// run_product_in_place() up to order tuning::most_tiny_triangle, for a C that is not lower and has
+/// up to tuning::most_thin_elements columns in all.
 template <class E>
 void run_tiny_product_in_place(const ProductJob<E>& job, Stream stream);
 

@@ -21,8 +21,8 @@ namespace assay::native {
 namespace {
 
 constexpr int pairs_per_tile = warp_size / 2;
-constexpr int band_rows =
-    28;  ///< the most that leave a lane spare, and are whole sectors in either precision
+/// The most that leave a lane spare, and are whole sectors in either precision.
+constexpr int band_rows = 28;
 
 /// The lengths of the passes are the squares of these.
 struct Radices {
@@ -147,12 +147,12 @@ __global__ void __launch_bounds__(Radix* warp_size, tuning::spectrum_blocks_per_
   const int row = band * band_rows + lane_index();
   const bool exists = lane_index() <= band_rows && row <= job.half_rows;
   const bool upper = 2 * Index{row} > job.half_rows;
+  const int pair = upper ? job.half_rows - row : row;
   Complex<R> x[Radix]{};
 #pragma unroll
-  for (int i = 0; i < Radix; ++i)
-    if (exists)
-      x[i] =
-          job.kept(upper ? job.half_rows - row : row, upper, line * Dft::length + warp_index() + Radix * i);
+  for (int i = 0; i < Radix; ++i) {
+    if (exists) x[i] = job.kept(pair, upper, line * Dft::length + warp_index() + Radix * i);
+  }
   shared.prepare();
   __syncthreads();
   shared.run(x);

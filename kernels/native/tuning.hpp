@@ -146,6 +146,8 @@ inline constexpr double least_deep_syrk_multiplications = is_complex<T> ? 0x1p22
 inline constexpr int most_single_trmms = 16;
 template <class T>
 inline constexpr int most_own_single_trmm = precision_of<T> == Precision::z ? most_order_unstaged : 192;
+/// On a long sum it needs this many of our tiles to win, in syrk and in single precision.
+inline constexpr int least_tiles_for_cublas = 64;
 /// In up to this batch, cuBLAS's trmm of a small complex triangle takes no longer than a launch.
 inline constexpr int most_small_complex_trmms = 2;
 /// Just above the order that our lanes hold, its complex trsm wins on a few vectors in a large batch.

@@ -18,10 +18,13 @@ struct Definition {
       .dimensions = "mn", .batched = true, .side = true, .uplo = true, .ops = 1, .diag = true};
 
   static Shapes shapes(Tier tier) {
-    return batched_shapes(tier, {.signature = signature,
-                                 .sweep = {{}, {.op = Op::transpose}},
-                                 .edges = {edge::alpha_zero, edge::tiny, edge::huge},
-                                 .lesser_edges = edge::scalar_inputs(false)});
+    Shapes shapes = batched_shapes(tier, {.signature = signature,
+                                          .sweep = {{}, {.op = Op::transpose}},
+                                          .edges = {edge::alpha_zero, edge::tiny, edge::huge},
+                                          .lesser_edges = edge::scalar_inputs(false)});
+    // Over 2^31 vectors, for a kernel that gives each a thread.
+    if (tier == Tier::large) shapes.push_back({.m = 1, .n = 65536, .batch = 32769, .only = Precision::s});
+    return shapes;
   }
 
   template <class T>

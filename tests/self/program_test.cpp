@@ -37,6 +37,8 @@ TEST_F(Program, ABadOptionGetsOneLineAndStatus2) {
            {"--frobnicate", "--frobnicate"},
            {"--seed", "--seed"},
            {"--dev cpu --routine potrf -N 17179869184", "above the limit of 2^40 elements"},
+           {"--dev cpu --routine syrk -N 2000000:1", "above the limit of 2^40 elements"},
+           {"--dev cpu --routine trsm -SR -N 1:2000000", "above the limit of 2^40 elements"},
            {"--dev cpu --gtest_filtre=x", "--gtest_filtre=x: not a GoogleTest flag"},
            {"--dev cpu --range 1:9000:1 --batchCount 1:9000:1", "more than 100000 shapes"},
            {"--dev cpu --range 1:2000:1", "more than 500000 cases"},
@@ -48,6 +50,14 @@ TEST_F(Program, ABadOptionGetsOneLineAndStatus2) {
     EXPECT_EQ(ran.status, 2) << arguments;
     EXPECT_THAT(ran.output, HasSubstr(cause));
     EXPECT_EQ(std::ranges::count(ran.output, '\n'), 1) << ran.output;
+  }
+}
+
+TEST_F(Program, OneLongSizeIsWithinTheLimitOfElements) {
+  for (const char* arguments : {"gemm -N 1:1:2000000", "syrk -N 1:2000000", "trsm -SL -N 1:2000000"}) {
+    const Ran ran = assay(std::string("--dev cpu --gtest_list_tests --routine ") + arguments);
+    EXPECT_EQ(ran.status, 0) << ran.output;
+    EXPECT_THAT(ran.output, HasSubstr("2000000_b100"));
   }
 }
 
