@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "kernels/api/routines.hpp"
+#include "kernels/native/hand_off_limits.hpp"
 #include "kernels/native/matmul_choice.hpp"
 #include "kernels/native/thin_choice.hpp"
-#include "kernels/native/tuning.hpp"
 
 namespace assay::native {
 
@@ -91,10 +91,12 @@ template <class T>
 bool suits_vendor(const SyrkArgs<T>& args) {
   const Index order = args.c.rows;
   const ProductSizes sizes(order, order, cols_of(args.op, args.a), args.c.count);
-  const bool deep = !is_single<T> && !sizes.has_few_tiles() &&
-                    order > (is_complex<T> ? tuning::SmallestTile::rows : tuning::MediumTile<T>::rows) &&
-                    sizes.k >= tuning::least_deep_syrk && sizes.k > tuning::deep_syrk_ratio<T> * order &&
-                    sizes.multiplications() >= tuning::least_deep_syrk_multiplications<T>;
+  const bool deep =
+      !is_single<T> && !sizes.has_few_tiles() &&
+      order > (is_complex<T> ? tuning::SmallestTile::rows : tuning::MediumTile<T>::rows) &&
+      sizes.k >= tuning::least_deep_syrk &&
+      sizes.k > tuning::deep_syrk_ratio<T> * std::min<Index>(order, tuning::most_size_never_heavy) &&
+      sizes.multiplications() >= tuning::least_deep_syrk_multiplications<T>;
   return args.alpha != T{0} && (deep || (order >= tuning::cublas_order && sizes.is_heavy()));
 }
 

@@ -145,14 +145,15 @@ __global__ void __launch_bounds__(tuning::most_team_threads)
 
 template <class R>
 bool suits_thin_qr(const Batch<R>& a) {
-  if (a.cols <= tuning::most_cols_always_thin) return true;
   if (a.cols > tuning::most_thin_qr_cols) return false;
-  return qr_fills_card(a)
-             ? a.rows > tuning::small_order_real / 2 && a.rows <= tuning::most_rows_thin_when_full
-             : a.rows > tuning::small_order_real;
+  if (qr_fills_card(a) && a.rows >= tuning::least_tall_thin_qr)
+    return a.cols <= tuning::most_tall_thin_qr_cols<R>;
+  const bool crowded = 2 * a.count >= warps_to_fill_card();
+  return a.cols <= tuning::most_cols_of_short_thin_qr ||
+         a.rows > tuning::small_order_real / (crowded ? 2 : 1);
 }
 
-/// That kernel works on a square, which a full card notices if most of it is padding.
+/// The small kernel works on a square. A full card notices if most of that is padding.
 template <class R>
 bool suits_small_qr(const Batch<R>& a) {
   const bool flat = a.rows <= tuning::fewest_lanes && a.cols > tuning::small_order_real / 2;

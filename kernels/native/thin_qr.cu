@@ -117,7 +117,7 @@ void choose_thin_qr(const QrJob<R>& job, Stream stream) {
     if (job.a.cols <= Cols / 2) return choose_thin_qr<Cols / 2>(job, stream);
   }
   constexpr int rows = tuning::rows_per_lane_when_empty;
-  if constexpr (Cols <= tuning::most_cols_always_thin) {
+  if constexpr (Cols <= 2) {
     if (qr_fills_card(job.a) && job.a.rows > warp_size) return launch_thin_qr<2 * rows, Cols>(job, stream);
   }
   launch_thin_qr<rows, Cols>(job, stream);

@@ -1,4 +1,4 @@
-// Every tuning constant of the native kernels. Measured on NVIDIA's H100 and H200, which have the same
+// The tuning constants of the native kernels. Measured on NVIDIA's H100 and H200, which have the same
 // processor.
 #pragma once
 
@@ -75,8 +75,9 @@ inline constexpr int thin_product_threads = 256;
 inline constexpr int thin_terms_per_load = 4;
 inline constexpr int most_thin_terms = 64;
 inline constexpr Index most_thin_elements = Index{1} << 30;
-/// They serve a product whose smaller factor has up to this order and this many elements;
+/// They serve a product whose smaller factor has up to this order, this k and this many elements;
 inline constexpr int most_thin_order = 4;
+inline constexpr int most_shallow_sum = 8;
 inline constexpr int most_shallow_factor = 16;
 /// results of up to 2 x 2, unless so few are so long that several blocks should share one;
 inline constexpr int longest_single_dot = 8192;
@@ -109,62 +110,6 @@ inline constexpr int most_vectors_per_multiprocessor = 12;
 template <class E>
 inline constexpr int most_order_by_vector = sizeof(E) > 8 ? 160 : 256;
 
-/// cuBLAS's gemm stages its operands in shared memory, and is at the card's limit from the first order on
-/// where the size is a multiple of its tiles, and from the second on at any size.
-inline constexpr int cublas_order_if_aligned = 64;
-inline constexpr int cublas_alignment = 32;
-inline constexpr int cublas_order = 96;
-/// In z it is also at the memory limit where the result nearly fills one tile.
-inline constexpr int cublas_order_in_one_tile = 28;
-/// It also wins on a product with one size above the first and as many multiplications as the second in all.
-inline constexpr int most_size_never_heavy = 256;
-inline constexpr double least_heavy_multiplications = 0x1p27;
-/// It has kernels of its own for oblong products, whose sizes differ by more than this and whose result has
-/// more rows or columns than that.
-inline constexpr int most_spread_of_cube = 8;
-inline constexpr int most_order_never_oblong = 8;
-/// In double precision those win above this k.
-template <class T>
-inline constexpr int most_own_oblong_sum = is_complex<T> ? 16 : 48;
-/// In single precision they win from this k on: in s with few rows or columns, and with more than one of our
-/// tiles has. Each needs so many multiplications in all.
-inline constexpr int least_oblong_single_sum = 64;
-inline constexpr int most_oblong_vectors = 6;
-inline constexpr double least_oblong_vector_multiplications = 0x1p21;
-inline constexpr double least_oblong_multiplications = 0x1p25;
-/// Up to this k they write a result of so many elements at the memory limit.
-inline constexpr int most_written_sum = 8;
-inline constexpr Index least_written_elements = Index{1} << 18;
-/// In double precision, a whole gemm beats our syrk from this k on, if that is so many times the order, and
-/// the whole has so many multiplications.
-inline constexpr int least_deep_syrk = 64;
-template <class T>
-inline constexpr int deep_syrk_ratio = is_complex<T> ? 1 : 8;
-template <class T>
-inline constexpr double least_deep_syrk_multiplications = is_complex<T> ? 0x1p22 : 0x1p25;
-/// It beats our trmm in a batch of up to this many, above an order.
-inline constexpr int most_single_trmms = 16;
-template <class T>
-inline constexpr int most_own_single_trmm = precision_of<T> == Precision::z ? most_order_unstaged : 192;
-/// On a long sum it needs this many of our tiles to win, in syrk and in single precision.
-inline constexpr int least_tiles_for_cublas = 64;
-/// In up to this batch, cuBLAS's trmm of a small complex triangle takes no longer than a launch.
-inline constexpr int most_small_complex_trmms = 2;
-/// Just above the order that our lanes hold, its complex trsm wins on a few vectors in a large batch.
-inline constexpr int most_padded_complex_triangle = 20;
-inline constexpr int most_padded_vectors = 8;
-inline constexpr int least_padded_triangles = 1024;
-
-/// The libraries' triangular routines for one matrix serve a batch of up to this many, above an order that is
-/// lower where our diagonal blocks are slower.
-inline constexpr int most_single_triangles = 4;
-inline constexpr int most_single_inverses = 8;
-inline constexpr int most_own_triangle = 1024;
-template <class T>
-inline constexpr int most_own_inverse = is_complex<T> ? (is_single<T> ? 128 : 256) : most_own_triangle;
-template <class T>
-inline constexpr int most_own_factor = precision_of<T> == Precision::z ? 192 : most_own_triangle;
-
 /// matmul. Below the first size, in any dimension, the split's own error is too near the limit.
 inline constexpr int least_matmul_in_halves = 48;
 /// Its estimate of its own time, and of that of a product on the FP32 units. Rates are for a multiprocessor.
@@ -174,8 +119,6 @@ inline constexpr double halves_tile_us = 8;
 inline constexpr double halves_steps_per_us = 25;  ///< of k, in a tile
 inline constexpr double fp32_start_us = 4;
 inline constexpr double fp32_products_per_us = 170000;
-/// The estimate can be this much too high.
-inline constexpr double least_sure_gain = 1.1;
 /// Our own gemm reaches about this share of that rate.
 inline constexpr double least_gain_over_own_gemm = 0.5;
 inline constexpr int matmul_stages = 4;           ///< of 48 KB in shared memory
@@ -190,11 +133,13 @@ inline constexpr int rows_per_lane_when_empty = 4;
 inline constexpr int ara_threads = 512;
 inline constexpr int ara_lanes_per_row = 2;
 
-/// The QR that holds a few columns in registers. With more than the second number of them, a full card is
-/// faster through shared memory above so many rows.
+/// The QR that holds a few columns in registers. It takes fewer where the rows suit the small kernel, and
+/// above so many rows on a full card.
 inline constexpr int most_thin_qr_cols = 8;
-inline constexpr int most_cols_always_thin = 2;
-inline constexpr int most_rows_thin_when_full = 128;
+inline constexpr int most_cols_of_short_thin_qr = 2;
+inline constexpr int least_tall_thin_qr = 129;
+template <class R>
+inline constexpr int most_tall_thin_qr_cols = is_single<R> ? 4 : 1;
 inline constexpr int qr_elements_to_fill_multiprocessor = 4096;
 
 /// The blocked QR serves matrices with this many rows and columns; with more columns where the rows make its
@@ -206,9 +151,6 @@ inline constexpr int least_cols_in_narrow_panels = 64;
 inline constexpr int least_wide_qr_cols = 400;
 inline constexpr int least_idle_blocked_qr = 40;
 inline constexpr int least_idle_wide_qr_cols = 1024;
-/// In up to this batch, cuSOLVER beats those narrow panels from this many columns on.
-inline constexpr int most_single_qrs = 16;
-inline constexpr int least_single_qr_cols = 16;
 /// A block that applies reflectors has more warps on an empty card.
 inline constexpr int reflector_warps = 4;
 inline constexpr int most_reflector_warps = 8;
