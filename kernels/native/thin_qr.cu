@@ -34,6 +34,36 @@ __device__ __forceinline__ void across_team(R (&values)[Count], int first, int t
     for_each([&](R& value, int i) { value = combine(value, of_warp[warp][i]); });
 }
 
+/// Turns column k into its reflector and applies that to the columns after it. Returns its tau.
+template <class R, int Rows, int Cols>
+__device__ __forceinline__ R eliminate_column(R (&a)[Cols][Rows], int k, int thread, int team) {
+  R below[Rows];
+#pragma unroll
+  for (int i = 0; i < Rows; ++i) below[i] = i > 0 || thread > k ? a[k][i] : 0;
+  R sums[2 * Cols]{};  // for each column, its element in row k and its product with `below`
+#pragma unroll
+  for (int col = k; col < Cols; ++col) {
+    if (thread == k) sums[2 * col] = a[col][0];
+#pragma unroll
+    for (int i = 0; i < Rows; ++i) sums[2 * col + 1] += below[i] * a[col][i];
+  }
+  across_team(sums, 2 * k, team, [](R x, R y) { return x + y; });
+  const auto reflector = Reflector<R>::of(sums[2 * k], sums[2 * k + 1]);
+#pragma unroll
+  for (int col = k + 1; col < Cols; ++col) {
+    const R weight = reflector.tau * (sums[2 * col] + reflector.scale * sums[2 * col + 1]);
+#pragma unroll
+    for (int i = 0; i < Rows; ++i) a[col][i] -= weight * reflector.scale * below[i];
+    if (thread == k) a[col][0] -= weight;
+  }
+#pragma unroll
+  for (int i = 0; i < Rows; ++i) {
+    if (i > 0 || thread > k) a[k][i] *= reflector.scale;
+  }
+  if (thread == k) a[k][0] = reflector.beta;
+  return reflector.tau;
+}
+
 /// Thread t of a team has the rows t, t + team and so on. A team has a thread for each diagonal element.
 template <class R, int Rows, int Cols>
 __global__ void __launch_bounds__(tuning::largest_qr / Rows) thin_qr_kernel(QrJob<R> job, int team) {
@@ -64,33 +94,8 @@ __global__ void __launch_bounds__(tuning::largest_qr / Rows) thin_qr_kernel(QrJo
 #pragma unroll
   for (int k = 0; k < Cols; ++k) {
     if (k == min(job.a.rows, job.a.cols)) break;
-    R below[Rows];
-#pragma unroll
-    for (int i = 0; i < Rows; ++i) below[i] = i > 0 || thread > k ? a[k][i] : 0;
-    R sums[2 * Cols]{};  // for each column, its element in row k and its product with `below`
-#pragma unroll
-    for (int col = k; col < Cols; ++col) {
-      if (thread == k) sums[2 * col] = a[col][0];
-#pragma unroll
-      for (int i = 0; i < Rows; ++i) sums[2 * col + 1] += below[i] * a[col][i];
-    }
-    across_team(sums, 2 * k, team, [](R x, R y) { return x + y; });
-    const auto reflector = Reflector<R>::of(sums[2 * k], sums[2 * k + 1]);
-#pragma unroll
-    for (int col = k + 1; col < Cols; ++col) {
-      const R weight = reflector.tau * (sums[2 * col] + reflector.scale * sums[2 * col + 1]);
-#pragma unroll
-      for (int i = 0; i < Rows; ++i) a[col][i] -= weight * reflector.scale * below[i];
-      if (thread == k) a[col][0] -= weight;
-    }
-#pragma unroll
-    for (int i = 0; i < Rows; ++i) {
-      if (i > 0 || thread > k) a[k][i] *= reflector.scale;
-    }
-    if (thread == k) {
-      a[k][0] = reflector.beta;
-      tau = reflector.tau;
-    }
+    const R step_tau = eliminate_column(a, k, thread, team);
+    if (thread == k) tau = step_tau;
   }
 
   for_each([&](R element, int row, int col) {
