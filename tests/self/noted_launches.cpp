@@ -27,15 +27,17 @@ std::map<const void*, std::string>& kernel_names() {
 template <class T>
 void call_kernels() {
   using namespace assay;
-  constexpr Index order = 64;
-  static std::array<T, 3 * order * order> memory;
-  const auto matrix = [](Index which, Index n) {
-    return Batch<T>{.rows = n, .cols = n, .ld = n, .count = 1, .base = &memory.at(which * order * order)};
+  constexpr Index largest = 128;
+  static std::array<T, 3 * largest * largest> memory;
+  const auto matrix = [](Index which, Index rows, Index cols) {
+    return Batch<T>{rows, cols, rows, 1, &memory.at(which * largest * largest)};
   };
   int info = 0;
-  native::gemm<T>({.a = matrix(0, order), .b = matrix(1, order), .c = matrix(2, order)}, nullptr);
-  native::potrf<T>({Uplo::lower, matrix(0, order), &info}, nullptr);
-  native::poti<T>({Uplo::lower, matrix(0, order / 2), &info}, nullptr);
+  // Enough work for tiles, and too short a sum to split.
+  native::gemm<T>(
+      {.a = matrix(0, largest, 32), .b = matrix(1, 32, largest), .c = matrix(2, largest, largest)}, nullptr);
+  native::potrf<T>({Uplo::lower, matrix(0, 64, 64), &info}, nullptr);
+  native::poti<T>({Uplo::lower, matrix(0, 32, 32), &info}, nullptr);
 }
 
 }  // namespace
