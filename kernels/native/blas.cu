@@ -74,7 +74,7 @@ void run_through(T* workspace, const ProductJob<Element<T>>& job, Stream stream)
 
 /// Whether trmm has so few vectors that a block for each tile of them would leave multiprocessors idle.
 template <class E>
-bool is_staged(const ProductJob<E>& job) {
+bool trmm_is_staged(const ProductJob<E>& job) {
   return job.c.rows > tuning::most_order_unstaged && !is_zero(job.alpha) &&
          job.c.count * ceil_div(job.c.cols, tuning::DeepTile<E>::cols) < multiprocessor_count();
 }
@@ -130,7 +130,7 @@ void trmm(const TrmmArgs<T>& args, Stream stream) {
 template <class T>
 Index trmm_workspace(const TrmmArgs<T>& args) {
   const auto job = job_of(args);
-  return is_staged(job) ? staged_product_workspace(job) : 0;
+  return trmm_is_staged(job) ? staged_product_workspace(job) : 0;
 }
 
 template <class T>

@@ -15,11 +15,11 @@
 namespace assay::native {
 namespace {
 
-constexpr int band = BlockJacobiJob<float>::band;
-constexpr int order = 2 * band;
-constexpr int blocks = order / 8;
-constexpr int threads = tuning::jacobi_warps * warp_size;
-constexpr int rows_at_a_time = 16;
+constexpr int band_width = BlockJacobiJob<float>::band;
+constexpr int pair_order = 2 * band_width;
+constexpr int pair_blocks = pair_order / 8;
+constexpr int jacobi_threads = tuning::jacobi_warps * warp_size;
+constexpr int jacobi_rows_at_a_time = 16;
 
 template <class R>
 struct alignas(2 * sizeof(R)) TwoRows {
@@ -34,8 +34,8 @@ struct Bands {
 
   /// `base` is a constant, and `offset` keeps the column in its band.
   __device__ __forceinline__ TwoRows<R>& operator()(int row, int base, int offset) const {
-    return *reinterpret_cast<TwoRows<R>*>((base < band ? first : second) + (base % band + offset) * rows +
-                                          row);
+    return *reinterpret_cast<TwoRows<R>*>((base < band_width ? first : second) +
+                                          (base % band_width + offset) * rows + row);
   }
 };
 
@@ -49,8 +49,8 @@ template <class A>
 struct JacobiShared {
   Square<A> gram;
   Square<A> turn;  ///< the product of the rotations
-  Rotation<A> rotations[band];
-  int source[order];  ///< the columns, longest first
+  Rotation<A> rotations[band_width];
+  int source[pair_order];  ///< the columns, longest first
   Ticket ticket;
 };
 
@@ -83,18 +83,19 @@ struct Tolerance {
 
 template <class R, class A>
 __device__ __forceinline__ void form_gram(const Bands<R>& w, Square<A>& gram) {
-  A sums[blocks][blocks][2] = {};
-  for (int top = warp_index() * rows_at_a_time; top < w.rows; top += tuning::jacobi_warps * rows_at_a_time) {
-    TwoRows<R> loaded[2][blocks];
+  A sums[pair_blocks][pair_blocks][2] = {};
+  for (int top = warp_index() * jacobi_rows_at_a_time; top < w.rows;
+       top += tuning::jacobi_warps * jacobi_rows_at_a_time) {
+    TwoRows<R> loaded[2][pair_blocks];
 #pragma unroll
-    for (int i = 0; i < 2 * blocks; ++i)
+    for (int i = 0; i < 2 * pair_blocks; ++i)
       loaded[i % 2][i / 2] = w(top + 8 * (i % 2) + 2 * (lane_index() % 4), 8 * (i / 2), lane_index() / 4);
 #pragma unroll
     for (int step = 0; step < 4; ++step) {
-      A a[blocks];
+      A a[pair_blocks];
 #pragma unroll
-      for (int i = 0; i < blocks; ++i) a[i] = loaded[step / 2][i].row[step % 2];
-      mma(sums, a, a, order, order);
+      for (int i = 0; i < pair_blocks; ++i) a[i] = loaded[step / 2][i].row[step % 2];
+      mma(sums, a, a, pair_order, pair_order);
     }
   }
   gram.set_to_sum(sums);
@@ -102,8 +103,8 @@ __device__ __forceinline__ void form_gram(const Bands<R>& w, Square<A>& gram) {
 
 /// The pairs of a step of the inner sweep. The two columns that would rest make a pair too.
 __device__ ColumnPair inner_pair(int sum, int i) {
-  const ColumnPair pair = ColumnPair::with_sum(sum, i, order);
-  return pair.exists ? pair : ColumnPair{sum / 2, (sum / 2 + band) % order, true};
+  const ColumnPair pair = ColumnPair::with_sum(sum, i, pair_order);
+  return pair.exists ? pair : ColumnPair{sum / 2, (sum / 2 + band_width) % pair_order, true};
 }
 
 template <class A>
@@ -117,11 +118,11 @@ __device__ __forceinline__ void rotate(const Rotation<A>& rotation, A& x, A& y) 
 template <class A>
 __device__ __forceinline__ void inner_sweep(JacobiShared<A>& shared, const Tolerance<A>& tolerance) {
   Square<A>& gram = shared.gram;
-  const int own = lane_index() % band;
+  const int own = lane_index() % band_width;
 #pragma unroll 1
-  for (int sum = 1; sum <= order; ++sum) {
+  for (int sum = 1; sum <= pair_order; ++sum) {
     const ColumnPair rows = inner_pair(sum, own);
-    if (threadIdx.x < band) {
+    if (threadIdx.x < band_width) {
       shared.rotations[own] =
           tolerance.is_exceeded(gram, rows.p, rows.q)
               ? Rotation<A>::of(gram(rows.p, rows.p), gram(rows.q, rows.q), gram(rows.p, rows.q))
@@ -130,14 +131,15 @@ __device__ __forceinline__ void inner_sweep(JacobiShared<A>& shared, const Toler
     __syncthreads();
     const Rotation<A> left = shared.rotations[own];
 #pragma unroll
-    for (int first = 0; first < band; first += threads / band) {
-      const int other = first + static_cast<int>(threadIdx.x) / band;
+    for (int first = 0; first < band_width; first += jacobi_threads / band_width) {
+      const int other = first + static_cast<int>(threadIdx.x) / band_width;
       const ColumnPair cols = inner_pair(sum, other);
       const Rotation<A> right = shared.rotations[other];
-      A* const places[4][2] = {{&gram(rows.p, cols.p), &gram(rows.p, cols.q)},
-                               {&gram(rows.q, cols.p), &gram(rows.q, cols.q)},
-                               {&shared.turn(own, cols.p), &shared.turn(own, cols.q)},
-                               {&shared.turn(own + band, cols.p), &shared.turn(own + band, cols.q)}};
+      A* const places[4][2] = {
+          {&gram(rows.p, cols.p), &gram(rows.p, cols.q)},
+          {&gram(rows.q, cols.p), &gram(rows.q, cols.q)},
+          {&shared.turn(own, cols.p), &shared.turn(own, cols.q)},
+          {&shared.turn(own + band_width, cols.p), &shared.turn(own + band_width, cols.q)}};
       A values[4][2];
 #pragma unroll
       for (int i = 0; i < 8; ++i) values[i / 2][i % 2] = *places[i / 2][i % 2];
@@ -158,7 +160,7 @@ __device__ __forceinline__ void sort_columns(JacobiShared<A>& shared) {
   if (const int col = lane_index(); warp_index() == 0) {
     const A own = fmax(shared.gram(col, col), A{0});  // a NaN would share its place with another column
     int place = 0;
-    for (int other = 0; other < order; ++other)
+    for (int other = 0; other < pair_order; ++other)
       place += goes_before(__shfl_sync(all_lanes, own, other), other, own, col) ? 1 : 0;
     shared.source[place] = col;
   }
@@ -168,26 +170,28 @@ __device__ __forceinline__ void sort_columns(JacobiShared<A>& shared) {
 template <class R, class A>
 __device__ __forceinline__ void turn_columns(const Bands<R>& w, const JacobiShared<A>& shared) {
   const int inner = lane_index() % 4;
-  const A* turn[blocks];
+  const A* turn[pair_blocks];
 #pragma unroll
-  for (int j = 0; j < blocks; ++j) turn[j] = &shared.turn(inner, shared.source[8 * j + lane_index() / 4]);
-  for (int top = warp_index() * rows_at_a_time; top < w.rows; top += tuning::jacobi_warps * rows_at_a_time) {
+  for (int j = 0; j < pair_blocks; ++j)
+    turn[j] = &shared.turn(inner, shared.source[8 * j + lane_index() / 4]);
+  for (int top = warp_index() * jacobi_rows_at_a_time; top < w.rows;
+       top += tuning::jacobi_warps * jacobi_rows_at_a_time) {
     const int row = top + 2 * (lane_index() / 4);
-    TwoRows<R> loaded[order / 4];
+    TwoRows<R> loaded[pair_order / 4];
 #pragma unroll
-    for (int step = 0; step < order / 4; ++step) loaded[step] = w(row, 4 * step, inner);
+    for (int step = 0; step < pair_order / 4; ++step) loaded[step] = w(row, 4 * step, inner);
     __syncwarp();
-    A sums[2][blocks][2] = {};
+    A sums[2][pair_blocks][2] = {};
 #pragma unroll
-    for (int step = 0; step < order / 4; ++step) {
+    for (int step = 0; step < pair_order / 4; ++step) {
       const A a[2] = {loaded[step].row[0], loaded[step].row[1]};
-      A b[blocks];
+      A b[pair_blocks];
 #pragma unroll
-      for (int j = 0; j < blocks; ++j) b[j] = turn[j][Index{4} * step];
-      mma(sums, a, b, order, order);
+      for (int j = 0; j < pair_blocks; ++j) b[j] = turn[j][Index{4} * step];
+      mma(sums, a, b, pair_order, pair_order);
     }
 #pragma unroll
-    for (int j = 0; j < 2 * blocks; ++j) {
+    for (int j = 0; j < 2 * pair_blocks; ++j) {
       w(row, 8 * (j / 2),
         2 * inner + j % 2) = {{static_cast<R>(sums[0][j / 2][j % 2]), static_cast<R>(sums[1][j / 2][j % 2])}};
     }
@@ -200,7 +204,7 @@ __device__ __forceinline__ bool orthogonalise(const Bands<R>& w, const Tolerance
                                               JacobiShared<A>& shared) {
   form_gram(w, shared.gram);
   bool needed = false;
-  for (int col = warp_index(); col < order; col += tuning::jacobi_warps) {
+  for (int col = warp_index(); col < pair_order; col += tuning::jacobi_warps) {
     needed |= lane_index() != col && tolerance.is_exceeded(shared.gram, lane_index(), col);
     shared.turn(lane_index(), col) = lane_index() == col ? 1 : 0;
   }
@@ -245,12 +249,12 @@ __device__ Ticket draw_ticket(const BlockJacobiJob<R>& job, int bands) {
 }
 
 template <class R, class Sum>
-__global__ void __launch_bounds__(threads, tuning::jacobi_blocks_per_multiprocessor)
+__global__ void __launch_bounds__(jacobi_threads, tuning::jacobi_blocks_per_multiprocessor)
     block_jacobi_kernel(BlockJacobiJob<R> job) {
   using A = Accumulator<R, Sum>;
   auto& shared = *shared_array<JacobiShared<A>>();
   const auto rows = static_cast<int>(job.w.rows);
-  const int bands = rows / band;
+  const int bands = rows / band_width;
   while (true) {
     if (threadIdx.x == 0) shared.ticket = draw_ticket(job, bands);
     __syncthreads();
@@ -259,9 +263,9 @@ __global__ void __launch_bounds__(threads, tuning::jacobi_blocks_per_multiproces
     const ColumnPair pair = ColumnPair::with_sum(ticket.round % bands + 1, ticket.pair, bands);
     const Matrix<R> w = job.w[ticket.matrix];
     const bool rotated =
-        pair.exists &&
-        orthogonalise(Bands<R>{&w(0, min(pair.p, pair.q) * band), &w(0, max(pair.p, pair.q) * band), rows},
-                      Tolerance<A>(rows, job.mean_squares[ticket.matrix]), shared);
+        pair.exists && orthogonalise(Bands<R>{&w(0, min(pair.p, pair.q) * band_width),
+                                              &w(0, max(pair.p, pair.q) * band_width), rows},
+                                     Tolerance<A>(rows, job.mean_squares[ticket.matrix]), shared);
     __syncthreads();
     if (threadIdx.x == 0) {
       JacobiProgress& progress = job.progress[ticket.matrix];
@@ -277,10 +281,10 @@ __global__ void __launch_bounds__(threads, tuning::jacobi_blocks_per_multiproces
 template <class R>
 void run_block_jacobi(const BlockJacobiJob<R>& job, Stream stream) {
   const Index resident = multiprocessor_count() * tuning::jacobi_blocks_per_multiprocessor;
-  const Index useful = job.w.count * (job.w.cols / order);
+  const Index useful = job.w.count * (job.w.cols / pair_order);
   with_sums<R>([&](auto sum) {
     launch(block_jacobi_kernel<R, decltype(sum)>,
-           {std::min(resident, useful), threads, sizeof(JacobiShared<decltype(sum)>)}, stream, job);
+           {std::min(resident, useful), jacobi_threads, sizeof(JacobiShared<decltype(sum)>)}, stream, job);
   });
 }
 

@@ -14,7 +14,7 @@ bool is_small(const Batch<T>& a) {
 
 /// Whether lauum has so few matrices that a block for each would leave most of the card idle.
 template <class E>
-bool is_staged(const Views<E>& l) {
+bool lauum_is_staged(const Views<E>& l) {
   return l.rows > tuning::most_order_unstaged && l.rows <= tuning::most_staged_lauum &&
          2 * l.count <= multiprocessor_count();
 }
@@ -57,7 +57,7 @@ template <class T>
 Index lauum_workspace(const LauumArgs<T>& args) {
   validate(args);
   const auto l = lower_views(args.a, args.uplo);
-  return is_staged(l) ? staged_product_workspace(gram_job(l)) : 0;
+  return lauum_is_staged(l) ? staged_product_workspace(gram_job(l)) : 0;
 }
 
 template <class T>

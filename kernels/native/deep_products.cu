@@ -11,10 +11,10 @@
 namespace assay::native {
 namespace {
 
-constexpr int most_threads = tuning::most_warps_per_matrix * warp_size;
+constexpr int most_slice_threads = tuning::most_warps_per_matrix * warp_size;
 constexpr int blocks_to_fill = tuning::warps_to_fill_multiprocessor / tuning::most_warps_per_matrix;
 
-struct Split {
+struct Slicing {
   int row_tiles;
   int tiles;  ///< of a matrix
   int warps;  ///< of a block
@@ -24,7 +24,8 @@ struct Split {
 
 /// C has a matrix for each slice of each product.
 template <class E, class Sum, int Rows, int Cols, int Depth>
-__global__ void __launch_bounds__(most_threads, blocks_to_fill) slice_kernel(ProductJob<E> job, Split split) {
+__global__ void __launch_bounds__(most_slice_threads, blocks_to_fill)
+    slice_kernel(ProductJob<E> job, Slicing split) {
   using Product = WarpProduct<E, Sum, Rows, Cols, Depth>;
   const int output = static_cast<int>(blockIdx.x) / split.tiles;
   const int tile = static_cast<int>(blockIdx.x) % split.tiles;
@@ -112,7 +113,7 @@ Index room_per_tile(const ProductJob<E>& job, Index rounds) {
 
 /// As many warps as fill the card, or as the sum has loads for.
 template <class E>
-Split split_of(const ProductJob<E>& job, bool has_workspace, bool triangular) {
+Slicing split_of(const ProductJob<E>& job, bool has_workspace, bool triangular) {
   return with_deep_tile(job.c, [&](auto shape) {
     using Tile = decltype(shape);
     const Index row_tiles = ceil_div(job.c.rows, Tile::rows);
@@ -124,17 +125,17 @@ Split split_of(const ProductJob<E>& job, bool has_workspace, bool triangular) {
     const Index slices = ways / warps;
     const Index loads_saved = ceil_div(loads, warps) - ceil_div(loads, warps * slices);
     const bool sliced = triangular || (has_workspace && loads_saved > tuning::loads_per_launch);
-    return Split{narrow(row_tiles), narrow(tiles), narrow(warps), sliced ? narrow(slices) : 1, triangular};
+    return Slicing{narrow(row_tiles), narrow(tiles), narrow(warps), sliced ? narrow(slices) : 1, triangular};
   });
 }
 
 template <class E>
-Index elements_in_slices(const Views<E>& c, const Split& split) {
+Index elements_in_slices(const Views<E>& c, const Slicing& split) {
   return c.count * split.slices * c.rows * c.cols;
 }
 
 template <class E, int Rows, int Cols, int Depth>
-void launch_slices(const ProductJob<E>& job, const Split& split,
+void launch_slices(const ProductJob<E>& job, const Slicing& split,
                    tuning::TileShape<Rows, Cols, Depth> /*shape*/, Stream stream) {
   const Grid grid{job.c.count * split.tiles, split.warps * warp_size, sizeof(E) * Rows * Cols * split.warps};
   with_sums<E>(
@@ -142,12 +143,12 @@ void launch_slices(const ProductJob<E>& job, const Split& split,
 }
 
 template <class E>
-void run_slices(const ProductJob<E>& job, const Split& split, Stream stream) {
+void run_slices(const ProductJob<E>& job, const Slicing& split, Stream stream) {
   with_deep_tile(job.c, [&](auto shape) { launch_slices(job, split, shape, stream); });
 }
 
 template <class E>
-void run_slices_and_join(const ProductJob<E>& job, const Split& split, E* workspace, Stream stream) {
+void run_slices_and_join(const ProductJob<E>& job, const Slicing& split, E* workspace, Stream stream) {
   const Views<E>& c = job.c;
   const bool by_rows = c.row_stride != 1 && c.row_stride != -1;
   const Views<E> slices{.base = workspace,
@@ -190,13 +191,13 @@ bool is_deep(const ProductJob<E>& job) {
 template <class E>
 Index deep_product_workspace(const ProductJob<E>& job) {
   if (!is_deep(job)) return 0;
-  const Split split = split_of(job, true, false);
+  const Slicing split = split_of(job, true, false);
   return split.slices > 1 ? elements_in_slices(job.c, split) : 0;
 }
 
 template <class E>
 void run_deep_product(const ProductJob<E>& job, E* workspace, Stream stream) {
-  const Split split = split_of(job, workspace != nullptr, false);
+  const Slicing split = split_of(job, workspace != nullptr, false);
   if (split.slices == 1) return run_slices(job, split, stream);
   run_slices_and_join(job, split, workspace, stream);
 }

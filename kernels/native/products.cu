@@ -9,7 +9,7 @@ namespace assay::native {
 namespace {
 
 constexpr int independent_threads = tuning::product_warps * warp_size;
-constexpr int most_threads = tuning::most_warps_per_matrix * warp_size;
+constexpr int most_tile_threads = tuning::most_warps_per_matrix * warp_size;
 
 /// Tiles are numbered down strips of two columns, so that the warps of a block share rows of both A and B in
 /// L1. For a lower C a strip starts at the diagonal.
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(independent_threads)
 /// finished reading. In a lower C the tiles on the diagonal are read by their whole row: they come last, and
 /// in one round.
 template <class E, class Sum, int Rows, int Cols, int Depth>
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(most_tile_threads)
     in_place_kernel(ProductJob<E> job, int bands, int band_tiles) {
   using Product = WarpProduct<E, Sum, Rows, Cols, Depth>;
   const auto matrix = static_cast<int>(blockIdx.x / bands);

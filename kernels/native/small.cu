@@ -12,7 +12,7 @@
 namespace assay::native {
 namespace {
 
-constexpr int threads = tuning::independent_warps * warp_size;
+constexpr int small_threads = tuning::independent_warps * warp_size;
 
 /// Each lane's x is a column of a Hermitian result, which replaces L.
 template <class E, int N>
@@ -36,7 +36,7 @@ __device__ __forceinline__ void apply(const SmallJob<E>& job, bool in_place, Tri
 }
 
 template <class E, int N>
-__global__ void __launch_bounds__(threads) small_kernel(SmallJob<E> job, int groups_per_matrix) {
+__global__ void __launch_bounds__(small_threads) small_kernel(SmallJob<E> job, int groups_per_matrix) {
   using Vectors = VectorTile<E, N, N>;
   const int group = group_in_grid<N>();
   const int matrix = groups_per_matrix == 1 ? group : group / groups_per_matrix;
@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(threads) small_kernel(SmallJob<E> job, int gro
       matrix < job.l.views.count;  // a group without a matrix still takes part in the shuffles
   const bool in_place = job.vectors.count == 0;
   Triangle<E, N>& l = shared_array<Triangle<E, N>>()[threadIdx.x / N];
-  Vectors& tile = shared_array<Vectors>(threads / N * sizeof(l))[threadIdx.x / N];
+  Vectors& tile = shared_array<Vectors>(small_threads / N * sizeof(l))[threadIdx.x / N];
 
   const View<E> a = exists ? job.l.views[matrix] : View<E>{};
   View<E> vectors{};
@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(threads) small_kernel(SmallJob<E> job, int gro
 
 /// poti is bound by its reads of shared memory, of which invert_factor() saves a third, and gram() another.
 template <class E, class Sum, int N>
-__global__ void __launch_bounds__(threads) hermitian_inverse_kernel(Views<E> matrices, int* infos) {
+__global__ void __launch_bounds__(small_threads) hermitian_inverse_kernel(Views<E> matrices, int* infos) {
   const int matrix = group_in_grid<N>();
   const int lane = lane_index() % N;
   const bool exists = matrix < matrices.count;

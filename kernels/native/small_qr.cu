@@ -12,7 +12,7 @@
 namespace assay::native {
 namespace {
 
-constexpr int threads = tuning::independent_warps * warp_size;
+constexpr int small_qr_threads = tuning::independent_warps * warp_size;
 
 /// Steps take turns with two columns, so that one may be written while the last is still read. The spare pack
 /// puts the groups of a warp in different banks.
@@ -67,13 +67,13 @@ __device__ __forceinline__ Reflector<R> factor(R (&a)[N], Shown<R, N>& shown, in
 }
 
 template <class R, int N>
-__global__ void __launch_bounds__(threads) small_qr_kernel(QrJob<R> job, Views<R> transposed) {
+__global__ void __launch_bounds__(small_qr_threads) small_qr_kernel(QrJob<R> job, Views<R> transposed) {
   using Columns = VectorTile<R, N, N>;
   const int matrix = group_in_grid<N>();
   const int lane = lane_index() % N;
   const bool exists = matrix < job.a.count;  // a group without a matrix still takes part in the shuffles
   Columns& tile = shared_array<Columns>()[threadIdx.x / N];
-  Shown<R, N>& shown = shared_array<Shown<R, N>>(threads / N * sizeof(tile))[threadIdx.x / N];
+  Shown<R, N>& shown = shared_array<Shown<R, N>>(small_qr_threads / N * sizeof(tile))[threadIdx.x / N];
 
   View<R> columns = exists ? transposed[matrix] : View<R>{};
   if (exists && job.rows != nullptr) {

@@ -11,7 +11,7 @@
 namespace assay::native {
 namespace {
 
-constexpr int threads = tuning::independent_warps * warp_size;
+constexpr int small_svd_threads = tuning::independent_warps * warp_size;
 
 template <class R, int N>
 __device__ __forceinline__ R dot(const R (&x)[N], const R (&y)[N]) {
@@ -122,7 +122,7 @@ class Columns {
 };
 
 template <class R, int N>
-__global__ void __launch_bounds__(threads) small_svd_kernel(GesvjArgs<R> args) {
+__global__ void __launch_bounds__(small_svd_threads) small_svd_kernel(GesvjArgs<R> args) {
   const int matrix = group_in_grid<N>();
   const bool exists = matrix < args.a.count;  // a group without a matrix still takes part in the shuffles
   const auto rows = static_cast<int>(args.a.rows);
