@@ -35,7 +35,6 @@ enum class ReferenceRoute : std::uint8_t {
   fastest,      ///< it may: the result came from a GPU
   independent,  ///< it may not: the result came from this CPU
 };
-using Route = ReferenceRoute;  ///< the name that judges of version 0.1 use
 
 /// Collects the findings on one matrix.
 struct Judgement {

@@ -1,4 +1,6 @@
 // A known issue carries over to other versions, and excuses no more than its fault explains.
+#include <fmt/format.h>
+
 #include "common/exit_status.hpp"
 #include "fixtures/suite/issues_file.hpp"
 #include "tests/self/machine.hpp"

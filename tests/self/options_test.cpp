@@ -58,6 +58,13 @@ TEST(Options, SizesReplaceTheTiersAndKeepItsVariants) {
   EXPECT_THAT(names("pow", {"-N", "9", "-N", "9:3"}), ElementsAre("n9_k50", "n9_k3"));
 }
 
+TEST(Options, EachVariantOfKblasHasItsFlag) {
+  for (const std::string ops : {"NN", "NT", "TN", "TT", "NC", "CN", "CC", "TC", "CT"})
+    EXPECT_THAT(names("gemm", {"-N", "2", "-s", "-" + ops}), ElementsAre(ops + "_m2_n2_k2_b100"));
+  EXPECT_THAT(names("trsm", {"-N", "2", "-s", "-SL", "-L", "-NN", "-DN"}), ElementsAre("LLNN_m2_n2_b100"));
+  EXPECT_THAT(names("trsm", {"-N", "2", "-s", "-SR", "-U", "-TN", "-DU"}), ElementsAre("RUTU_m2_n2_b100"));
+}
+
 TEST(Options, VariantsReplaceTheTiersAndKeepItsSizes) {
   const auto upper = names("potrf", {"--tier", "full", "-U", "-SR"});
   EXPECT_EQ(upper.size(), 75U);

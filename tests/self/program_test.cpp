@@ -70,6 +70,20 @@ TEST_F(Program, HelpNamesTheOptions) {
   }
 }
 
+TEST_F(Program, PrintsItsVersion) {
+  EXPECT_THAT(assay("--version").output, testing::MatchesRegex("assay [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+}
+
+TEST_F(Program, TimingCanBeLeftOut) {
+  const auto properties = [&](const std::string& options) {
+    return results("--tier perf --routine add -N 3 " + options).cases.at(0).properties;
+  };
+  EXPECT_FALSE(properties("--no-timing").text("time_us"));
+  const report::Properties without_cpu = properties("--nruns 1 --no-cpu-time");
+  EXPECT_TRUE(without_cpu.text("time_us"));
+  EXPECT_FALSE(without_cpu.text("cpu_time_us"));
+}
+
 TEST_F(Program, ARunThatJudgedNothingFails) {
   for (const char* arguments : {"--gtest_filter=Nothing", "--routine add --gtest_repeat=0"}) {
     const Ran ran = assay(std::string("--dev cpu ") + arguments);

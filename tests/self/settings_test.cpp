@@ -28,6 +28,16 @@ TEST_F(RunSettings, TheTierAndEachSettingAreObeyedWhereverTheyStand) {
   EXPECT_EQ(shell(R"(ASSAY_TIER=$'full\r' ASSAY_REQUIRE_GPUS=' 2' V -L add)").status, 0);
 }
 
+TEST_F(RunSettings, AFailureIsSavedExcusedOrTimedOutAsTheyAsk) {
+  const std::string fault = "FAKE_FAULTS='gpu1/Add*_s_m3*=wrong' ";
+  EXPECT_NE(shell(fault + "ASSAY_SAVE=saved V -L add").status, 0);
+  EXPECT_TRUE(exists(scratch / "saved/gpu1/Add.vendor_s_m3_n3/A.input.npy"));
+  const std::string table = R"("$SOURCE/tests/self/format_1/known_issues/utf8.txt")";
+  EXPECT_EQ(shell(fault + "ASSAY_KNOWN_ISSUES=" + table + " V -L add").status, 0);
+  EXPECT_NE(shell("FAKE_FAULTS='gpu1/Add*_s_m3*=hang' ASSAY_TIMEOUT=1s V -L add").status, 0);
+  EXPECT_EQ(results("gpu1").count(Status::failed), 1);
+}
+
 TEST_F(RunSettings, AWordThatCannotBeObeyedIsRefused) {
   expect_refused("V quick --require-gpus 8", "ASSAY_REQUIRE_GPUS is 8, but the run has 2");
   expect_refused("V quick --require-gpu 8", "--require-gpu is neither");

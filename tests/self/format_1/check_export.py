@@ -51,7 +51,7 @@ def read_xml(path):
 
 
 def json_value(name, text):
-    if name.endswith(("_version", "_name")) or name in ("seed", "implementation"):
+    if name.endswith(("_version", "_name", "_serial")) or name in ("seed", "implementation"):
         return text
     try:
         return float(text)

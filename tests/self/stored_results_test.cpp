@@ -1,7 +1,9 @@
-// The release's result files are read whole, and serve every command of assay-report.
+// What users stored with a release opens whole, and serves every command. format_1/README.md lists the files.
 #include <fmt/format.h>
 
-#include "tests/self/release.hpp"
+#include "ctest/report/compare.hpp"
+#include "ctest/report/ledger.hpp"
+#include "tests/self/commands.hpp"
 
 namespace assay::self {
 namespace {
@@ -10,13 +12,14 @@ using report::Status;
 using testing::AllOf;
 using testing::HasSubstr;
 
-class ReleaseResults : public Release {
+class StoredResults : public Commands {
  protected:
   void SetUp() override {
-    Release::SetUp();
-    expect_exit(0, R"(mkdir full stress raw && unpack() { gzip -dc "$DATA/results/$1.xml.gz" >"$2.xml"; } &&
-        unpack full-gpu0 full/gpu0 && unpack stress-gpu0 stress/gpu0 && unpack stress-cpu stress/cpu &&
-        unpack raw-stress raw/out)");
+    Commands::SetUp();
+    // stress-cpu.xml.gz becomes stress/cpu.xml.
+    expect_exit(0, R"(for file in "$DATA"/results/*.xml.gz; do
+        name=$(basename "$file" .gz) && mkdir -p "${name%-*}" && gzip -dc "$file" >"${name%-*}/${name##*-}" || exit
+        done)");
   }
 
   /// `command` writes `output`, which must hold all that Python finds in the file.
@@ -25,7 +28,11 @@ class ReleaseResults : public Release {
     for (const auto& [file, cases] : {std::pair("full/gpu0.xml", 11612),
                                       {"stress/gpu0.xml", 6},
                                       {"stress/cpu.xml", 8},
-                                      {"raw/out.xml", 11}}) {
+                                      {"raw/stress.xml", 11},
+                                      {"health/gpu0.xml", 48},
+                                      {"stress-thermal/gpu0.xml", 12},
+                                      {"twice-1/gpu0.xml", 17098},
+                                      {"twice-2/gpu0.xml", 17098}}) {
       EXPECT_EQ(expect_exit(0, fmt::format(R"(rm -rf {2} && assay-report {0} {1} -o {2} &&
                                            python3 "$DATA/check_export.py" {1} {2})",
                                            command, file, output)),
@@ -42,7 +49,7 @@ class ReleaseResults : public Release {
   }
 };
 
-TEST_F(ReleaseResults, AreRead) {
+TEST_F(StoredResults, AreRead) {
   const report::DeviceResults full = report::read_results(scratch / "full/gpu0.xml");
   EXPECT_EQ(full.device, "gpu0");
   EXPECT_EQ(full.count(Status::passed), 11583);
@@ -53,22 +60,28 @@ TEST_F(ReleaseResults, AreRead) {
   EXPECT_EQ(full.cases.at(0).properties.text("route"), "cublas geam");
 }
 
-TEST_F(ReleaseResults, ComeBackWholeAsJson) { expect_whole("json", "out.json"); }
+TEST_F(StoredResults, ComeBackWholeAsJson) { expect_whole("json", "out.json"); }
 
-TEST_F(ReleaseResults, ComeBackWholeAsCsv) { expect_whole("csv", "out.csv"); }
+TEST_F(StoredResults, ComeBackWholeAsCsv) { expect_whole("csv", "out.csv"); }
 
-TEST_F(ReleaseResults, ComeBackWholeAsJunit) { expect_whole("merge", "merged"); }
+TEST_F(StoredResults, ComeBackWholeAsJunit) { expect_whole("merge", "merged"); }
 
-TEST_F(ReleaseResults, KeepTheirVerdicts) {
+TEST_F(StoredResults, KeepTheirVerdicts) {
   EXPECT_THAT(expect_exit(0, "assay-report summary full"),
               AllOf(HasSubstr("11583 passed, 0 failed, 29 skipped"), HasSubstr("Verdict: PASSED")));
   expect_exit(0, "assay-report summary stress/gpu0.xml stress/cpu.xml");
-  EXPECT_THAT(expect_exit(1, "assay-report summary raw/out.xml"),
+  EXPECT_THAT(expect_exit(1, "assay-report summary raw/stress.xml"),
               AllOf(HasSubstr("1 passed, 4 failed"), HasSubstr("Verdict: FAILED")));
   expect_exit(1, "assay-report peers raw");
+  EXPECT_THAT(expect_exit(0, "assay-report summary health"), HasSubstr("46 passed, 0 failed, 2 skipped"));
+  EXPECT_THAT(expect_exit(1, "assay-report summary stress-thermal/gpu0.xml"),
+              AllOf(HasSubstr("11 passed, 1 failed"), HasSubstr("thermal")));
+  for (const std::string run : {"twice-1", "twice-2"})
+    EXPECT_THAT(expect_exit(0, "assay-report summary " + run),
+                HasSubstr("16714 passed, 0 failed, 384 skipped"));
 }
 
-TEST_F(ReleaseResults, ServeAsBaselines) {
+TEST_F(StoredResults, ServeAsBaselines) {
   EXPECT_THAT(expect_exit(0, "assay-report compare full full"), HasSubstr("11471 same"));
   expect_exit(0, "assay-report compare stress stress");
   expect_exit(1, "assay-report compare stress full");
@@ -78,7 +91,20 @@ TEST_F(ReleaseResults, ServeAsBaselines) {
   expect_exit(0, "assay-report compare nodes/slow stress/gpu0.xml");
 }
 
-TEST_F(ReleaseResults, ServeAsTheBaselineOfANewRun) {
+TEST_F(StoredResults, OfTwoRunsAreMatchedCaseByCase) {
+  const auto compare = [&](const std::string& before, const std::string& after) {
+    return report::compare(report::Fleet(report::read_all({scratch / before})),
+                           report::Fleet(report::read_all({scratch / after})), 1000);
+  };
+  const report::Comparison quick = compare("twice-1", "twice-2");
+  EXPECT_EQ(quick.count(report::Change::same), 16677);
+  EXPECT_EQ(quick.count(report::Change::missing), 0);
+  const report::Comparison health = compare("health", "health");
+  EXPECT_EQ(health.count(report::Change::same), 4);
+  EXPECT_EQ(health.count(report::Change::missing), 0);
+}
+
+TEST_F(StoredResults, ServeAsTheBaselineOfANewRun) {
   const std::string run_on_h100 =
       "export FAKE_GPUS=1 FAKE_MODEL='NVIDIA H100 80GB HBM3' ASSAY_BASELINE=full "
       "GTEST_FILTER='Potrf.*/vendor_d_L_n8_b100'; assay-validate full -L '^potrf$'";
@@ -88,7 +114,7 @@ TEST_F(ReleaseResults, ServeAsTheBaselineOfANewRun) {
             Status::failed);
 }
 
-TEST_F(ReleaseResults, ServeAsPeers) {
+TEST_F(StoredResults, ServeAsPeers) {
   expect_exit(0, "assay-report peers full");
   copy_as_node("a", 1);
   copy_as_node("b", 1);
@@ -104,7 +130,7 @@ TEST_F(ReleaseResults, ServeAsPeers) {
   expect_exit(0, "assay-report peers nodes/b --baseline nodes/a --threshold 150");
 }
 
-TEST_F(ReleaseResults, MakePages) {
+TEST_F(StoredResults, MakePages) {
   copy_as_node("slow", 2);
   for (const std::string page : {"assay-report html ", "assay-report markdown "}) {
     EXPECT_THAT(expect_exit(0, page + "full"),
@@ -117,7 +143,20 @@ TEST_F(ReleaseResults, MakePages) {
   }
 }
 
-TEST_F(ReleaseResults, BadFilesAndBadOptionsHaveTheirOwnStatuses) {
+using StoredKnownIssues = Commands;
+
+TEST_F(StoredKnownIssues, AreReadInEachEncoding) {
+  const std::string command =
+      "FAKE_FAULTS='*/Add*_s_*=wrong' assay --routine add -N 3 --gtest_output=xml:out.xml";
+  expect_exit(1, command);
+  for (const char* encoding : {"utf8", "utf16le", "utf16be"}) {
+    expect_exit(0, fmt::format(R"({} --known-issues "$DATA/known_issues/{}.txt")", command, encoding));
+    EXPECT_THAT(case_in("out.xml", "Add.Matches/vendor_s_m3_n3").properties.text("skip_reason"),
+                testing::Optional(HasSubstr("off by 2 µ on our cards")));
+  }
+}
+
+TEST_F(StoredResults, BadFilesAndBadOptionsHaveTheirOwnStatuses) {
   expect_exit(0, "assay-report --help && head -c 5000 stress/gpu0.xml >cut.xml");
   for (const char* command : {"summary absent", "summary cut.xml", "json cut.xml", "speed stress"})
     expect_exit(1, std::string("assay-report ") + command);

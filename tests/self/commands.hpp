@@ -1,4 +1,4 @@
-// For the tests that hold assay to what release 0.1.0 gave its users. format_1/README.md has the rules.
+// For the tests that type assay's commands as the manual shows them.
 #pragma once
 
 #include "tests/self/machine.hpp"
@@ -6,8 +6,8 @@
 namespace assay::self {
 
 /// A machine with two made-up cards and all routines. In a command, `assay` is assay-fake, which takes $SIZE
-/// in place of the tier's sizes if that is set, and $DATA is the folder of the release's files.
-class Release : public Machine {
+/// in place of the tier's sizes if that is set, and $DATA is the folder of stored files, format_1.
+class Commands : public Machine {
  protected:
   void SetUp() override {
     Machine::SetUp();

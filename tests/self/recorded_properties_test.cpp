@@ -1,10 +1,10 @@
-// A run still records the release's properties, with the same meaning.
-#include "tests/self/release.hpp"
+// What a run records: the properties that docs/results.md lists, with values that can be worked out by hand.
+#include "tests/self/commands.hpp"
 
 namespace assay::self {
 namespace {
 
-class ReleaseProperties : public Release {
+class RecordedProperties : public Commands {
  protected:
   /// Each property's whole value must match its regular expression.
   static void expect_values(const report::Properties& properties,
@@ -32,7 +32,7 @@ class ReleaseProperties : public Release {
 };
 
 // A made-up card takes 100 us for anything, so the rates show the counts of operations and bytes.
-TEST_F(ReleaseProperties, OfARoutineInThePerfTier) {
+TEST_F(RecordedProperties, OfARoutineInThePerfTier) {
   expect_exit(0, "SIZE=8 ASSAY_DEV=1 GTEST_FILTER='*_d_L_*b100' assay-validate perf -L '^potrf$'");
   expect_run(results("gpu1").properties);
   expect_values(results("gpu1").properties, {{"tier", "perf"},
@@ -68,7 +68,7 @@ TEST_F(ReleaseProperties, OfARoutineInThePerfTier) {
               testing::HasSubstr(R"(classname="gpu1.Potrf" name="Matches/vendor_d_L_n8_b100")"));
 }
 
-TEST_F(ReleaseProperties, OfAWrongResult) {
+TEST_F(RecordedProperties, OfAWrongResult) {
   const std::string command =
       "FAKE_FAULTS='*_s_*=wrong' assay --tier perf --routine add -N 3 --gtest_output=xml:out.xml";
   expect_exit(1, command);
@@ -79,7 +79,7 @@ TEST_F(ReleaseProperties, OfAWrongResult) {
   expect_values(case_in("out.xml", "Add.Matches/vendor_s_m3_n3").properties, {{"excused_time_us", "100"}});
 }
 
-TEST_F(ReleaseProperties, OfACaseThatDoesNotFitTheCard) {
+TEST_F(RecordedProperties, OfACaseThatDoesNotFitTheCard) {
   expect_exit(3, "assay --routine add -N 4096 --gtest_output=xml:out.xml");
   const report::CaseResult skipped = case_in("out.xml", "Add.Matches/vendor_s_m4096_n4096");
   EXPECT_EQ(skipped.status, report::Status::skipped);
@@ -91,7 +91,7 @@ TEST_F(ReleaseProperties, OfACaseThatDoesNotFitTheCard) {
                                      {"skip_detail", ".*[0-9].*"}});
 }
 
-TEST_F(ReleaseProperties, OfTheBurnIn) {
+TEST_F(RecordedProperties, OfTheBurnIn) {
   expect_exit(0,
               "ASSAY_DEV=1 assay-validate stress -N 8 --workers 1 --duration 2s "
               "--gtest_filter='*Stress.Holds/pow_d:*Stress.Holds/worker0'");
@@ -131,7 +131,7 @@ TEST_F(ReleaseProperties, OfTheBurnIn) {
                        {"ecc_uncorrected", "0"}});
 }
 
-TEST_F(ReleaseProperties, OfTheBurnInInGoogleTestsOwnXml) {
+TEST_F(RecordedProperties, OfTheBurnInInGoogleTestsOwnXml) {
   expect_exit(0,
               "assay --tier stress -N 8 --duration 1s --gtest_filter='*Stress.Holds/memory' "
               "--gtest_output=xml:out.xml");
