@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(assay VERSION 0.1.0 DESCRIPTION "Correctness and speed tests for GPUs, CUDA stacks and kernels" LANGUAGES CXX)
+project(assay VERSION 0.2.0 DESCRIPTION "Correctness and speed tests for GPUs, CUDA stacks and kernels" LANGUAGES CXX)
 
 # As part of another project, assay uses CUDA only if that project has enabled it.
 get_property(assay_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
@@ -11,7 +11,6 @@ endif()
 option(ASSAY_WITH_SUITE "Build the suite; without it, only assay::api and assay::kernels" ON)
 option(ASSAY_SELF_TESTS "Build assay's tests of itself" ${PROJECT_IS_TOP_LEVEL})
 option(ASSAY_WERROR "Treat warnings in assay's source as errors" OFF)
-option(ASSAY_UNITY "Compile files in groups, which shortens a build from scratch" OFF)
 option(ASSAY_SANITIZE "Build the host code with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ASSAY_BUNDLE_LIBRARIES "Install OpenBLAS and the other host libraries beside the programs" ON)
 if(NOT DEFINED ASSAY_CUDA AND NOT PROJECT_IS_TOP_LEVEL)

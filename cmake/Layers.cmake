@@ -1,4 +1,5 @@
 # Each folder is a target, and sees the headers of only the targets that it links.
+include("${CMAKE_CURRENT_LIST_DIR}/Unity.cmake")
 
 if(CMAKE_CXX_FLAGS MATCHES "-ffast-math|-Ofast|-ffinite-math-only")
   message(FATAL_ERROR "assay cannot be built with fast math: the judges would not see a NaN.")
@@ -21,6 +22,7 @@ function(assay_compile_options target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # A complex product that comes out as NaN is not searched for an infinity, so that loops over them vectorise.
     list(APPEND cxx -fcx-fortran-rules)
+    list(APPEND cxx -Wno-subobject-linkage)  # it takes each file of a unity group for a header
   endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     list(APPEND cxx -Wno-restrict)  # GCC 12 reports overlaps inside std::string that cannot happen
@@ -35,24 +37,11 @@ function(assay_compile_options target)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
 
-# assay_precompile(<target> <headers>...): parsing these takes half of a typical file's time. A library does without
-# in a release build, where they would make GCC 12 warn of overflows in std::string that cannot happen.
-function(assay_precompile target)
-  get_target_property(type ${target} TYPE)
-  if(NOT type STREQUAL "EXECUTABLE" AND NOT CMAKE_BUILD_TYPE MATCHES "^(None|Debug)$")
-    return()
-  endif()
-  target_precompile_headers(${target} PRIVATE <algorithm> <any> <chrono> <complex> <filesystem> <fstream> <functional>
-                            <future> <map> <set> <span> ${ARGN})
-endfunction()
-
-# assay_unite(<target>): compiles its files in groups, which then instantiate fmt's and GoogleTest's templates once. It
-# is for the build type None, which CI takes for its further builds, and for any with ASSAY_UNITY.
-# No two of the files may use one private name.
-function(assay_unite target)
-  if(CMAKE_BUILD_TYPE STREQUAL "None" OR ASSAY_UNITY)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
-  endif()
+# For code that spends its time in the system and in other layers. It then compiles in about half the time.
+function(assay_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE "$<$<CONFIG:Release,RelWithDebInfo,>:-O1>")
+  endforeach()
 endfunction()
 
 # assay_library(assay_<name> <STATIC|OBJECT> <sources>...), which an outside project knows as assay::<name>.
@@ -60,9 +49,10 @@ function(assay_library target type)
   add_library(${target} ${type} ${ARGN})
   string(REPLACE "assay_" "" name "${target}")
   add_library(assay::${name} ALIAS ${target})
-  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} UNITY_BUILD OFF)  # whatever a parent project sets
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)  # for use in a shared library
   assay_compile_options(${target})
+  assay_unite(${target})
 endfunction()
 
 # assay_layer(<target> <STATIC|OBJECT> <folder> <sources in it>...)

@@ -2,31 +2,38 @@
 include(CMakePackageConfigHelpers)
 set(assay_package_dir lib/cmake/assay)
 
+# All that is installed, and so all but the self-tests.
+add_custom_target(assay-product)
+
 # assay_export(<name> <targets>...): a part of the package, which is loaded only when it is needed.
 function(assay_export name)
   install(TARGETS ${ARGN} EXPORT assay_${name} ARCHIVE DESTINATION lib/assay OBJECTS DESTINATION lib/assay)
+  add_dependencies(assay-product ${ARGN})
   install(EXPORT assay_${name} NAMESPACE assay:: FILE ${name}.cmake DESTINATION ${assay_package_dir})
 endfunction()
 
+# assay_install_headers(<patterns>...): public headers, which docs/extending.md lists, and those that they include.
 function(assay_install_headers)
-  foreach(folder IN LISTS ARGN)
-    install(DIRECTORY ${folder}/ DESTINATION include/assay/${folder} FILES_MATCHING PATTERN "*.hpp"
-            PATTERN stress EXCLUDE)
-  endforeach()
+  install(CODE "include([==[${PROJECT_SOURCE_DIR}/cmake/install_headers.cmake]==])
+                assay_install_with_includes([==[${PROJECT_SOURCE_DIR}]==] ${ARGN})")
 endfunction()
 
 assay_export(api assay_api)
-assay_install_headers(kernels/api)
+assay_install_headers(kernels/api/*.hpp)
 if(ASSAY_HAS_CUDA)
   assay_export(kernels assay_kernels)
-  install(FILES kernels/native/native.hpp DESTINATION include/assay/kernels/native)
+  assay_install_headers(kernels/native/native.hpp)
 endif()
 if(ASSAY_WITH_SUITE)
   include(cmake/Install.cmake)
   assay_export(suite assay_common assay_journal assay_scan assay_reference assay_cases assay_inputs assay_device assay_run assay_record
                assay_checks assay_links assay_stress assay_suite assay_fixtures assay_routines assay_host assay_no_gpu
                assay_own_main)
-  assay_install_headers(common kernels/scan reference fixtures tests/support)
+  assay_install_headers(
+    fixtures/suite/suite.hpp fixtures/run/problem.hpp fixtures/cases/shape.hpp fixtures/inputs/*.hpp
+    common/finding.hpp common/region.hpp common/scalar.hpp
+    reference/product.hpp reference/mixed_product.hpp reference/residual.hpp reference/orthogonal.hpp
+    reference/spectrum.hpp reference/elementwise.hpp reference/stored.hpp tests/support/*.hpp)
   install(FILES cmake/AddSuite.cmake cmake/Dependencies.cmake DESTINATION ${assay_package_dir})
   if(ASSAY_HAS_CUDA)
     assay_export(suite_cuda assay_cuda assay_gpu assay_gpu_scan assay_vendor)
@@ -37,7 +44,7 @@ configure_file(cmake/assayConfig.cmake.in package/assayConfig.cmake @ONLY)
 write_basic_package_version_file(package/assayConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION ${assay_package_dir})
 install(DIRECTORY docs examples DESTINATION share/assay)
-install(FILES README.md DESTINATION share/assay)
+install(FILES README.md CHANGELOG.md DESTINATION share/assay)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_SOURCE_GENERATOR "")

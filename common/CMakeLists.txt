@@ -6,4 +6,5 @@ add_library(assay_common_headers INTERFACE)
 target_include_directories(assay_common_headers INTERFACE "${PROJECT_BINARY_DIR}/layers/assay_common")
 
 assay_library(assay_journal STATIC journal.cpp)
+assay_optimise_lightly(assay_journal)
 target_link_libraries(assay_journal PRIVATE $<BUILD_INTERFACE:assay_common_headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -17,9 +17,8 @@ target_include_directories(assay_report SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_D
 
 assay_layer(assay_launcher STATIC ctest/launcher
   announce.cpp child.cpp closing.cpp ctest_options.cpp device_test.cpp discovery.cpp folder.cpp health.cpp
-  metrics.cpp
-  parsed_journal.cpp plan.cpp program.cpp progress.cpp record.cpp settings.cpp shelf.cpp validate.cpp validate_line.cpp
-  lone_suite.cpp)
+  lone_suite.cpp metrics.cpp parsed_journal.cpp plan.cpp program.cpp progress.cpp record.cpp settings.cpp shelf.cpp
+  validate.cpp validate_line.cpp)
 target_link_libraries(assay_launcher PUBLIC assay_report assay_journal)
 
 add_executable(assay-report report/main.cpp)
@@ -35,10 +34,7 @@ target_link_libraries(assay-health PRIVATE assay_launcher CLI11::CLI11)
 target_compile_definitions(assay-health PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 assay_compile_options(assay-health)
 
-assay_precompile(assay_report <fmt/format.h>)
-assay_precompile(assay_launcher <fmt/format.h>)
-assay_unite(assay_report)
-assay_unite(assay_launcher)
+assay_optimise_lightly(assay_report assay_launcher)
 # CLI11 takes long to optimise, and runs once.
 set_source_files_properties(report/main.cpp launcher/main.cpp launcher/health_main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

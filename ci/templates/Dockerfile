@@ -1,7 +1,7 @@
 # An image with an installed assay. It is linted, but has not yet been built, or run in a cluster.
 #
-#   docker build -f ci/templates/Dockerfile --build-arg ARCHITECTURES='80;90' -t assay:0.1 .
-#   docker run --rm --gpus all -e ASSAY_NODE="$(hostname)" assay:0.1
+#   docker build -f ci/templates/Dockerfile --build-arg ARCHITECTURES='80;90' -t assay:0.2 .
+#   docker run --rm --gpus all -e ASSAY_NODE="$(hostname)" assay:0.2
 #
 # The image's cuBLAS, cuSOLVER and cuFFT are the ones under test, so take the CUDA version that your jobs use.
 ARG CUDA=13.0.1

@@ -28,7 +28,7 @@ spec:
         - {key: node.kubernetes.io/unschedulable, operator: Exists, effect: NoSchedule}  # a cordoned node
       containers:
         - name: assay
-          image: registry.example.com/assay:0.1
+          image: registry.example.com/assay:0.2
           command: [assay-health, --require-gpus, "8", --prometheus, /var/lib/assay/metrics/assay.prom]
           env:
             - name: ASSAY_NODE

@@ -2,8 +2,8 @@
 // For the same reason the FFT's sides are multiples of 131, at which cuFFT takes Bluestein's longer way.
 #include "fixtures/checks/state.hpp"
 #include "fixtures/stress/burn_in.hpp"
+#include "tests/checks/load_recipes.hpp"
 #include "tests/support/edges.hpp"
-#include "tests/support/load_recipes.hpp"
 
 namespace assay {
 namespace {

@@ -19,15 +19,16 @@ add_dependencies(assay-fake assay_fake_nvml assay_fake_nccl)
 add_library(assay_self_main OBJECT main.cpp)
 target_link_libraries(assay_self_main PUBLIC assay_common GTest::gmock)
 # The tests spend their time in the libraries, so optimising them would only slow the build.
-target_compile_options(assay_self_main PUBLIC -O0)
+target_compile_options(assay_self_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(assay-self catalogue.cpp scene.cpp shell.cpp ${sources})
 target_link_libraries(assay-self PRIVATE assay_self_main assay_routines assay_host assay_no_gpu assay_launcher Eigen3::Eigen)
 target_compile_definitions(assay-self PRIVATE
   ASSAY_BUILD_DIR="${PROJECT_BINARY_DIR}" ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}" ASSAY_NVCC="${CMAKE_CUDA_COMPILER}")
-assay_precompile(assay-self <gmock/gmock.h>)
+  ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}" ASSAY_CXX="${CMAKE_CXX_COMPILER}"
+  ASSAY_NVCC="${CMAKE_CUDA_COMPILER}")
+target_precompile_headers(assay-self PRIVATE <filesystem> <fstream> <gmock/gmock.h>)
 assay_unite(assay-self)
 add_dependencies(assay-self assay assay-fake assay_own_main assay-health assay-launch assay-report)
 
@@ -52,25 +53,18 @@ if(ASSAY_HAS_CUDA)
   add_executable(assay-illegal illegal_address.cu ../../fixtures/suite/main.cpp)
   target_link_libraries(assay-illegal PRIVATE assay_routines assay_gpu)
 
-  # `assay`, with one card to list on any machine.
-  add_executable(assay-listing one_listed_gpu.cpp ../../fixtures/suite/main.cpp)
-  target_link_libraries(assay-listing PRIVATE assay_routines assay_host assay_gpu assay_vendor assay_native)
-  target_link_options(assay-listing PRIVATE
-    LINKER:--wrap=cudaGetDeviceCount,--wrap=cudaGetDeviceProperties,--wrap=cudaGetDeviceProperties_v2)
-
   # The native kernels, on a card that only notes which of them are launched.
   add_executable(assay-launching noted_launches.cpp)
   target_link_libraries(assay-launching PRIVATE assay_kernels)
   target_link_options(assay-launching PRIVATE
     LINKER:--wrap=cudaGetDevice,--wrap=cudaDeviceGetAttribute,--wrap=cudaLaunchKernelExC,--wrap=__cudaRegisterFunction)
-  add_dependencies(assay-self assay-illegal assay-launching assay-listing)
+  add_dependencies(assay-self assay-illegal assay-launching)
 else()
   target_link_libraries(assay-self-device PRIVATE assay_no_gpu)
 endif()
 
 file(CONFIGURE OUTPUT self_tests.cmake @ONLY CONTENT [[
 include([==[@CMAKE_CURRENT_SOURCE_DIR@/add_tests.cmake]==])
-assay_add_self_tests([==[@PROJECT_BINARY_DIR@/assay-self]==])
-assay_add_self_tests([==[@PROJECT_BINARY_DIR@/assay-self-device]==])
+assay_add_self_tests([==[@PROJECT_BINARY_DIR@/assay-self]==] [==[@PROJECT_BINARY_DIR@/assay-self-device]==])
 ]])
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/self_tests.cmake")

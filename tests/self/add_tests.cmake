@@ -27,7 +27,7 @@ endfunction()
 
 # Adds every test of the program. If it lists none, adds one that fails and says why: an error here would also stop
 # the runs that want no self-test.
-function(assay_add_self_tests program)
+function(assay_add_tests_of program)
   # The filter overrides a GTEST_FILTER that is meant for the cases.
   execute_process(COMMAND "${program}" --gtest_list_tests --gtest_filter=* TIMEOUT 300
                   OUTPUT_VARIABLE listing ERROR_VARIABLE error RESULT_VARIABLE status)
@@ -48,4 +48,12 @@ function(assay_add_self_tests program)
       assay_add_self_test("${program}" "${suite}" "${CMAKE_MATCH_1}")
     endif()
   endforeach()
+endfunction()
+
+# Adds the tests of the programs, unless none of them is there: ci/validate does not build them.
+function(assay_add_self_tests first second)
+  if(EXISTS "${first}" OR EXISTS "${second}")
+    assay_add_tests_of("${first}")
+    assay_add_tests_of("${second}")
+  endif()
 endfunction()

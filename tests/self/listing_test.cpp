@@ -16,7 +16,7 @@ class Listing : public testing::Test {
   /// Runs CTest on the self-tests of a program, in a folder of its own.
   [[nodiscard]] Ran ctest(const std::string& program, const std::string& options = "") const {
     scratch.write("CTestTestfile.cmake", R"(include("$ENV{SOURCE}/tests/self/add_tests.cmake")
-        assay_add_self_tests(")" + program + "\")\n");
+        assay_add_tests_of(")" + program + "\")\n");
     return scratch.run(R"(GTEST_FILTER='Add.*' "$CTEST" -L '^self$' --output-on-failure )" + options);
   }
 
@@ -48,6 +48,16 @@ TEST_F(Listing, AProgramThatListsNoTestsFails) {
     EXPECT_NE(ran.status, 0);
     EXPECT_THAT(ran.output, HasSubstr("listed no tests"));
   }
+}
+
+TEST_F(Listing, ABuildWithoutSelfTestsHasNoneAndOneWithHalfOfThemFails) {
+  scratch.write("CTestTestfile.cmake", R"(include("$ENV{SOURCE}/tests/self/add_tests.cmake")
+      assay_add_self_tests("$ENV{PWD}/first" "$ENV{PWD}/second")
+      add_test(routine /bin/true))");
+  EXPECT_EQ(scratch.run(R"("$CTEST")").status, 0);
+  EXPECT_NE(scratch.run(R"("$CTEST" -L '^self$' --no-tests=error)").status, 0);
+  scratch.write("second", "#!/bin/sh\nprintf 'Suite.\\n  Passes\\n'");
+  EXPECT_THAT(scratch.run(R"(chmod +x second && "$CTEST")").output, HasSubstr("self.listing.first (Failed)"));
 }
 
 TEST_F(Listing, OnlyTheExitStatusMakesASkip) {

@@ -109,6 +109,22 @@ TEST_F(Package, TheTutorialBuildsWithCudaAndOnARealGpuPasses) {
   EXPECT_THAT(ctest().output, testing::ContainsRegex(has_usable_gpu() ? "PASSED on [0-9]+ GPU" : otherwise));
 }
 
+TEST_F(Package, EachPublicHeaderCompilesAloneAndNoOtherIsInstalledWithoutNeed) {
+  // In the manual's table, a name without a folder lies in that of the name before it.
+  const Ran ran = scratch.run(R"sh(set -eo pipefail; cd tree/include/assay
+      for name in $(sed -n '/^## Public headers/,$p' ../../share/assay/docs/extending.md |
+                    grep '^|' | grep -oE '[a-z_/*]+\.hpp' | tr '*' @); do
+        [[ $name == */* ]] && folder=${name%/*} || name=$folder/$name
+        [[ $name != kernels/native/* || -e ../../lib/cmake/assay/kernels.cmake ]] || continue
+        (cd "$SOURCE" && ls ${name/@/*})
+      done >../public
+      xargs -a ../public -P 2 -I{} ')sh" ASSAY_CXX R"sh(' -std=c++20 -fsyntax-only -I. -MMD -MF {}.d -x c++ {}
+      diff <(find . -name '*.hpp' -printf '%P\n' | sort) \
+           <(find . -name '*.d' -exec cat {} + | grep -oE '[a-z][a-z_/]+\.hpp' | sort -u)
+      grep -x tests/support/batched.hpp ../public)sh");
+  EXPECT_EQ(ran.status, 0) << ran.output;
+}
+
 TEST_F(Package, AnInstalledTreeWritesOnlyToTheUsersFolder) {
   const Ran ran = scratch.run(
       R"(touch stamp; ASSAY_DEV=cpu ASSAY_RESULTS='my results' tree/bin/assay-validate quick -L '^add$' && find tree -newer stamp)");

@@ -1,4 +1,4 @@
-#include "tests/support/load_recipes.hpp"
+#include "tests/checks/load_recipes.hpp"
 
 #include <bit>
 #include <numbers>
