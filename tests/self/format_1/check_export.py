@@ -51,7 +51,7 @@ def read_xml(path):
 
 
 def json_value(name, text):
-    if name.endswith(("_version", "_name", "_serial")) or name in ("seed", "implementation"):
+    if name.endswith(("_version", "_name", "_serial")) or name in ("seed", "implementation", "inputs"):
         return text
     try:
         return float(text)
