@@ -44,6 +44,18 @@ function(assay_optimise_lightly)
   endforeach()
 endfunction()
 
+# assay_glob(<variable> <pattern> [<regex of those to leave out>]): the files in the current folder that match.
+function(assay_glob variable pattern)
+  string(REGEX REPLACE "[][*?]" "[\\0]" literal "${CMAKE_CURRENT_SOURCE_DIR}")
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${literal}/${pattern}")
+  if(NOT files)
+    message(FATAL_ERROR "assay: ${CMAKE_CURRENT_SOURCE_DIR} has no ${pattern}")
+  elseif(ARGC GREATER 2)
+    list(FILTER files EXCLUDE REGEX "${ARGV2}")
+  endif()
+  set(${variable} "${files}" PARENT_SCOPE)
+endfunction()
+
 # assay_library(assay_<name> <STATIC|OBJECT> <sources>...), which an outside project knows as assay::<name>.
 function(assay_library target type)
   add_library(${target} ${type} ${ARGN})
@@ -55,12 +67,11 @@ function(assay_library target type)
   assay_unite(${target})
 endfunction()
 
-# assay_layer(<target> <STATIC|OBJECT> <folder> <sources in it>...)
+# assay_layer(<target> <STATIC|OBJECT> <folder> <sources>...)
 # Headers are included by their path from the project's root. The target's include directory holds a link to its
 # own folder and nothing else, so an include that goes against the layering does not compile.
 function(assay_layer target type folder)
-  list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/${folder}/" OUTPUT_VARIABLE sources)
-  assay_library(${target} ${type} ${sources})
+  assay_library(${target} ${type} ${ARGN})
   set(root "${PROJECT_BINARY_DIR}/layers/${target}")
   cmake_path(GET folder PARENT_PATH parent)
   file(MAKE_DIRECTORY "${root}/${parent}")

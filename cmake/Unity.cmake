@@ -1,7 +1,7 @@
 # A target's files are compiled in groups, so that a group parses and instantiates the library headers once. That halves
 # the build. No two files of a target may use one private name.
 #
-# There is no switch for this, and a parent project's CMAKE_UNITY_BUILD has no effect: groups hide a missing include, so
+# There is no switch for this, whatever a parent project sets: groups hide a missing include, so
 # every user must get the groups that CI has compiled.
 
 function(assay_unite target)

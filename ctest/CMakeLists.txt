@@ -1,7 +1,5 @@
-assay_layer(assay_report STATIC ctest/report
-  baseline.cpp compare.cpp coverage.cpp details.cpp drain.cpp escape.cpp export.cpp files.cpp fleet.cpp floor_rows.cpp
-  html.cpp junit.cpp ledger.cpp markdown.cpp merging.cpp migration.cpp pages.cpp past.cpp peers.cpp rank.cpp remarks.cpp
-  results.cpp slow_cards.cpp slow_nodes.cpp sources.cpp speed.cpp summary.cpp triage.cpp verdict.cpp)
+assay_glob(sources report/*.cpp "main\\.cpp$")
+assay_layer(assay_report STATIC ctest/report ${sources})
 target_link_libraries(assay_report PUBLIC assay_common_headers fmt::fmt
                       PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads)
 
@@ -15,10 +13,8 @@ string(CONFIGURE "${report_html}" page @ONLY)
 file(CONFIGURE OUTPUT page/report_page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
 target_include_directories(assay_report SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page")
 
-assay_layer(assay_launcher STATIC ctest/launcher
-  announce.cpp child.cpp closing.cpp ctest_options.cpp device_test.cpp discovery.cpp folder.cpp health.cpp
-  lone_suite.cpp metrics.cpp parsed_journal.cpp plan.cpp program.cpp progress.cpp record.cpp settings.cpp shelf.cpp
-  validate.cpp validate_line.cpp)
+assay_glob(sources launcher/*.cpp "main\\.cpp$")
+assay_layer(assay_launcher STATIC ctest/launcher ${sources})
 target_link_libraries(assay_launcher PUBLIC assay_report assay_journal)
 
 add_executable(assay-report report/main.cpp)

@@ -1,16 +1,14 @@
 # Implementations register themselves, so they are object libraries: a static one would drop them.
-assay_layer(assay_api STATIC kernels/api registry.cpp)
+assay_layer(assay_api STATIC kernels/api api/registry.cpp)
 target_compile_features(assay_api PUBLIC cxx_std_20)
 
 if(ASSAY_HAS_CUDA)
-  assay_layer(assay_cuda STATIC kernels/cuda batched.cpp libraries.cpp)
+  assay_layer(assay_cuda STATIC kernels/cuda cuda/batched.cpp cuda/libraries.cpp)
   target_link_libraries(assay_cuda PUBLIC assay_api CUDA::cudart_static PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cufft)
 
   # Of assay_cuda it takes only headers, so it links nothing but CUDA's runtime.
-  assay_layer(assay_kernels STATIC kernels/native
-    ara.cu blas.cu block_jacobi.cu blocked.cu blocked_qr.cu blocked_svd.cu cholesky.cu deep_products.cu elementwise.cu
-    matmul.cu matmul_split.cu missed_pivots.cu products.cu qr.cu reflectors.cu small.cu small_qr.cu small_svd.cu spectrum.cu
-    stepwise.cu svd.cu thin_products.cu thin_qr.cu vector_solve.cu)
+  assay_glob(sources native/*.cu matmul_hopper)
+  assay_layer(assay_kernels STATIC kernels/native ${sources})
   target_include_directories(assay_kernels PRIVATE "${PROJECT_BINARY_DIR}/layers/assay_cuda")
   target_link_libraries(assay_kernels PUBLIC assay_api CUDA::cudart_static)
 
@@ -31,11 +29,11 @@ if(NOT ASSAY_WITH_SUITE)
   return()
 endif()
 
-assay_layer(assay_host OBJECT kernels/host cholesky.cpp elementwise.cpp fft2.cpp gemmex.cpp low_rank.cpp orthogonal.cpp
-  products.cpp)
+assay_glob(sources host/*.cpp)
+assay_layer(assay_host OBJECT kernels/host ${sources})
 target_link_libraries(assay_host PRIVATE assay_common assay::lapacke assay::openblas $<BUILD_INTERFACE:Eigen3::Eigen>)
 
-assay_layer(assay_scan STATIC kernels/scan units.cpp)
+assay_layer(assay_scan STATIC kernels/scan scan/units.cpp)
 target_link_libraries(assay_scan PUBLIC assay_api)
 
 if(ASSAY_HAS_CUDA)
@@ -43,10 +41,12 @@ if(ASSAY_HAS_CUDA)
   target_link_libraries(assay_gpu_scan PRIVATE assay_scan assay_cuda)
   set_target_properties(assay_gpu_scan PROPERTIES CUDA_ARCHITECTURES "${architectures}")
 
-  assay_layer(assay_vendor OBJECT kernels/vendor arrays.cpp cholesky.cpp gemmex.cpp host_threads.cpp moves.cu orthogonal.cpp
-    per_matrix.cpp products.cpp routes.cpp spread.cpp svd.cpp svd_kernels.cu transforms.cu)
+  assay_glob(sources vendor/*.cpp)
+  assay_glob(kernels vendor/*.cu)
+  assay_layer(assay_vendor OBJECT kernels/vendor ${sources} ${kernels})
   target_link_libraries(assay_vendor PRIVATE assay_common assay_cuda assay_kernels)
 
-  assay_library(assay_native OBJECT native/hand_off.cpp native/implementations.cpp native/linear_algebra.cpp)
+  assay_glob(sources native/*.cpp)
+  assay_library(assay_native OBJECT ${sources})
   target_link_libraries(assay_native PRIVATE assay_kernels assay_cuda)
 endif()

@@ -1,6 +1,5 @@
-assay_layer(assay_reference STATIC reference
-  dense.cpp elementwise.cpp float_formats.cpp large_product.cpp mixed_product.cpp orthogonal.cpp product.cpp residual.cpp
-  scan_model.cpp spectrum.cpp tensor_model.cpp tiled_product.cpp)
+assay_glob(sources *.cpp)
+assay_layer(assay_reference STATIC reference ${sources})
 target_link_libraries(assay_reference PUBLIC assay_common assay_scan PRIVATE assay::lapacke assay::openblas $<BUILD_INTERFACE:Eigen3::Eigen>)
 # These let the judges' loops vectorise. None changes a result, or hides a NaN.
 target_compile_options(assay_reference PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math)

@@ -1,7 +1,8 @@
 # Every file in routines/ and checks/ registers itself, so adding one needs no line here.
-file(GLOB asked CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" routines/*.cpp checks/*.cpp)
-assay_layer(assay_routines OBJECT tests ${asked} known_issues.cpp support/batched.cpp support/mixed.cpp
-  support/orthogonal.cpp)
+assay_glob(routines routines/*.cpp)
+assay_glob(checks checks/*.cpp)
+assay_glob(support support/*.cpp)
+assay_layer(assay_routines OBJECT tests ${routines} ${checks} ${support} known_issues.cpp)
 target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference)
 target_compile_definitions(assay_routines PRIVATE ASSAY_BUILT_IN=true)
 # Each of these files is compiled alone, so that a change to one routine is built in seconds.

@@ -1,6 +1,5 @@
 # The real program, on a made-up machine.
-file(GLOB fake_sources CONFIGURE_DEPENDS fake_*.cpp)
-list(FILTER fake_sources EXCLUDE REGEX "/fake_(nvml|nccl)\\.cpp$")
+assay_glob(fake_sources fake_*.cpp "nvml|nccl")
 add_executable(assay-fake ${fake_sources})
 target_link_libraries(assay-fake PRIVATE assay_routines assay_host assay::openblas ${CMAKE_DL_LIBS})
 # It finds the made-up NVML and NCCL first, whatever LD_LIBRARY_PATH says. A copy of it can be given another NCCL.
@@ -21,7 +20,7 @@ target_link_libraries(assay_self_main PUBLIC assay_common GTest::gmock)
 # The tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(assay_self_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+assay_glob(sources *_test.cpp)
 add_executable(assay-self catalogue.cpp scene.cpp shell.cpp ${sources})
 target_link_libraries(assay-self PRIVATE assay_self_main assay_routines assay_host assay_no_gpu assay_launcher Eigen3::Eigen)
 target_compile_definitions(assay-self PRIVATE
@@ -39,7 +38,7 @@ foreach(layer IN ITEMS cases inputs device run record checks links stress suite)
 endforeach()
 
 # The tests in device/ open this machine's devices in their own process, which assay-self never does.
-file(GLOB device_sources CONFIGURE_DEPENDS device/*_test.cpp)
+assay_glob(device_sources device/*_test.cpp)
 if(NOT ASSAY_HAS_CUDA)
   list(FILTER device_sources EXCLUDE REGEX "/kernels_test\\.cpp$")
 endif()

@@ -81,6 +81,17 @@ TEST(Runner, TheOtherTriangleMayBeDeclaredAsWorkspace) {
   EXPECT_THAT(declared(9, 2), ElementsAre("padding"));
 }
 
+TEST(Runner, AConstantKeepsItsContentInEveryLaunch) {
+  std::vector<int> seen;
+  run_prepared<AddArgs<float>>("add", {3, 3}, [&](const auto&, Context& context, const Launch& right) {
+    return [&seen, right, table = context.constant(std::vector{5, 7})] {
+      seen.push_back(table[1]);
+      right();
+    };
+  });
+  EXPECT_THAT(seen, testing::AllOf(testing::SizeIs(testing::Gt(1)), testing::Each(7)));
+}
+
 TEST(Runner, WorkspaceIsPoisonedAndGuarded) {
   const auto with_workspace = [](auto use) {
     return failed(

@@ -154,6 +154,11 @@ TEST_F(StoredKnownIssues, AreReadInEachEncoding) {
     EXPECT_THAT(case_in("out.xml", "Add.Matches/vendor_s_m3_n3").properties.text("skip_reason"),
                 testing::Optional(HasSubstr("off by 2 µ on our cards")));
   }
+  expect_exit(
+      0,
+      R"(assay --routine add -N 3 --gtest_output=xml:out.xml --known-issues "$DATA/known_issues/utf8.txt")");
+  EXPECT_THAT(case_in("out.xml", "Add.Matches/vendor_s_m3_n3").properties.text("known_issue_passes"),
+              testing::Optional(HasSubstr("our cards")));
 }
 
 TEST_F(StoredResults, BadFilesAndBadOptionsHaveTheirOwnStatuses) {
