@@ -12,7 +12,7 @@ function(assay_export name)
   install(EXPORT assay_${name} NAMESPACE assay:: FILE ${name}.cmake DESTINATION ${assay_package_dir})
 endfunction()
 
-# assay_install_headers(<patterns>...): public headers, which docs/extending.md lists, and those that they include.
+# assay_install_headers(<patterns>...): public headers, which docs/operations.md lists, and those that they include.
 function(assay_install_headers)
   install(CODE "include([==[${PROJECT_SOURCE_DIR}/cmake/install_headers.cmake]==])
                 assay_install_with_includes([==[${PROJECT_SOURCE_DIR}]==] ${ARGN})")

@@ -1,4 +1,4 @@
-"""A tiled matmul in Triton, the finished kernel of docs/python.md. With TRITON_INTERPRET=1 it runs on the CPU."""
+"""A tiled matmul in Triton, the finished kernel of docs/kernels.md. TRITON_INTERPRET=1 runs it on the CPU."""
 
 import functools
 import os

@@ -1,4 +1,4 @@
-"""Judges and times kernels that are written in Python. docs/python.md is the manual."""
+"""Judges and times kernels that are written in Python. docs/kernels.md is the manual."""
 
 from ._case import Arguments, Context, Unsupported, support_only
 from ._programs import judge

@@ -1,4 +1,4 @@
-// The data sets of the burn-in's loads. docs/burn-in.md says how their results are checked.
+// The data sets of the burn-in's loads. docs/hardware-checks.md says how their results are checked.
 #pragma once
 
 #include "fixtures/stress/recipe.hpp"

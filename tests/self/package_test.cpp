@@ -1,4 +1,4 @@
-// Outside projects, built against an installed assay as docs/tutorial.md and docs/extending.md tell.
+// Outside projects, built against an installed assay as docs/kernels.md and docs/operations.md tell.
 #include <gmock/gmock.h>
 
 #include "ctest/report/junit.hpp"
@@ -112,7 +112,7 @@ TEST_F(Package, TheTutorialBuildsWithCudaAndOnARealGpuPasses) {
 TEST_F(Package, EachPublicHeaderCompilesAloneAndNoOtherIsInstalledWithoutNeed) {
   // In the manual's table, a name without a folder lies in that of the name before it.
   const Ran ran = scratch.run(R"sh(set -eo pipefail; cd tree/include/assay
-      for name in $(sed -n '/^## Public headers/,$p' ../../share/assay/docs/extending.md |
+      for name in $(sed -n '/^## Public headers/,$p' ../../share/assay/docs/operations.md |
                     grep '^|' | grep -oE '[a-z_/*]+\.hpp' | tr '*' @); do
         [[ $name == */* ]] && folder=${name%/*} || name=$folder/$name
         [[ $name != kernels/native/* || -e ../../lib/cmake/assay/kernels.cmake ]] || continue

@@ -49,8 +49,6 @@ using ReportProperties = self::Machine;
 
 TEST_F(ReportProperties, TheDocsListExactlyTheTable) {
   std::map<std::string, PropertyNames> sections = documented_in("results.md");
-  sections.merge(documented_in("burn-in.md"));
-  sections["Properties"].merge(documented_in("health.md").at("Properties"));
   PropertyNames documented;
   for (const auto& [heading, names] : sections) documented.insert(names.begin(), names.end());
   for (const Property* one : property::all) {
