@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/api/vendor_limits.hpp"
 #include "tests/support/orthogonal.hpp"
 
 namespace assay {
@@ -23,7 +24,7 @@ KnownIssue lost_column(KnownIssue issue, const char* cases, const char* check, d
 /// Where kernels/vendor/routes.cpp takes another SVD than gesvdj, nothing is excused.
 template <Precision P>
 double drift_growth(const Shape& shape) {
-  if (P == Precision::d && std::min(shape.m, shape.n) >= 160) return 0;
+  if (P == Precision::d && std::min(shape.m, shape.n) >= vendor::least_polar_svd_order) return 0;
   const double order = std::sqrt(static_cast<double>(shape.m) * static_cast<double>(shape.n));
   return (order + 4) / (shape.inputs == edge::well ? 4 : 1);
 }
