@@ -64,6 +64,6 @@ endif()
 
 file(CONFIGURE OUTPUT self_tests.cmake @ONLY CONTENT [[
 include([==[@CMAKE_CURRENT_SOURCE_DIR@/add_tests.cmake]==])
-assay_add_self_tests([==[@PROJECT_BINARY_DIR@/assay-self]==] [==[@PROJECT_BINARY_DIR@/assay-self-device]==])
+assay_add_self_tests([==[@PROJECT_BINARY_DIR@]==] [==[@CMAKE_CURRENT_SOURCE_DIR@/scenarios]==])
 ]])
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/self_tests.cmake")
