@@ -48,7 +48,8 @@ std::vector<char*> argv_of(std::vector<std::string>& command) {
 
 /// Returns 0 or an error number. The child holds `pipe`, which is closed here, as its output or, if attached,
 /// unused.
-int spawn(pid_t& child, std::vector<std::string>& command, const Descriptor& pipe, bool attached) {
+int spawn(pid_t& child, std::vector<std::string>& command, const Descriptor& pipe, bool attached,
+          bool with_errors) {
   const std::vector<char*> argv = argv_of(command);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -56,9 +57,9 @@ int spawn(pid_t& child, std::vector<std::string>& command, const Descriptor& pip
     fcntl(pipe.get(), F_SETFD, 0);
   } else {
     posix_spawn_file_actions_adddup2(&actions, pipe.get(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, pipe.get(), STDERR_FILENO);
+    if (with_errors) posix_spawn_file_actions_adddup2(&actions, pipe.get(), STDERR_FILENO);
   }
-  const int error = posix_spawn(&child, argv.front(), &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&child, argv.front(), &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   return error;
 }
@@ -105,12 +106,12 @@ void catch_interrupts() {
 bool interrupted() { return interrupt_came; }
 
 Ending run_child(std::vector<std::string> command, const std::function<void(std::string_view)>& on_output,
-                 bool attached) {
+                 bool attached, bool with_errors) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
   const Descriptor input(ends[0]);
   pid_t child = 0;
-  const int error = spawn(child, command, Descriptor(ends[1]), attached);
+  const int error = spawn(child, command, Descriptor(ends[1]), attached, with_errors);
   if (error != 0) return {std::nullopt, fmt::format("could not be started: {}", std::strerror(error))};
   running_child = child;
   if (interrupted()) kill(child, SIGTERM);
@@ -129,7 +130,8 @@ Ending run_child(std::vector<std::string> command, const std::function<void(std:
   if (WIFEXITED(status))
     return {WEXITSTATUS(status), fmt::format("exited with status {}", WEXITSTATUS(status))};
   return {std::nullopt,
-          fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))};
+          fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status))),
+          WTERMSIG(status)};
 }
 
 }  // namespace assay::launcher
