@@ -34,7 +34,7 @@ assay_layer(assay_host OBJECT kernels/host ${sources})
 target_link_libraries(assay_host PRIVATE assay_common assay::lapacke assay::openblas $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 assay_layer(assay_scan STATIC kernels/scan scan/units.cpp)
-target_link_libraries(assay_scan PUBLIC assay_api)
+target_link_libraries(assay_scan PUBLIC assay_common)
 
 if(ASSAY_HAS_CUDA)
   assay_library(assay_gpu_scan STATIC scan/gpu_scanner.cu)

@@ -175,10 +175,4 @@ Digest model_round(const Round& round, const ScanDeviation& deviation) {
   return sum;
 }
 
-bool is_modelled(const UnitFacts& facts, int capability) {
-  constexpr int hopper = 90;
-  return facts.modelled == Modelled::everywhere ||
-         (facts.modelled == Modelled::on_hopper && capability == hopper);
-}
-
 }  // namespace assay::reference

@@ -14,8 +14,4 @@ struct ScanDeviation {
 /// What a healthy warp of a Hopper card gives, except that the special functions are the C library's.
 scan::Digest model_round(const scan::Round& round, const ScanDeviation& deviation = {});
 
-/// Whether model_round gives every round of the unit on a card of this compute capability. It gives the exact
-/// rounds on any card.
-bool is_modelled(const scan::UnitFacts& facts, int capability);
-
 }  // namespace assay::reference

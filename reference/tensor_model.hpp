@@ -19,7 +19,7 @@ struct TensorModel {
   int kept_bits;
   int sum_bits;
 
-  /// Of a word of operands, from its lowest bits up. TF32 loses its low 13 bits.
+  /// Decodes a word of operands, from its lowest bits up. TF32 loses its low 13 bits.
   static void unpack(scan::TensorInput input, std::uint32_t word, std::span<Decoded> elements);
 
   /// c + the sum of a[i] b[i], as bits of FP32. The result must not overflow.
@@ -27,7 +27,7 @@ struct TensorModel {
                                    std::uint32_t c) const;
 };
 
-/// For FP16, BF16, TF32 and FP8. On Hopper a step is a whole instruction.
+/// Hopper's tensor core, for FP16, BF16, TF32 and FP8. There a step is a whole instruction.
 TensorModel hopper_model(scan::TensorInput input);
 
 }  // namespace assay::reference

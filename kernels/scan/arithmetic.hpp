@@ -94,18 +94,10 @@ ASSAY_HOST_DEVICE void integer_round(Lane& lane) {
                            static_cast<U32>(signed_a > signed_b ? signed_a : signed_b),
                            Ops::count_ones(a),
                            Ops::leading_zeros(b)};
-    ASSAY_UNROLL
-    for (const U32 result : results) {
-      lane.fold(result);
-      lane.stir();
-    }
+    lane.fold_each(results);
     const U64 divisor = U64{b} << c % 32;
     const U64 wide_results[] = {wide * divisor, wide + divisor, wide / divisor, wide % divisor};
-    ASSAY_UNROLL
-    for (const U64 result : wide_results) {
-      lane.fold(result);
-      lane.stir();
-    }
+    lane.fold_each(wide_results);
   }
 }
 
@@ -136,11 +128,7 @@ ASSAY_HOST_DEVICE void convert_round(Lane& lane) {
         Ops::single_to_int(single[0]),
         Ops::long_to_double(static_cast<std::int64_t>(joined(mix(salt), static_cast<U32>(whole)))),
         Ops::double_to_long(wide[0])};
-    ASSAY_UNROLL
-    for (const U64 result : results) {
-      lane.fold(result);
-      lane.stir();
-    }
+    lane.fold_each(results);
   }
 }
 
@@ -170,11 +158,7 @@ ASSAY_HOST_DEVICE void special_round(Lane& lane) {
         kept(Ops::sin(angle)),
         kept(Ops::cos(angle)),
         kept(Ops::tanh(angle))};
-    ASSAY_UNROLL
-    for (const U32 result : results) {
-      lane.fold(result);
-      lane.stir();
-    }
+    lane.fold_each(results);
   }
 }
 

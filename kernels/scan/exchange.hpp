@@ -28,11 +28,7 @@ ASSAY_HOST_DEVICE void shuffle_round(Lane& lane, Ops& ops) {
         lane.with_fault(step, ops.shuffle(sent, static_cast<int>(lane.values.next() % lanes))),
         ops.shuffle_xor(sent, distance), ops.shuffle_up(sent, distance), ops.shuffle_down(sent, distance),
         ops.ballot_odd(sent)};
-    ASSAY_UNROLL
-    for (const U32 result : results) {
-      lane.fold(result);
-      lane.stir();
-    }
+    lane.fold_each(results);
   }
 }
 
@@ -55,11 +51,7 @@ ASSAY_HOST_DEVICE void atomic_step(Lane& lane, Ops& ops, const Sent& sent, int f
       cell.add_single(single.value(0, lane.values.next())),
       cell.exchange(0),
       ops.template contended_sum<space>(sent)};
-  ASSAY_UNROLL
-  for (const U32 result : results) {
-    lane.fold(result);
-    lane.stir();
-  }
+  lane.fold_each(results);
 }
 
 template <class Ops>

@@ -50,7 +50,7 @@ constexpr bool compiled_with_wgmma = false;
 #endif
 
 constexpr bool is_compiled(const UnitFacts& facts, int capability, bool has_wgmma) {
-  return facts.is_wgmma() ? has_wgmma : capability >= facts.least_capability;
+  return facts.is_wgmma() ? has_wgmma : facts.exists_on(capability);
 }
 
 template <Unit unit>

@@ -33,9 +33,16 @@ struct Schedule {
   int shared_rows = 0;
   U32 rounds = 0;  ///< in a pass
   int passes = 0;
+
+  [[nodiscard]] U32 all_rounds() const { return rounds * static_cast<U32>(passes); }
+
+  /// The operations of one round on one quadrant.
+  [[nodiscard]] double operations_in_round(const UnitFacts& unit) const {
+    return steps * (unit.unit == Unit::shared_memory ? 2. * lanes * shared_rows : unit.warp_operations);
+  }
 };
 
-/// What one pass gave. It is valid until the next.
+/// What one pass gave. It is valid until the next pass.
 struct Readout {
   std::span<const Digest> digests;   ///< by quadrant, and within that by round
   std::span<const U32> rounds_done;  ///< by quadrant; the ids of multiprocessors may have gaps

@@ -68,7 +68,7 @@ struct Round {
   }
 };
 
-/// Of one round on one warp.
+/// A summary of all results of one round on one warp.
 struct Digest {
   U32 parity_low = 0;  ///< the XOR of all results, in which a wrong bit keeps its place
   U32 parity_high = 0;
@@ -108,6 +108,16 @@ class Lane {
   ASSAY_HOST_DEVICE void stir() {
     const U32 rotated = digest_.hash << 5 | digest_.hash >> 27;
     digest_.hash = rotated * golden + digest_.parity_low + 3 * digest_.parity_high;
+  }
+
+  /// Folds the results in order, and stirs after each.
+  template <class Bits, std::size_t count>
+  ASSAY_HOST_DEVICE void fold_each(const Bits (&results)[count]) {
+    ASSAY_UNROLL
+    for (const Bits result : results) {
+      fold(result);
+      stir();
+    }
   }
 
   [[nodiscard]] ASSAY_HOST_DEVICE Digest digest() const {

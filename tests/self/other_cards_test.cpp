@@ -84,6 +84,16 @@ TEST_F(OtherCards, ACardWithoutItsOwnMemoryLeavesHalfToTheHost) {
   EXPECT_THAT(flip("", 224999), HasSubstr("bit 0 flipped"));
 }
 
+TEST_F(OtherCards, TensorPeaksFollowTheArchitectureAndAnUnknownOneHasNone) {
+  const auto peaks = [&](const std::string& capability) {
+    expect_clean_pass(run_case("State.Holds/inforom", "FAKE_PEAK=1000 FAKE_CAPABILITY=" + capability));
+    return std::pair(of_file().number("peak_gflops_16"), of_file().number("peak_gflops_tf32"));
+  };
+  EXPECT_THAT(peaks("90"), testing::Pair(16000, 8000));
+  EXPECT_THAT(peaks("75"), testing::Pair(8000, std::nullopt));
+  EXPECT_THAT(peaks("999"), testing::Pair(std::nullopt, std::nullopt));
+}
+
 TEST_F(OtherCards, SinglePrecisionIsSummedInFp64OnlyWhereThatIsFast) {
   if (std::string(ASSAY_NVCC).empty()) GTEST_SKIP() << "it needs the CUDA toolkit";
   // Each line has the card's ratio, the kernel, and its types of elements and of sums.

@@ -27,7 +27,7 @@ TEST(Scan, OnARealGpuEveryUnitPassesAndAFlippedBitOrACoarserModelFails) {
     if (clean.skip) continue;
 
     const scan::UnitFacts& facts = *scan::find_unit(unit);
-    if (facts.modelled == scan::Modelled::on_hopper && reference::is_modelled(facts, info.capability) &&
+    if (facts.modelled == scan::Modelled::on_hopper && facts.is_modelled_on(info.capability) &&
         facts.unit != scan::Unit::fp64_tensor) {
       EXPECT_THAT(silicon::scan_unit(card, unit, {.fewer_tensor_bits = 1}).failures,
                   ElementsAre(Field(&Failure::check, "model")));
