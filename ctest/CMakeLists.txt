@@ -15,24 +15,24 @@ target_include_directories(assay_report SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_D
 
 assay_glob(sources launcher/*.cpp "main\\.cpp$")
 assay_layer(assay_launcher STATIC ctest/launcher ${sources})
-target_link_libraries(assay_launcher PUBLIC assay_report assay_journal)
+target_link_libraries(assay_launcher PUBLIC assay_report assay_journal assay_settings)
 
 add_executable(assay-report report/main.cpp)
 target_link_libraries(assay-report PRIVATE assay_report CLI11::CLI11)
 assay_compile_options(assay-report)
 
 add_executable(assay-launch launcher/main.cpp)
-target_link_libraries(assay-launch PRIVATE assay_launcher CLI11::CLI11)
+target_link_libraries(assay-launch PRIVATE assay_launcher)
 assay_compile_options(assay-launch)
 
 add_executable(assay-health launcher/health_main.cpp)
-target_link_libraries(assay-health PRIVATE assay_launcher CLI11::CLI11)
+target_link_libraries(assay-health PRIVATE assay_launcher)
 target_compile_definitions(assay-health PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 assay_compile_options(assay-health)
 
-assay_optimise_lightly(assay_report assay_launcher)
+assay_optimise_lightly(assay_report assay_launcher assay-launch assay-health)
 # CLI11 takes long to optimise, and runs once.
-set_source_files_properties(report/main.cpp launcher/main.cpp launcher/health_main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(report/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()

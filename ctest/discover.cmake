@@ -7,7 +7,7 @@ if(NOT ASSAY_SUITE)
   set(ASSAY_SUITE_PROGRAM "${ASSAY_PROGRAMS}/assay")
 endif()
 set(assay_launch "${ASSAY_PROGRAMS}/assay-launch")
-execute_process(COMMAND "${assay_launch}" discover --suite "${ASSAY_SUITE}" "${ASSAY_ROOT}" "${assay_launch}" "${ASSAY_SUITE_PROGRAM}"
+execute_process(COMMAND "${assay_launch}" discover "${ASSAY_SUITE}" "${ASSAY_ROOT}" "${assay_launch}" "${ASSAY_SUITE_PROGRAM}"
                 OUTPUT_VARIABLE assay_script ERROR_VARIABLE assay_error RESULT_VARIABLE assay_status ENCODING NONE)
 if(assay_status EQUAL 0)
   cmake_language(EVAL CODE "${assay_script}")

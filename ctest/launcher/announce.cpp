@@ -3,36 +3,26 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "ctest/launcher/ctest_options.hpp"
 #include "ctest/launcher/discovery.hpp"
 #include "ctest/launcher/folder.hpp"
+#include "ctest/report/files.hpp"
 
 namespace assay::launcher {
 namespace {
 
-std::vector<Plan> plans_of(int process) {
-  std::vector<Plan> plans;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (text.starts_with(plan_variable)) plans.push_back(decode_plan(text.substr(text.find('=') + 1)));
-  }
-  std::erase_if(plans, [&](const Plan& plan) { return plan.ctest_process != process; });
-  return plans;
+std::filesystem::path unclaimed_note(const RunPlan& plan) {
+  std::error_code none;
+  return std::filesystem::temp_directory_path(none) / ("assay-" + plan.id);
 }
 
-/// Nothing if CTest ran other tests and none of this suite's, which leaves its results as they were.
-std::optional<report::Summary> end_without_verdict(const Plan& plan, const CtestRequest& request) {
-  const ResultsFolder folder(plan);
-  const std::optional<std::set<std::string>> ran = tests_run_by(plan.ctest_process);
-  if (ran && ran->empty() && !request.accepts_no_tests) {
-    return folder.refuse(!plan.problems.empty() ? plan.problems
-                                                : std::vector<std::string>{
-                                                      "CTest's options select no test; `ctest -N` lists the "
-                                                      "tests, and `ctest --print-labels` their labels"});
-  }
-  if (!folder.record().exists() && !(ran && ran->contains(plan.prefix + "begin"))) return std::nullopt;
+report::Summary end_without_verdict(const ResultsFolder& folder) {
+  const RunPlan& plan = folder.plan();
+  if (!plan.problems.empty()) return folder.refuse(plan.problems);
+  if (!folder.has_begun())
+    return folder.refuse(
+        {"CTest's options select no test; `ctest -N` lists the tests, and `ctest --print-labels` "
+         "their labels"});
   try {
-    folder.claim();
     report::Summary summary = folder.leave_unfinished();
     summary.footer = fmt::format("CTest did not run the test `{}verdict` to its end.\n", plan.prefix);
     return summary;
@@ -43,19 +33,34 @@ std::optional<report::Summary> end_without_verdict(const Plan& plan, const Ctest
 
 }  // namespace
 
-bool announce() {
-  const CtestRequest request = request_of(getppid());
-  if (request.lists) return true;
+bool announce(const RunPlan& plan) {
+  const ResultsFolder folder(plan);
+  const std::optional<std::string> text = folder.record().verdict_text();
+  fmt::print("\n{}", text ? *text : end_without_verdict(folder).text());
+  return text.has_value();
+}
+
+bool announce_all() {
   bool all_ended = true;
-  for (const Plan& plan : plans_of(getppid())) {
-    if (const std::optional<std::string> text = ResultsFolder(plan).record().verdict_text()) {
-      fmt::print("\n{}", *text);
-    } else if (const std::optional<report::Summary> summary = end_without_verdict(plan, request)) {
-      fmt::print("\n{}", summary->text());
+  for (const auto& [variable, value] : assay_variables()) {
+    if (!variable.starts_with(plan_variable)) continue;
+    const RunPlan plan = decode_plan(value);
+    if (plan.ctest_process != getppid()) continue;  // it is that of an outer CTest
+    // A problem that hides the tests' names also keeps CTest's options from selecting one that would fail.
+    const bool is_hidden = plan.tests.empty() && !plan.problems.empty() && !plan.build.empty();
+    if (const std::optional<std::string> note = contents_of(unclaimed_note(plan))) {
+      std::filesystem::remove(unclaimed_note(plan));
+      fmt::print("\n{}", *note);
       all_ended = false;
+    } else if (is_hidden || ResultsFolder(plan).record().exists()) {
+      all_ended &= announce(plan);
     }
   }
   return all_ended;
+}
+
+void note_unclaimed(const RunPlan& plan, const std::exception& error) {
+  if (plan.ctest_process != 0) report::write_text(unclaimed_note(plan), not_stored(error).text());
 }
 
 }  // namespace assay::launcher

@@ -2,10 +2,22 @@
 // `verdict`, or run nothing at all.
 #pragma once
 
+#include <exception>
+
+#include "ctest/launcher/plan.hpp"
+
 namespace assay::launcher {
 
-/// Prints the verdict on each suite's run, and ends a run that has none. The caller's parent is CTest.
-/// Returns false if CTest must fail although none of its tests may have.
-bool announce();
+/// Prints the verdict of a run under CTest, and first ends the run if it has none. Returns whether it had
+/// one.
+bool announce(const RunPlan& plan);
+
+/// Announces each suite that plain CTest, the caller's parent, has run. CTest may also have run only other
+/// tests, or listed them, and the results then stay as they were. Returns false if CTest must fail although
+/// none of its tests may have.
+bool announce_all();
+
+/// Tells announce_all() that a run could not take its results folder, and so has no record.
+void note_unclaimed(const RunPlan& plan, const std::exception& error);
 
 }  // namespace assay::launcher

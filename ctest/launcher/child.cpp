@@ -101,6 +101,7 @@ void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) sigaction(signal, &action, nullptr);
   if (std::signal(SIGHUP, on_interrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // nohup
   std::signal(SIGXFSZ, SIG_IGN);  // a write past a limit on file size then fails, as on a full disk
+  std::signal(SIGCHLD, SIG_DFL);  // a daemon that starts us may have left it ignored, which defeats waitpid
 }
 
 bool interrupted() { return interrupt_came; }

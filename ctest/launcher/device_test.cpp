@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 #include <iostream>
 
@@ -11,7 +12,6 @@
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/parsed_journal.hpp"
 #include "ctest/launcher/progress.hpp"
-#include "ctest/launcher/settings.hpp"
 #include "ctest/report/summary.hpp"
 
 namespace assay::launcher {
@@ -21,6 +21,14 @@ using report::Status;
 
 /// Each hang costs its whole timeout, and a dead card would hang in thousands of cases.
 constexpr int most_hangs = 5;
+
+/// Removes the variables by which a CI job's own use of GoogleTest would drop cases or write a report.
+void drop_gtest_settings() {
+  for (const char* name : {"GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_SHARD_STATUS_FILE",
+                           "GTEST_FAIL_FAST", "GTEST_OUTPUT", "GTEST_FLAGFILE", "XML_OUTPUT_FILE",
+                           "TESTBRIDGE_TEST_ONLY", "TESTBRIDGE_TEST_RUNNER_FAIL_FAST"})
+    unsetenv(name);
+}
 
 /// Whether the exit status is the one that the results of this process, from `first` on, call for.
 bool agrees(const Ending& ending, const std::vector<report::CaseResult>& cases, std::size_t first) {

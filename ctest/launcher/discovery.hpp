@@ -3,26 +3,25 @@
 
 #include <filesystem>
 #include <string>
-
-#include "ctest/launcher/program.hpp"
+#include <string_view>
 
 namespace assay::launcher {
 
 struct Suite {
+  std::string name;            ///< of an outside project's suite, whose tests' names start with it; or empty
   std::filesystem::path root;  ///< the folder that CTest runs in
   std::filesystem::path launcher;
   std::filesystem::path program;
-  std::string name{};  ///< of an outside project's suite; its tests' names start with it
 };
 
-/// By it assay-validate, which has claimed the folder and then becomes CTest, hands its plan to discovery.
-inline constexpr const char* claim_variable = "ASSAY_CTEST_CLAIM";
+/// In this variable assay-validate hands its plan to the CTest that it starts.
+inline constexpr const char* handed_plan_variable = "ASSAY_CTEST_HANDED_PLAN";
 
-/// CTest's process gets a variable of such a name for each suite, with its plan.
+/// Plain CTest's process gets a variable of such a name for each suite, with its plan.
 inline constexpr std::string_view plan_variable = "ASSAY_CTEST_PLAN_";
 
 /// The CMake code that adds the tests. The caller's parent is CTest. It writes nothing, since CTest may only
-/// be listing; a problem goes to the test `begin`, and then no device has a test.
+/// be listing. A problem fails the test `begin`, and so no device's test runs.
 std::string discover(const Suite& suite);
 
 }  // namespace assay::launcher

@@ -15,18 +15,12 @@ namespace {
 
 using report::DeviceResults;
 using report::no_device;
-using report::Status;
 
 /// The part, and the case, that holds the causes of a refusal.
 constexpr const char* refusal = "Discovery";
 
 /// In a run's place: it names that of the run before, if that one found a fault.
 constexpr const char* faulty_before = "faulty-before";
-
-void add_undecided(DeviceResults& device, std::string name, std::string message) {
-  device.cases.push_back({"Assay", std::move(name), Status::failed, std::move(message)});
-  device.cases.back().properties.add(property::undecided, "1");
-}
 
 void mark_unfinished(DeviceResults& device) {
   device.properties.add(property::incomplete, "1");
@@ -39,6 +33,24 @@ report::Summary not_stored(const std::exception& error, const report::Fleet* kno
   report::Summary summary = report::summarise_evidence({.fleet = known, .results_lost = true});
   summary.details += report::printable(fmt::format("{}\n", error.what()));
   return summary;
+}
+
+std::optional<report::Summary> try_to_claim(const RunPlan& plan) {
+  try {
+    ResultsFolder(plan).claim();
+    return std::nullopt;
+  } catch (const std::runtime_error& error) {
+    return not_stored(error);
+  }
+}
+
+int print_verdict(const report::Summary& summary, int status_if_failed) {
+  fmt::print("\n{}", summary.text());
+  return summary.passed() ? exit_status::passed : status_if_failed;
+}
+
+int refusal_status(const RunPlan& plan) {
+  return plan.is_misused || plan.problems.empty() ? exit_status::usage : exit_status::failed;
 }
 
 void ResultsFolder::require_baseline_elsewhere() const {
@@ -66,37 +78,43 @@ void ResultsFolder::fail_run(const std::string& name, const std::vector<std::str
 
 void ResultsFolder::continue_from(const std::optional<std::filesystem::path>& last) const {
   const RunRecord earlier(last.value_or(""));
-  const std::optional<Plan> its_plan = last ? earlier.plan() : std::nullopt;
-  if (!its_plan) {
-    return fail_run(refusal,
-                    {fmt::format("--rerun-failed: {} holds no run to continue", plan_.results.string())});
-  }
-  if (its_plan->build != plan_.build) return;
-  if (its_plan->selection != plan_.selection) {
+  const std::optional<RunPlan> its_plan = last ? earlier.plan() : std::nullopt;
+  const bool is_asked = plan_.rerun == Rerun::yes;
+  if (!its_plan && is_asked)
+    fail_run(refusal, {fmt::format("--rerun-failed: {} holds no run to continue", plan_.results.string())});
+  if (!its_plan || its_plan->build != plan_.build) return;
+  const bool only_mistyped = its_plan->is_misused && !exists(earlier.place() / faulty_before);
+  if (!is_asked && (earlier.passed() || only_mistyped)) return;
+
+  if (its_plan->selection == plan_.selection) {
+    record_.copy_attempts_from(earlier);
+    for (const std::filesystem::path& file : report::files_in(earlier.place() / "logs", ".txt"))
+      std::filesystem::copy(file, plan_.results / "logs");
+  } else if (is_asked) {
     return fail_run(refusal, {fmt::format("--rerun-failed: the run to continue had {}, and this one has {}",
                                           its_plan->selection, plan_.selection)});
   }
-  record_.copy_attempts_from(earlier);
-  for (const std::filesystem::path& file : report::files_in(earlier.place() / "logs", ".txt"))
-    std::filesystem::copy(file, plan_.results / "logs");
-  if (!earlier.passed())
-    fail_run("FirstAttempt", {"--rerun-failed continues a run that did not pass, and cannot undo that"});
+  if (earlier.passed()) return;
+  fail_run("FirstAttempt",
+           {is_asked ? "--rerun-failed continues a run that did not pass, and cannot undo that"
+                     : "this run continues one that did not pass, as CTest left out the test `new_run`; "
+                       "for a new run, select tests only with -L, or use assay-validate"});
 }
 
 void ResultsFolder::claim() const {
   require_baseline_elsewhere();
-  const Shelf shelf(plan_.results);
+  const RunArchive archive(plan_.results);
   if (record_.exists()) return;
-  const std::optional<std::filesystem::path> last = shelf.set_aside();
-  shelf.hand_to(plan_.id);
+  const std::optional<std::filesystem::path> last = archive.set_aside();
+  archive.hand_to(plan_.id);
   record_.create();
   try {
     record_.store_plan(plan_);
     record_.store_part({no_device}, {{no_device, "claim"}});
-    if (plan_.is_rerun) continue_from(last);
+    if (plan_.rerun != Rerun::no) continue_from(last);
     for (const DeviceResults& device : report::read_all(record_.parts())) {
       draft_unfinished(device.device);
-      shelf.publish(plan_.id, device.device + ".xml");
+      archive.publish(plan_.id, device.device + ".xml");
     }
     if (last) {
       const RunRecord earlier(*last);
@@ -108,9 +126,9 @@ void ResultsFolder::claim() const {
     record_.spoil();
     throw;
   }
-  shelf.drop_old_runs(plan_.baseline.results);
+  archive.drop_old_runs(plan_.baseline.results);
   try {
-    publish_unfinished_pages(shelf);
+    publish_unfinished_pages(archive);
   } catch (const std::runtime_error&) {
     return;  // finish() meets the error again, and by then may have a fault to tell of
   }
@@ -134,6 +152,7 @@ std::optional<report::Summary> ResultsFolder::begin() const {
 report::Summary ResultsFolder::refuse(const std::vector<std::string>& causes) const {
   try {
     claim();
+    record_.store_plan(plan_);  // now with its problems
     fail_run(refusal, causes);
   } catch (const std::runtime_error& error) {
     report::Summary summary = not_stored(error);
@@ -148,8 +167,8 @@ std::filesystem::path ResultsFolder::log(const TestName& test) const {
 }
 
 std::ofstream ResultsFolder::open_log(const TestName& test) const {
-  const Shelf shelf(plan_.results);
-  if (shelf.owner() != plan_.id)
+  const RunArchive archive(plan_.results);
+  if (archive.owner() != plan_.id)
     throw std::runtime_error(fmt::format("another run has taken {}", plan_.results.string()));
   require_whole();
   if (record_.has_attempt({no_device, refusal})) throw std::runtime_error("the run was refused");
@@ -163,7 +182,7 @@ void ResultsFolder::draft_unfinished(const std::string& device) const {
   mark_unfinished(mark);
   mark.properties.add(property::run_id, plan_.id);
   report::join_results(record_.parts(device), std::move(mark),
-                       Shelf::draft(record_.place(), device + ".xml"));
+                       RunArchive::draft(record_.place(), device + ".xml"));
 }
 
 void ResultsFolder::store(const DeviceResults& results, const Attempt& attempt) const {
@@ -171,7 +190,7 @@ void ResultsFolder::store(const DeviceResults& results, const Attempt& attempt) 
     const std::string device = part.device;
     record_.store_part(std::move(part), attempt);
     draft_unfinished(device);
-    Shelf(plan_.results).publish(plan_.id, device + ".xml");
+    RunArchive(plan_.results).publish(plan_.id, device + ".xml");
   }
 }
 
@@ -180,19 +199,19 @@ void ResultsFolder::store_start(const DeviceResults& results, const Attempt& att
   record_.store_part(results, attempt);
 }
 
-report::Summary ResultsFolder::publish_unfinished_pages(const Shelf& shelf) const {
+report::Summary ResultsFolder::publish_unfinished_pages(const RunArchive& archive) const {
   std::vector<DeviceResults> devices = report::read_all(record_.parts());
   mark_unfinished(devices.back());
   const report::Review review{report::Fleet(devices)};
   report::write_pages(review, record_.place());
-  for (const char* page : {"report.html", "summary.md"}) shelf.publish(plan_.id, page);
+  for (const char* page : {"report.html", "summary.md"}) archive.publish(plan_.id, page);
   return report::summarise_evidence(review.evidence());
 }
 
 report::Summary ResultsFolder::leave_unfinished() const {
-  const Shelf shelf(plan_.results);
+  const RunArchive archive(plan_.results);
   require_whole();
-  return publish_unfinished_pages(shelf);
+  return publish_unfinished_pages(archive);
 }
 
 void ResultsFolder::salvage(const Attempt& attempt, const std::string& cause) const {
@@ -219,7 +238,8 @@ void ResultsFolder::hold_to_plan(std::vector<DeviceResults>& devices) const {
   }
   std::vector<std::string> left_out;
   std::set<std::string> untested;
-  for (const TestName& test : plan_.tests) {
+  for (const PlannedTest& planned : plan_.tests) {
+    const TestName& test = planned.name;
     if (record_.has_attempt(test)) continue;
     left_out.push_back(test.device == no_device ? test.routine : test.device + "." + test.routine);
     if (test.device != no_device && std::ranges::count(tested, test.device) == 0)
@@ -245,16 +265,16 @@ void ResultsFolder::hold_to_plan(std::vector<DeviceResults>& devices) const {
   }
 }
 
-std::string ResultsFolder::footer(const Shelf& shelf) const {
+std::string ResultsFolder::footer(const RunArchive& archive) const {
   std::string text;
   if (!plan_.ignored.empty())
     text += fmt::format("Ignored, because assay has no such setting: {}\n", fmt::join(plan_.ignored, ", "));
   if (std::string last; std::ifstream(record_.place() / faulty_before) >> last)
     text += fmt::format("The run before this one may have found a fault. Its reports: {}\n",
-                        Shelf::place_of(plan_.results, last).string());
+                        RunArchive::place_of(plan_.results, last).string());
   return report::printable(
       text +
-      fmt::format("Reports: {}\n", (shelf.owner() == plan_.id ? plan_.results : record_.place()).string()));
+      fmt::format("Reports: {}\n", (archive.owner() == plan_.id ? plan_.results : record_.place()).string()));
 }
 
 // All reports are written before any is shown, and showing one needs no room. So they agree on a full disk.
@@ -262,34 +282,34 @@ report::Summary ResultsFolder::write_reports(std::optional<report::Fleet>& known
   require_baseline_elsewhere();
   require_whole();
   salvage_all();
-  const Shelf shelf(plan_.results);
+  const RunArchive archive(plan_.results);
   record_.withdraw_verdict();
   std::vector<DeviceResults> devices = report::read_all(record_.parts());
-  if (shelf.owner() != plan_.id)
+  if (archive.owner() != plan_.id)
     add_undecided(devices.back(), "OwnsItsFolder",
                   fmt::format("another run has taken {}; give each its own folder", plan_.results.string()));
   std::optional<report::Comparison> comparison;
   if (!record_.has_attempt({no_device, refusal})) {
     hold_to_plan(devices);
-    add_closing_cases(devices);
+    apply_gates(devices);
     comparison = hold_to_baseline(devices, plan_.baseline);
   }
   const report::Review review{known.emplace(devices), {}, comparison};
   report::Summary summary = report::summarise_evidence(review.evidence());
-  summary.footer = footer(shelf);
+  summary.footer = footer(archive);
   if (summary.verdict.outcome == report::Verdict::Outcome::failed) record_.note_fault();
 
   if (devices.back().cases.empty()) devices.pop_back();
   for (const DeviceResults& device : devices)
-    report::write_results(device, Shelf::draft(record_.place(), device.device + ".xml"));
+    report::write_results(device, RunArchive::draft(record_.place(), device.device + ".xml"));
   report::write_pages(review, record_.place());
   record_.store_verdict(summary);
 
-  shelf.publish(plan_.id, "report.html");
+  archive.publish(plan_.id, "report.html");
   // run.xml sorts last, so it says that the run is incomplete until every other file is whole.
-  for (const DeviceResults& device : devices) shelf.publish(plan_.id, device.device + ".xml");
+  for (const DeviceResults& device : devices) archive.publish(plan_.id, device.device + ".xml");
   if (devices.back().device != no_device) std::filesystem::remove(plan_.results / "run.xml");
-  shelf.publish(plan_.id, "summary.md");
+  archive.publish(plan_.id, "summary.md");
   return summary;
 }
 

@@ -6,21 +6,33 @@
 #include <string>
 #include <vector>
 
+#include "common/exit_status.hpp"
+#include "ctest/launcher/archive.hpp"
 #include "ctest/launcher/record.hpp"
-#include "ctest/launcher/shelf.hpp"
 
 namespace assay::launcher {
 
 /// The verdict on a run whose results could not be written.
 report::Summary not_stored(const std::exception& error, const report::Fleet* known = nullptr);
 
+/// Claims the plan's folder, so that the last run's reports are gone whatever happens next. Returns a verdict
+/// only if it cannot.
+std::optional<report::Summary> try_to_claim(const RunPlan& plan);
+
+/// Returns the exit status.
+int print_verdict(const report::Summary& summary, int status_if_failed = exit_status::failed);
+
+/// The exit status of a refused run: a bad setting, or else something wrong with the machine.
+int refusal_status(const RunPlan& plan);
+
 /// From begin() to the end of finish(), each result file holds a failure that says that the run is
 /// incomplete. So however a run is killed, it leaves nothing that could be taken for a pass.
 class ResultsFolder {
  public:
-  explicit ResultsFolder(Plan plan)
-      : plan_(std::move(plan)), record_(Shelf::place_of(plan_.results, plan_.id)) {}
+  explicit ResultsFolder(RunPlan plan)
+      : plan_(std::move(plan)), record_(RunArchive::place_of(plan_.results, plan_.id)) {}
 
+  [[nodiscard]] const RunPlan& plan() const { return plan_; }
   [[nodiscard]] const RunRecord& record() const { return record_; }
 
   /// Takes the folder over, and sets the last run's files aside. Calling it again does no harm.
@@ -31,6 +43,9 @@ class ResultsFolder {
   [[nodiscard]] std::optional<report::Summary> begin() const;
 
   [[nodiscard]] bool has_begun() const { return record_.has_attempt({report::no_device, "begin"}); }
+
+  /// Adds failures of the run itself, as the cases `Assay.<name>/0` and so on.
+  void fail_run(const std::string& name, const std::vector<std::string>& causes) const;
 
   /// Ends a run that cannot start, with the causes as its failures.
   [[nodiscard]] report::Summary refuse(const std::vector<std::string>& causes) const;
@@ -59,16 +74,15 @@ class ResultsFolder {
   void require_baseline_elsewhere() const;
   void require_whole() const;
   void continue_from(const std::optional<std::filesystem::path>& last) const;
-  void fail_run(const std::string& name, const std::vector<std::string>& causes) const;
   void draft_unfinished(const std::string& device) const;
-  report::Summary publish_unfinished_pages(const Shelf& shelf) const;
+  report::Summary publish_unfinished_pages(const RunArchive& archive) const;
   void salvage_all() const;
   void hold_to_plan(std::vector<report::DeviceResults>& devices) const;
-  [[nodiscard]] std::string footer(const Shelf& shelf) const;
+  [[nodiscard]] std::string footer(const RunArchive& archive) const;
   /// `known` keeps what the run found, in case a report cannot be written.
   [[nodiscard]] report::Summary write_reports(std::optional<report::Fleet>& known) const;
 
-  Plan plan_;
+  RunPlan plan_;
   RunRecord record_;
 };
 

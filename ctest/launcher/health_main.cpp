@@ -1,98 +1,54 @@
 // assay-health: says in one line whether the cards of this machine are healthy.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <CLI/CLI.hpp>
 
-#include <csignal>
 #include <cstdlib>
 #include <random>
 
-#include "common/exit_status.hpp"
+#include "common/parse.hpp"
 #include "common/text.hpp"
-#include "ctest/launcher/health.hpp"
+#include "ctest/launcher/child.hpp"
 #include "ctest/launcher/metrics.hpp"
+#include "ctest/launcher/scheduler.hpp"
 #include "ctest/report/escape.hpp"
 #include "ctest/report/ledger.hpp"
 
 namespace assay::launcher {
 namespace {
 
-constexpr const char* footer = R"(With ASSAY_RESULTS set to a folder, it writes the usual reports there.
+constexpr auto own_options = std::to_array<Setting>(
+    {{"time-limit", "SECONDS", "A card that has not finished after this many seconds fails (default 120)",
+      true},
+     {"prometheus", "FILE.prom", "Also write the verdict and the measurements there, for node_exporter"},
+     {"version", "", "Print the version, and stop"}});
 
-The last line is the verdict. Exit status: 0 healthy, 1 a fault, 2 bad option, 3 it could not tell.)";
+constexpr const char* help_text = R"(Tells in seconds whether each GPU of this machine is healthy.
+usage: assay-health [options]
 
-struct Arguments {
-  HealthRun run;
-  std::string seed = std::to_string(std::random_device()());
-  std::string timeout = "30s";
-  bool shared = false;
-  std::string link;
-  std::string node;
-  std::vector<std::string> faults;
-  std::vector<std::string> floor_files;
+{}
+Settings. Each is also a variable, such as ASSAY_LINK:
+{}{}
+It also takes the other settings of `assay-validate --help`, such as --baseline. Here the default --seed is new each
+time, and the default --timeout is 30s. Without --results it keeps no reports.
+
+The last line is the verdict. Exit status: 0 healthy, 1 a fault, 2 bad option, 3 it could not tell.
+)";
+
+/// The results folder of a run that keeps no reports.
+class TemporaryFolder {
+ public:
+  TemporaryFolder() {
+    if (mkdtemp(path.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path);
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+
+  std::string path = std::filesystem::temp_directory_path() / "assay-health-XXXXXX";
 };
-
-void declare(CLI::App& app, Arguments& arguments) {
-  constexpr int most_gpus = 1024;
-  constexpr int longest_limit = 86400;
-  app.add_option("--dev", arguments.run.devices,
-                 "Indices or UUIDs of the cards, with commas between (default: all)")
-      ->envname("ASSAY_DEV");
-  app.add_option("--require-gpus", arguments.run.required_gpus, "Fail if there are fewer cards")
-      ->envname("ASSAY_REQUIRE_GPUS")
-      ->check(CLI::Range(0, most_gpus));
-  app.add_flag("--shared", arguments.shared, "Only warn if another process is using a card")
-      ->envname("ASSAY_SHARED");
-  app.add_option("--link", arguments.link,
-                 "The PCIe link that this host gives each card, such as 4x8 (default: the card's best)")
-      ->envname("ASSAY_LINK")
-      ->type_name("GENxWIDTH");
-  app.add_option("--floors", arguments.floor_files,
-                 "Adds to the table of the rates that each model reaches; repeatable")
-      ->envname("ASSAY_FLOORS")
-      ->allow_extra_args(false)
-      ->type_name("FILE");
-  app.add_option("--seed", arguments.seed, "Replays a run (default: a new one each time)")
-      ->envname("ASSAY_SEED")
-      ->type_name("N");
-  app.add_option("--fault", arguments.faults,
-                 "Flip this bit once in the silicon scan, which must then fail, such as bf16:77:3")
-      ->envname("ASSAY_FAULT")
-      ->allow_extra_args(false)
-      ->type_name("UNIT:SM:BIT");
-  app.add_option("--timeout", arguments.timeout, "A case that takes longer has hung (default 30s)")
-      ->envname("ASSAY_TIMEOUT")
-      ->type_name("TIME");
-  app.add_option("--time-limit", arguments.run.time_limit,
-                 "A card that has not finished after this many seconds fails (default 120)")
-      ->check(CLI::Range(1, longest_limit))
-      ->type_name("SECONDS");
-  app.add_option("--node", arguments.node, "The node's name in the results (default: its host name)")
-      ->envname("ASSAY_NODE")
-      ->type_name("NAME");
-  app.add_option("--prometheus", "Also write the verdict and the measurements there, for node_exporter")
-      ->type_name("FILE.prom");
-  app.set_version_flag("--version", "assay-health " ASSAY_VERSION);
-  app.footer(footer);
-}
-
-std::filesystem::path results_folder() {
-  const char* const results = std::getenv("ASSAY_RESULTS");
-  return results != nullptr ? results : "";
-}
-
-HealthRun run_of(const Arguments& arguments) {
-  HealthRun run = arguments.run;
-  run.program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("assay");
-  run.results = results_folder();
-  run.options = {"--seed", arguments.seed, "--timeout", arguments.timeout};
-  if (arguments.shared) run.options.emplace_back("--shared");
-  if (!arguments.link.empty()) run.options.insert(run.options.end(), {"--link", arguments.link});
-  for (const std::string& fault : arguments.faults) run.options.insert(run.options.end(), {"--fault", fault});
-  for (const std::string& file : arguments.floor_files)
-    run.options.insert(run.options.end(), {"--floors", file});
-  return run;
-}
 
 std::string one_line(const std::string& text) {
   return fmt::format("{}", fmt::join(split(report::printable(text), "\r\n"), " "));
@@ -103,8 +59,8 @@ int status_of(report::Verdict::Outcome outcome) {
   return outcome == report::Verdict::Outcome::failed ? exit_status::failed : exit_status::nothing_judged;
 }
 
-/// The message of its error, if it has one.
-std::optional<std::string> attempt(const std::function<void()>& step) {
+/// Runs the step, and returns the message of its error, if it has one.
+std::optional<std::string> error_of(const std::function<void()>& step) {
   try {
     step();
     return std::nullopt;
@@ -113,64 +69,110 @@ std::optional<std::string> attempt(const std::function<void()>& step) {
   }
 }
 
-/// From the words that were read, so that a run with another bad option replaces the last verdict too.
-std::optional<MetricsFile> metrics_file_of(const CLI::App& app) {
-  const std::vector<std::string>& names = app.get_option("--prometheus")->results();
-  return names.empty() ? std::nullopt : std::optional(MetricsFile(names.back()));
+/// Whatever a caller's environment holds, the verdict covers the whole health tier. Returns the checks'
+/// options.
+Strings hold_to_health_tier(RunPlanner& planner, Strings words) {
+  for (const char* name : {"GTEST_FILTER", "GTEST_REPEAT"}) unsetenv(name);
+  setenv("OMP_WAIT_POLICY", "passive", 0);  // idle threads would spin on the other cards' cores
+  planner.set("tier", "health");
+  planner.set_default("seed", std::to_string(std::random_device()()));
+  planner.set_default("timeout", "30s");
+  Settings of_checks;
+  planner.attempt([&] {
+    if (planner.settings.all("tier").front() != "health")
+      throw UsageError("--tier: it runs only the health tier");
+    if (!words.empty()) of_checks.take_options(planner.program.check_options(), words);
+    if (!words.empty()) throw UsageError(words.front() + " is no option or setting (see --help)");
+  });
+  return of_checks.as_options();
+}
+
+/// Plans the tests. A missing card is a fault and an unusable driver is undecided, so neither refuses the run
+/// as in the other commands. Returns the cases that say so.
+report::DeviceResults plan_checks(RunPlanner& planner) {
+  RunPlan& plan = planner.plan;
+  const std::size_t gpus = planner.add_tests_on_any_gpus("health");
+  report::DeviceResults of_node{report::no_device};
+  if (plan.is_misused) return of_node;
+  if (gpus < planner.required_gpus) {
+    const std::string fault = fmt::format("the node has {} of its {} GPUs", gpus, planner.required_gpus);
+    of_node.cases.push_back({"Assay", "HasAllItsGpus", report::Status::failed, fault});
+    of_node.cases.back().properties.add(property::fault, fault);
+  }
+  if (!plan.problems.empty() || (gpus == 0 && planner.settings.text("dev").empty())) {
+    add_undecided(of_node, "FoundAGpu",
+                  plan.problems.empty() ? "this machine has no NVIDIA GPU" : plan.problems.front());
+    plan.problems.clear();
+    plan.tests.clear();
+  }
+  return of_node;
 }
 
 /// Prints all but the verdict.
-HealthOutcome check(const Arguments& arguments, const std::optional<MetricsFile>& metrics) {
-  for (const char* name : {"GTEST_FILTER", "GTEST_REPEAT"})
-    unsetenv(name);  // the verdict covers the whole tier
-  setenv("OMP_WAIT_POLICY", "passive",
-         0);  // idle threads would spin on the cores of the other cards' processes
-  setenv("ASSAY_NODE", arguments.node.c_str(), 1);
+HealthOutcome check_node(RunPlanner& planner, const Strings& words, const Schedule& schedule,
+                         bool wants_devices) {
+  const Strings check_options = hold_to_health_tier(planner, words);
+  std::optional<TemporaryFolder> temporary;
+  if (planner.settings.text("results").empty()) planner.set("results", temporary.emplace().path);
+  planner.outline(check_options);
+  planner.plan.needs_every_test = true;
+  ResultsFolder(planner.plan).claim();
+  const report::DeviceResults of_node = plan_checks(planner);
 
-  HealthRun run = run_of(arguments);
-  std::vector<report::DeviceResults> devices;
-  if (metrics) {
-    // A run that is killed must not leave the last one's pass. An error here comes again at the end.
-    attempt([&] { metrics->publish({exit_status::nothing_judged, "UNKNOWN: the check has not ended"}); });
-    // If they cannot be read, the verdict says why.
-    run.read_results = [&](const std::filesystem::path& folder) {
-      attempt([&] { devices = report::read_all({folder}); });
-    };
+  const ResultsFolder folder(planner.plan);
+  if (const std::optional<report::Summary> refused = folder.begin()) {
+    const Strings& problems = planner.plan.problems;
+    const std::string cause = one_line(problems.empty() ? refused->verdict.line : problems.front());
+    return {exit_status::usage, cause.starts_with("assay: ") ? cause : "assay-health: " + cause};
   }
-  const report::Summary summary = check_health(run);
-  fmt::print("{}Tier health, seed {}.\n{}", summary.details, arguments.seed, summary.footer);
-  return {status_of(summary.verdict.outcome), one_line(summary.verdict.line), std::move(devices)};
+  folder.store(of_node, {{report::no_device, "cards"}});
+  const report::Summary summary = run_tests(folder, schedule);
+  fmt::print("{}Tier health, seed {}.\n{}", summary.details, planner.settings.text("seed"),
+             temporary ? "" : summary.footer);
+  HealthOutcome outcome{status_of(summary.verdict.outcome), one_line(summary.verdict.line)};
+  // If they cannot be read, the verdict says why.
+  if (wants_devices) error_of([&] { outcome.devices = report::read_all({planner.plan.results}); });
+  return outcome;
 }
 
-int run_program(int argc, char** argv) {
-  Arguments arguments;
-  CLI::App app("Tells in seconds whether each GPU of this machine is healthy.", "assay-health");
-  declare(app, arguments);
-  std::signal(SIGXFSZ, SIG_IGN);  // a write past a limit on file size then fails, as on a full disk
+int run_health(Strings words) {
+  constexpr int longest_limit = 86400;
+  Program program({std::filesystem::read_symlink("/proc/self/exe").replace_filename("assay")});
+  if (std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0) {
+    std::vector<Setting> usual{setting::of_launcher.front()};
+    std::ranges::copy_if(setting::of_cases, std::back_inserter(usual), [](const Setting& one) {
+      return std::ranges::count(Strings{"dev", "require-gpus", "node"}, one.name) > 0;
+    });
+    fmt::print(help_text, help_lines(own_options), help_lines(usual),
+               help_lines(program.check_options({"--tier=health"})));
+    return exit_status::passed;
+  }
+  RunPlanner planner(std::move(program), words);
+  Settings own;
+  planner.attempt([&] { own.take_options(own_options, words); });
+  if (own.find("version")) {
+    fmt::print("assay-health " ASSAY_VERSION "\n");
+    return exit_status::passed;
+  }
+  catch_interrupts();
   std::optional<MetricsFile> metrics;
+  planner.attempt([&] {
+    if (const auto name = own.find("prometheus")) metrics.emplace(*name);
+    planner.program.patience = std::chrono::seconds(
+        parse_number("--time-limit", own.find("time-limit").value_or("120"), longest_limit));
+    if (planner.program.patience.count() == 0) throw UsageError("--time-limit 0: the least is 1");
+  });
+  // A run that is killed must not leave the last one's pass. An error here comes again at the end.
+  if (metrics)
+    error_of([&] { metrics->publish({exit_status::nothing_judged, "UNKNOWN: the check has not ended"}); });
+
   HealthOutcome outcome;
-  const auto refuse = [&](const std::string& cause, const char* advice) {
-    refuse_health(results_folder(), cause);
-    outcome = {exit_status::usage, fmt::format("assay-health: {}{}", one_line(cause), advice)};
-  };
   try {
-    app.parse(argc, argv);
-    if (const auto problem = attempt([&] { metrics = metrics_file_of(app); })) {
-      refuse(*problem, "");
-    } else {
-      outcome = check(arguments, metrics);
-    }
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    attempt([&] { metrics = metrics_file_of(app); });
-    refuse(error.what(), " (see --help)");
-  } catch (const UsageError& error) {
-    outcome = {exit_status::usage, one_line(error.what())};
+    outcome = check_node(planner, words, {.time_limit = planner.program.patience}, metrics.has_value());
   } catch (const std::exception& error) {
     outcome = {exit_status::nothing_judged, "UNKNOWN: " + one_line(error.what())};
   }
-  if (const auto problem = metrics ? attempt([&] { metrics->publish(outcome); }) : std::nullopt) {
+  if (const auto problem = metrics ? error_of([&] { metrics->publish(outcome); }) : std::nullopt) {
     fmt::print("{}\n", one_line(*problem));
     if (outcome.status == exit_status::passed)
       outcome = {exit_status::nothing_judged, "UNKNOWN: the metrics were not stored"};
@@ -185,8 +187,9 @@ int run_program(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return assay::launcher::run_program(argc, argv);
-  } catch (...) {  // not even the verdict could be printed
+    return assay::launcher::run_health({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "UNKNOWN: %s\n", error.what());
     return assay::exit_status::nothing_judged;
   }
 }

@@ -1,11 +1,14 @@
 #include "ctest/launcher/plan.hpp"
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <iomanip>
 #include <random>
 #include <sstream>
+
+#include "common/text.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -14,30 +17,62 @@ namespace {
 
 template <class SomePlan, class Visit>
 void for_each_field(SomePlan& plan, const Visit& visit) {
-  visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.tests,
-        plan.needs_every_test, plan.narrowed, plan.gpus_left_out, plan.problems, plan.ignored, plan.is_rerun,
-        plan.selection, plan.build, plan.ctest_process, plan.prefix);
+  visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.program,
+        plan.options, plan.devices, plan.tests, plan.needs_every_test, plan.narrowed, plan.gpus_left_out,
+        plan.ignored, plan.problems, plan.is_misused, plan.rerun, plan.selection, plan.build,
+        plan.ctest_process, plan.prefix);
 }
 
 void put(std::ostream& out, const auto& value) { out << value << ' '; }
 void put(std::ostream& out, const std::string& text) { out << std::quoted(text) << ' '; }
-void put(std::ostream& out, const TestName& test) { out << test.device << ' ' << test.routine << ' '; }
+void put(std::ostream& out, const Rerun& rerun) { put(out, static_cast<int>(rerun)); }
+void put(std::ostream& out, const PlannedTest& test);
 template <class Item>
 void put(std::ostream& out, const std::vector<Item>& items) {
   put(out, items.size());
   for (const Item& item : items) put(out, item);
 }
+void put(std::ostream& out, const PlannedTest& test) {
+  out << test.name.device << ' ' << test.name.routine << ' ' << test.on_cpu << ' ';
+  put(out, test.routines);
+}
 
 void take(std::istream& in, auto& value) { in >> value; }
 void take(std::istream& in, std::string& text) { in >> std::quoted(text); }
-void take(std::istream& in, TestName& test) { in >> test.device >> test.routine; }
+void take(std::istream& in, Rerun& rerun) {
+  int number = 0;
+  in >> number;
+  rerun = static_cast<Rerun>(number);
+}
+void take(std::istream& in, PlannedTest& test);
 template <class Item>
 void take(std::istream& in, std::vector<Item>& items) {
   std::size_t count = 0;
   for (take(in, count); in && items.size() < count;) take(in, items.emplace_back());
 }
+void take(std::istream& in, PlannedTest& test) {
+  take(in >> test.name.device >> test.name.routine >> test.on_cpu, test.routines);
+}
 
 }  // namespace
+
+Strings RunPlan::gpus() const {
+  Strings labels = devices;
+  std::erase(labels, "cpu");
+  return labels;
+}
+
+Strings RunPlan::command_of(const PlannedTest& test) const {
+  const Strings labels = test.name.device != report::no_device ? Strings{test.name.device}
+                         : test.on_cpu                         ? devices
+                                                               : gpus();
+  Strings command =
+      program + Strings{"--dev", replace_all(fmt::format("{}", fmt::join(labels, ",")), "gpu", "")};
+  for (const std::string& routine : test.routines) command = command + Strings{"--routine", routine};
+  return command + options;
+}
+
+Strings RunPlan::side_by_side_options() const { return {fmt::format("--host-share={}", devices.size())}; }
 
 std::string new_run_id() {
   using namespace std::chrono;
@@ -47,14 +82,14 @@ std::string new_run_id() {
                      std::random_device()());
 }
 
-std::string encode(const Plan& plan) {
+std::string encode(const RunPlan& plan) {
   std::ostringstream out;
   for_each_field(plan, [&](const auto&... fields) { (put(out, fields), ...); });
   return std::move(out).str();
 }
 
-Plan decode_plan(const std::string& text) {
-  Plan plan;
+RunPlan decode_plan(const std::string& text) {
+  RunPlan plan;
   std::istringstream in(text);
   for_each_field(plan, [&](auto&... fields) { (take(in, fields), ...); });
   if (!in) throw std::runtime_error("the run's plan is damaged, or from another version of assay");

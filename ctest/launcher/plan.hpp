@@ -1,11 +1,13 @@
 // What a run set out to do. Its verdict compares this with what its tests recorded.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include "ctest/launcher/closing.hpp"
+#include "common/settings.hpp"
+#include "ctest/launcher/gates.hpp"
 
 namespace assay::launcher {
 
@@ -16,31 +18,54 @@ struct TestName {
   [[nodiscard]] std::string stem() const { return device + "-" + routine; }
 };
 
-struct Plan {
+struct PlannedTest {
+  TestName name;
+  Strings routines{};   ///< and checks; empty for all
+  bool on_cpu = false;  ///< whether a test of all devices includes the device `cpu`
+};
+
+/// Whether a run adds to the results of the folder's last run, as a retry must.
+enum class Rerun : std::uint8_t {
+  no,
+  yes,    ///< assay-validate was given --rerun-failed
+  maybe,  ///< plain CTest left out the test `new_run`, as --rerun-failed does
+};
+
+struct RunPlan {
   std::filesystem::path results;
   std::string id;  ///< no other run has it, and a later run's sorts after it
   Baseline baseline{};
-  std::vector<TestName> tests{};        ///< all that the tier has on the run's devices
-  bool needs_every_test = false;        ///< nothing has asked CTest for only some of them
-  std::vector<std::string> narrowed{};  ///< by the settings
-  std::size_t gpus_left_out = 0;        ///< likewise
-  std::vector<std::string> problems{};  ///< with any, the run is refused
-  std::vector<std::string> ignored{};   ///< variables that look like settings
+  Strings program{};  ///< the words that start `assay`, or an outside suite
+  Strings options{};  ///< those that every test gets
+  Strings devices{};
+  std::vector<PlannedTest> tests{};
+  bool needs_every_test = false;  ///< false if CTest may have been asked for only some
+  Strings narrowed{};             ///< how the settings narrow the run, for the verdict
+  std::size_t gpus_left_out = 0;  ///< by the settings
+  Strings ignored{};              ///< variables that look like settings
+  Strings problems{};             ///< with any, the run is refused
+  bool is_misused = false;        ///< one of the problems is a bad option or variable
 
-  // A rerun continues the folder's last run, unless the program has been built again since.
-  bool is_rerun = false;
+  Rerun rerun = Rerun::no;
   std::string selection{};  ///< the settings that decide which tests there are
-  std::string build{};      ///< changes with the program
+  std::string build{};      ///< changes when the program is built again, which makes any run a new one
 
-  // For the command that follows CTest's last test.
   int ctest_process = 0;
-  std::string prefix{};  ///< of its tests' names
+  std::string prefix{};  ///< of the names of its CTest tests
+
+  [[nodiscard]] Strings gpus() const;
+
+  /// The command of a test, under CTest and under the scheduler.
+  [[nodiscard]] Strings command_of(const PlannedTest& test) const;
+
+  /// Further options for tests that run at the same time, and so share the host's cores and memory.
+  [[nodiscard]] Strings side_by_side_options() const;
 };
 
 std::string new_run_id();
 
 /// As one word, for a command line, a variable or a file. It is no public format.
-std::string encode(const Plan& plan);
-Plan decode_plan(const std::string& text);
+std::string encode(const RunPlan& plan);
+RunPlan decode_plan(const std::string& text);
 
 }  // namespace assay::launcher

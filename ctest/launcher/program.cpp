@@ -8,57 +8,58 @@
 
 namespace assay::launcher {
 
-std::vector<std::vector<std::string>> Program::ask(const std::string& question,
-                                                   const std::vector<std::string>& options) const {
-  std::vector<std::string> command{file_.string(), question};
-  command.insert(command.begin() + 1, first_arguments_.begin(), first_arguments_.end());
-  command.insert(command.end(), options.begin(), options.end());
-  const auto deadline = std::chrono::steady_clock::now() + patience_;
+std::list<Strings> Program::ask(const Strings& options) const {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
   std::string output;
-  const Ending ending = run_child(command, [&](std::string_view piece) {
+  const Ending ending = run_child(command + options, [&](std::string_view piece) {
     output += piece;
     if (std::chrono::steady_clock::now() > deadline)
-      throw CannotTell(fmt::format("the driver did not list the cards within {} s", patience_.count()));
+      throw CannotTell(fmt::format("the driver did not list the cards within {} s", patience.count()));
   });
   output.erase(output.find_last_not_of('\n') + 1);
   if (ending.status == exit_status::usage) throw UsageError(output);
   if (ending.status != exit_status::passed)
     throw CannotTell(output.empty() ? fmt::format("{} {}", command.front(), ending.description) : output);
-  std::vector<std::vector<std::string>> rows;
+  std::list<Strings> rows;
   for (const std::string& line : split(output, "\n")) {
-    if (std::vector<std::string> fields = split(line, "\t"); fields.size() > 1)
-      rows.push_back(std::move(fields));
+    if (Strings fields = split(line, "\t"); fields.size() > 1) rows.push_back(std::move(fields));
   }
   return rows;
 }
 
-std::vector<ListedTest> Program::tests(const std::vector<std::string>& options) const {
-  std::vector<ListedTest> tests;
-  for (const std::vector<std::string>& fields : ask("--list-tests", options)) {
-    ListedTest& test = tests.emplace_back(ListedTest{fields[0], fields[1]});
-    for (const std::string& word : split(fields.size() > 2 ? fields[2] : "", " "))
-      test.options.push_back({word.substr(0, word.find('=')), word.ends_with("=FILE")});
+Listing Program::list(const Strings& options) const {
+  Listing listing;
+  for (const Strings& row : ask(Strings{"--list-tests"} + options)) {
+    if (row[0] == "test") listing.tests.push_back({row[1], row.back()});
+    if (row[0] == "ignored") listing.ignored_variables.push_back(row[1]);
+    if (row[0] == "device") listing.devices.push_back(row[1]);
+    if (row[0] == "gpus") listing.gpus = std::stoul(row[1]);
+    if (row[0] == "obstacle") listing.obstacle = row[1];
   }
-  return tests;
+  return listing;
 }
 
-std::vector<std::string> Program::check_options() const {
-  std::vector<std::string> names;
-  for (const std::vector<std::string>& fields : ask("--list-check-options", {})) names.push_back(fields[1]);
-  return names;
+void Program::check(const Strings& options) const {
+  static_cast<void>(ask(Strings{"--list-routines"} + options));
 }
 
-std::vector<std::string> Program::devices(std::vector<std::string> options, const std::string& wanted) const {
-  if (!wanted.empty()) options.push_back("--dev=" + wanted);
-  std::vector<std::string> labels;
-  for (const std::vector<std::string>& fields : ask("--list-devices", options)) labels.push_back(fields[0]);
-  return labels;
+std::vector<Setting> Program::check_options(const Strings& options) {
+  std::vector<Setting> declared;
+  for (Strings& row : ask(Strings{"--list-check-options", "--ignore-env"} + options)) {
+    if (row[0] != "option") continue;
+    row.resize(4);  // a flag has no placeholder
+    const Strings& kept = option_rows_.emplace_back(std::move(row));
+    // The program refuses a repetition that it does not allow.
+    declared.push_back({.name = kept[1], .value = kept[3], .help = kept[2], .repeats = true});
+  }
+  return declared;
 }
 
 std::string Program::build() const {
   std::error_code absent;
-  return fmt::format("{} {}", std::filesystem::file_size(file_, absent),
-                     std::filesystem::last_write_time(file_, absent).time_since_epoch().count());
+  const std::uintmax_t bytes = std::filesystem::file_size(command.front(), absent);
+  const auto time = std::filesystem::last_write_time(command.front(), absent);
+  return absent ? "" : fmt::format("{} {}", bytes, time.time_since_epoch().count());
 }
 
 }  // namespace assay::launcher

@@ -1,61 +1,53 @@
-// Asking `assay`, or an outside project's suite, what it would run.
+// Asking `assay`, or an outside project's suite, what it would run. fixtures/suite/workload.hpp has the
+// format.
 #pragma once
 
 #include <chrono>
-#include <filesystem>
+#include <list>
 #include <string>
 #include <vector>
 
+#include "common/settings.hpp"
+
 namespace assay::launcher {
 
-/// An option that only a check takes.
-struct CheckOption {
-  std::string name;  ///< without the dashes
-  bool takes_path = false;
+struct Listing {
+  struct Test {
+    std::string name;
+    std::string runs_on;
+  };
+
+  std::vector<Test> tests;
+  Strings ignored_variables;
+  Strings devices;
+  std::size_t gpus = 0;  ///< that the run could choose from; 0 if it chose none
+  std::string obstacle;  ///< why there is no device
 };
 
-/// A routine or a check, as fixtures/suite/workload.hpp describes it.
-struct ListedTest {
-  std::string name;
-  std::string runs_on;
-  std::vector<CheckOption> options{};
-};
-
-/// Each function throws UsageError if the program refuses its options, and CannotTell for any other failure.
+/// Each question throws UsageError if the program refuses its options, and CannotTell for any other failure.
 class Program {
  public:
-  explicit Program(std::filesystem::path file, std::chrono::seconds patience = std::chrono::minutes(5))
-      : file_(std::move(file)), patience_(patience) {}
+  explicit Program(Strings words) : command(std::move(words)) {}
 
-  /// One that takes several words to start, such as an interpreter and its script.
-  static Program started_by(const std::vector<std::string>& command) {
-    Program program(command.at(0));
-    program.first_arguments_.assign(command.begin() + 1, command.end());
-    return program;
-  }
+  [[nodiscard]] Listing list(const Strings& options) const;
 
-  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  /// Has the program check the options and its variables, without loading a driver.
+  void check(const Strings& options) const;
 
-  [[nodiscard]] std::vector<ListedTest> tests(const std::vector<std::string>& options) const;
+  /// The options that the card checks declare; with --tier, only that tier's. This object holds their text.
+  std::vector<Setting> check_options(const Strings& options = {});
 
-  /// The names of all checks' options, whatever the tier.
-  [[nodiscard]] std::vector<std::string> check_options() const;
-
-  /// Their labels. `wanted` is a list for --dev, or empty for those that a run takes by default.
-  [[nodiscard]] std::vector<std::string> devices(std::vector<std::string> options,
-                                                 const std::string& wanted) const;
-
-  /// Its size and time, which change when it is built again.
+  /// The file's size and time, which change when it is built again. Empty if it has not been built.
   [[nodiscard]] std::string build() const;
+
+  Strings command;
+  std::chrono::seconds patience = std::chrono::minutes(5);
 
  private:
   /// The fields of each line that has tabs between them.
-  [[nodiscard]] std::vector<std::vector<std::string>> ask(const std::string& question,
-                                                          const std::vector<std::string>& options) const;
+  [[nodiscard]] std::list<Strings> ask(const Strings& options) const;
 
-  std::filesystem::path file_;
-  std::vector<std::string> first_arguments_;
-  std::chrono::seconds patience_;
+  std::list<Strings> option_rows_;
 };
 
 }  // namespace assay::launcher

@@ -8,20 +8,12 @@
 #include <fstream>
 #include <sstream>
 
-#include "ctest/launcher/shelf.hpp"
+#include "ctest/launcher/archive.hpp"
 #include "ctest/report/files.hpp"
 #include "ctest/report/junit.hpp"
 
 namespace assay::launcher {
 namespace {
-
-std::optional<std::string> contents_of(const std::filesystem::path& file) {
-  const std::ifstream stream(file, std::ios::binary);
-  if (!stream) return std::nullopt;
-  std::ostringstream text;
-  text << stream.rdbuf();
-  return std::move(text).str();
-}
 
 void force_to_disk(const std::filesystem::path& path) {
   if (const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
@@ -36,6 +28,14 @@ bool shows_a_fault(const report::CaseResult& result) {
 
 }  // namespace
 
+std::optional<std::string> contents_of(const std::filesystem::path& file) {
+  const std::ifstream stream(file, std::ios::binary);
+  if (!stream) return std::nullopt;
+  std::ostringstream text;
+  text << stream.rdbuf();
+  return std::move(text).str();
+}
+
 void RunRecord::create() const {
   std::filesystem::create_directories(attempts());
   report::write_text(place_ / "whole", "");
@@ -46,11 +46,14 @@ bool RunRecord::exists() const {
   return std::filesystem::exists(place_, unreachable);
 }
 
-void RunRecord::store_plan(const Plan& plan) const { report::write_text(place_ / "plan", encode(plan)); }
+void RunRecord::store_plan(const RunPlan& plan) const { report::write_text(place_ / "plan", encode(plan)); }
 
-std::optional<Plan> RunRecord::plan() const {
-  const std::optional<std::string> text = contents_of(place_ / "plan");
-  return text ? std::optional(decode_plan(*text)) : std::nullopt;
+std::optional<RunPlan> RunRecord::plan() const {
+  try {
+    return decode_plan(contents_of(place_ / "plan").value_or(""));
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
 }
 
 void RunRecord::spoil() const {
@@ -130,9 +133,9 @@ void RunRecord::remove_attempts() const {
   std::filesystem::remove_all(attempts());
 }
 
-void RunRecord::note_fault() const { report::write_text(place_ / Shelf::fault_mark, ""); }
+void RunRecord::note_fault() const { report::write_text(place_ / RunArchive::fault_mark, ""); }
 
-bool RunRecord::found_a_fault() const { return std::filesystem::exists(place_ / Shelf::fault_mark); }
+bool RunRecord::found_a_fault() const { return std::filesystem::exists(place_ / RunArchive::fault_mark); }
 
 void RunRecord::store_verdict(const report::Summary& summary) const {
   report::write_text(place_ / (summary.passed() ? "passed.txt" : "failed.txt"), summary.text());

@@ -11,6 +11,9 @@
 
 namespace assay::launcher {
 
+/// Nothing if the file cannot be read.
+std::optional<std::string> contents_of(const std::filesystem::path& file);
+
 struct Attempt {
   TestName test;
   int number = 1;
@@ -26,8 +29,9 @@ class RunRecord {
   void create() const;
   [[nodiscard]] bool exists() const;
 
-  void store_plan(const Plan& plan) const;
-  [[nodiscard]] std::optional<Plan> plan() const;
+  void store_plan(const RunPlan& plan) const;
+  /// Nothing if it is missing, or is from another version of assay.
+  [[nodiscard]] std::optional<RunPlan> plan() const;
 
   /// Notes that results were lost. It needs no room on the disk.
   void spoil() const;

@@ -1,128 +1,165 @@
 #include "ctest/launcher/validate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
-#include "common/exit_status.hpp"
+#include <map>
+#include <set>
+
+#include "common/text.hpp"
+#include "ctest/launcher/announce.hpp"
 #include "ctest/launcher/child.hpp"
-#include "ctest/launcher/ctest_options.hpp"
-#include "ctest/launcher/device_test.hpp"
 #include "ctest/launcher/discovery.hpp"
-#include "ctest/launcher/settings.hpp"
-#include "ctest/launcher/validate_line.hpp"
+#include "ctest/launcher/scheduler.hpp"
 #include "ctest/report/files.hpp"
 
 namespace assay::launcher {
 namespace {
 
-void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
+constexpr const char* validate_help = R"(Runs a tier on every GPU of this machine, and prints the verdict.
+usage: assay-validate [TIER] [settings] [ctest options] [-- ctest options]
 
-int print_verdict(const report::Summary& summary, int status_if_failed) {
-  fmt::print("\n{}", summary.text());
-  return summary.passed() ? exit_status::passed : status_if_failed;
-}
+CTest's options are such as -L '^potrf$'; its own --timeout must follow --. After `stress`, give assay's instead.
 
-/// Each setting of the tier's checks once, and then the command line's options, which so have the last word.
-std::vector<std::string> options_of_tier(const Program& program, const ValidateLine& line) {
-  std::vector<std::string> options = common_options();
-  for (const ListedTest& test : program.tests(options)) {
-    for (std::string& option : options_of(test)) {
-      if (std::ranges::count(options, option) == 0) options.push_back(std::move(option));
+Settings. Each is also a variable, such as ASSAY_REQUIRE_GPUS:
+{}{}{})";
+
+/// The options that this machine's CTest lists in its help, and whether each takes a value. CTest 3.25 would
+/// ignore any other word, and so run what was not asked for.
+std::map<std::string, bool> ask_ctest_for_options() {
+  std::string help;
+  const Ending ending = run_child({"ctest", "--help"}, [&](std::string_view piece) { help += piece; });
+  if (ending.status != 0) throw CannotTell("ctest " + ending.description);
+  std::map<std::string, bool> options{{"--test-load", true}};  // CTest 3.25 shows it without its value
+  for (const std::string& line : split(help, "\n")) {
+    if (!line.starts_with("  -")) continue;
+    const Strings forms = split(line.substr(0, line.find("= ")), ", ");
+    const auto is_name = [](const std::string& form) { return form.starts_with('-'); };
+    for (const std::string& form : forms) {
+      if (is_name(form))
+        options.emplace(form.substr(0, form.find_first_of("[=")), !std::ranges::all_of(forms, is_name));
     }
   }
-  append(options, options_of({"", "", {{"dev"}, {"require-gpus"}}}));
-  append(options, line.passed_on);
   return options;
 }
 
-std::vector<std::string> command_for(const Program& program, const std::vector<std::string>& options) {
-  std::vector<std::string> command{program.file().string()};
-  append(command, options);
-  return command;
+/// Returns CTest's options in the spelling that every version obeys. A word that is none of them is the tier.
+Strings take_ctest_options(const Strings& words, RunPlanner& planner) {
+  const std::map<std::string, bool> known = ask_ctest_for_options();
+  Strings options;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::string name = word->starts_with("-j") ? "-j" : word->substr(0, word->find('='));
+    const bool has_next = word + 1 != words.end();
+    const bool is_jobs = name == "-j" || name == "--parallel";
+    if (!word->starts_with('-')) {
+      if (*word == "stress") throw UsageError("the tier stress must be the first argument");
+      planner.set("tier", *word);
+    } else if (!known.contains(name)) {
+      throw UsageError(name + " is neither an option of CTest nor a setting of assay (see --help)");
+    } else if (!known.at(name)) {
+      options.push_back(*word);
+    } else if (*word != name) {
+      options = options + Strings{name, word->substr(name.size() + (word->at(name.size()) == '=' ? 1 : 0))};
+    } else if (has_next && (!is_jobs || word[1].find_first_not_of("0123456789") == std::string::npos)) {
+      options = options + Strings{name, *++word};
+    } else if (!is_jobs) {  // without a number, -j asks for no more than the default here
+      throw UsageError(name + " needs a value");
+    }
+  }
+  return options;
 }
 
-/// It gets the terminal, which CTest would keep from it.
-int burn_in(const Plan& plan, const std::vector<std::string>& command) {
-  const ResultsFolder folder(plan);
-  if (const std::optional<report::Summary> refusal = folder.begin())
-    return print_verdict(*refusal, exit_status::usage);
-  run_device_test(folder, {report::no_device, "stress"}, command, true);
-  return print_verdict(folder.finish(), exit_status::failed);
+void require_one_tier(const Settings& settings) {
+  const Strings given = settings.all("tier");
+  if (const std::set tiers(given.begin(), given.end()); tiers.size() > 1)
+    throw UsageError(
+        fmt::format("one tier can be given, but these stand as tiers: {}", fmt::join(tiers, ", ")));
 }
 
 /// CTest writes its own files where it runs, and an installed tree may be read-only or shared by many nodes.
 std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std::filesystem::path& folder) {
   std::filesystem::create_directories(folder);
   setenv("ASSAY_CTEST_TREE", tree.c_str(), 1);
-  for (const char* file : {"CTestTestfile.cmake", "CTestCustom.cmake"})
-    report::write_text(folder / file, fmt::format("include(\"$ENV{{ASSAY_CTEST_TREE}}/{}\")\n", file));
+  report::write_text(folder / "CTestTestfile.cmake",
+                     "include(\"$ENV{ASSAY_CTEST_TREE}/CTestTestfile.cmake\")\n");
   return folder;
 }
 
-[[noreturn]] void become_ctest(const std::filesystem::path& folder, const ValidateLine& line) {
-  // Not --test-dir, in which CTest takes a backslash for a slash. One lock per device limits the tests that
-  // run at once, so the job count only has to be large.
-  std::filesystem::current_path(folder);
-  std::vector<std::string> command{"ctest", "-j", "64", "--no-tests=error"};
-  append(command, line.passed_on);
-  if (setting("progress-fd").empty())
-    setenv("ASSAY_PROGRESS_FD", std::to_string(dup(STDOUT_FILENO)).c_str(), 1);
-  replace_process(command);
+/// The run passes only if both CTest and the record say so.
+int run_under_ctest(const RunPlan& plan, const Strings& command) {
+  catch_interrupts();
+  const Ending ending = run_child(command, [](std::string_view) {}, true);
+  const ResultsFolder folder(plan);
+  if (ending.status != 0 && folder.record().passed()) {
+    folder.fail_run("Ctest",
+                    {fmt::format("ctest {}, though no test's results show why", ending.description)});
+    return print_verdict(folder.finish());
+  }
+  if (announce(plan) && folder.record().passed()) return exit_status::passed;
+  return std::max(ending.status.value_or(0), exit_status::failed);
+}
+
+int validate_with_ctest(RunPlanner& planner, Strings words, const std::filesystem::path& tree,
+                        bool is_installed) {
+  Settings of_checks;
+  Strings options;
+  planner.attempt([&] {
+    if (std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("--"); }))
+      of_checks.take_options(planner.program.check_options(), words);
+    options = take_ctest_options(words, planner);
+    require_one_tier(planner.settings);
+  });
+  const bool lists = std::ranges::any_of(options, [](const std::string& word) {
+    return word == "-N" || word.starts_with("--show-only") || word == "--print-labels" || is_listing(word);
+  });
+  planner.set_default("progress-fd", std::to_string(dup(STDOUT_FILENO)));
+  planner.outline(of_checks.as_options());
+  RunPlan& plan = planner.plan;
+  plan.needs_every_test = options.empty();
+  if (std::ranges::count(options, "--rerun-failed") > 0) plan.rerun = Rerun::yes;
+  if (is_installed && plan.results.string().find('\\') != std::string::npos)
+    plan.problems.emplace_back(
+        "the results folder has a backslash in its path, and CTest cannot run in such a folder");
+  if (const auto failure = lists ? std::nullopt : try_to_claim(plan)) return print_verdict(*failure);
+  planner.add_tests();
+  if (!plan.problems.empty())
+    return print_verdict(ResultsFolder(plan).refuse(plan.problems), refusal_status(plan));
+
+  setenv(handed_plan_variable, encode(plan).c_str(), 1);
+  // Not --test-dir, in which CTest takes a backslash for a slash.
+  std::filesystem::current_path(is_installed ? stand_in_for(tree, plan.results / ".ctest") : tree);
+  // One lock per device limits the tests that run at once, so the job count only has to be large. The label
+  // leaves out the self-tests.
+  const Strings command = Strings{"ctest", "-j", "64", "--no-tests=error", "-L", "^(gpu|cpu)$"} + options;
+  if (lists) replace_process(command);
+  return run_under_ctest(plan, command);
 }
 
 }  // namespace
 
-void check_settings(const std::filesystem::path& program_file) {
-  const Program program(program_file);
-  const Plan plan = plan_from_settings({}, program);
-  if (!plan.problems.empty()) throw UsageError(plan.problems.front());
-  check_variable_names(program);
-  static_cast<void>(program.tests(options_of_tier(program, {})));
-  check_baseline(plan.baseline);
-}
-
-int validate(const std::filesystem::path& tree, const std::filesystem::path& programs,
-             const std::vector<std::string>& arguments) {
-  fix_start_of_paths();
-  const Program program(programs / "assay");
+int validate(const std::filesystem::path& tree, const std::filesystem::path& programs, Strings words) {
+  Program program({programs / "assay"});
+  if (std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0) {
+    fmt::print(validate_help, help_lines(setting::of_launcher), help_lines(setting::of_cases),
+               help_lines(program.check_options()));
+    return exit_status::passed;
+  }
+  const auto dashes = std::ranges::find(words, "--");
+  const Strings after_dashes(dashes == words.end() ? dashes : dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  if (!words.empty() && !words.front().starts_with('-')) words.insert(words.begin(), "--tier");
+  RunPlanner planner(std::move(program), words);
+  words = words + after_dashes;
   const bool is_installed = tree != programs;
-  const ValidateLine line = take_validate_line(arguments, program);
-  if (setting("results").empty())
-    setenv("ASSAY_RESULTS", is_installed ? "assay-results" : (tree / "results").c_str(), 1);
+  planner.set_default("results", is_installed ? "assay-results" : tree / "results");
+  if (planner.settings.text("tier") != "stress")
+    return validate_with_ctest(planner, words, tree, is_installed);
 
-  Plan plan = plan_from_settings(path_setting("results"), program);
-  plan.is_rerun = read_request(line.passed_on).reruns;
-  plan.ctest_process = getpid();
-  append(plan.problems, line.problems);
-  if (is_installed && !line.is_burn_in && plan.results.string().find('\\') != std::string::npos)
-    plan.problems.emplace_back(
-        "the results folder has a backslash in its path, and CTest cannot run in such a folder");
-  std::vector<std::string> options;
-  try {
-    // Whatever happens from here on, the last run's reports are gone.
-    if (!line.lists) ResultsFolder(plan).claim();
-  } catch (const std::runtime_error& error) {
-    return print_verdict(not_stored(error), exit_status::failed);
-  }
-  try {
-    plan.ignored = check_variable_names(program);
-    options = line.is_burn_in ? options_of_tier(program, line) : common_options();
-    append(options, line.check_options);
-    if (!line.lists && program.tests(options).empty()) throw UsageError("the tier has no test");
-    if (line.is_burn_in && !setting("dev").empty())
-      note_choice_of_devices(program.devices({}, setting("dev")), program, plan);
-  } catch (const std::runtime_error& problem) {
-    plan.problems.emplace_back(problem.what());
-  }
-  if (!plan.problems.empty())
-    return print_verdict(ResultsFolder(plan).refuse(plan.problems), exit_status::usage);
-
-  if (line.is_burn_in && line.lists) replace_process(command_for(program, options));
-  if (line.is_burn_in) return burn_in(plan, command_for(program, options));
-  setenv(claim_variable, encode(plan).c_str(), 1);
-  become_ctest(is_installed ? stand_in_for(tree, plan.results / ".ctest") : tree, line);
+  planner.attempt([&] { require_one_tier(planner.settings); });
+  planner.outline(words);
+  if (std::ranges::any_of(words, is_listing)) replace_process(planner.program.command + planner.options());
+  return run_without_ctest(planner, {Schedule::Output::terminal});
 }
 
 }  // namespace assay::launcher

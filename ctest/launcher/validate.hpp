@@ -2,17 +2,13 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
-#include <vector>
+
+#include "common/settings.hpp"
 
 namespace assay::launcher {
 
-/// For a run that will start on other machines. Throws the first problem with the settings.
-void check_settings(const std::filesystem::path& program_file);
-
-/// `tree` is the build folder or the installed tree, and `programs` its folder of programs. Unless the run is
-/// refused or is a burn-in, this process becomes CTest. Returns the exit status.
-int validate(const std::filesystem::path& tree, const std::filesystem::path& programs,
-             const std::vector<std::string>& arguments);
+/// `tree` is the build folder or the installed tree, and `programs` its folder of programs. Each word is
+/// obeyed or refused. Returns the exit status.
+int validate(const std::filesystem::path& tree, const std::filesystem::path& programs, Strings words);
 
 }  // namespace assay::launcher

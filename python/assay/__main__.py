@@ -2,8 +2,8 @@
 
 usage: python -m assay FILE.py [--results FOLDER] [options of assay]
 
-Without --results it is one process on one device. With it, every device is tested, a crash or a hang fails only its
-own case, and the folder gets JUnit files and report.html.
+Without --results or ASSAY_RESULTS it is one process on one device. With a folder, every device is tested, a crash or
+a hang fails only its own case, --baseline works, and the folder gets JUnit files and report.html.
 """
 
 import argparse
@@ -75,15 +75,18 @@ def main(words: list[str]) -> int:
     if not words or words[0].startswith("-"):
         _stop(_USAGE, "name the file first: python -m assay FILE.py [options] (see --help)")
     file = Path(os.path.abspath(words[0]))
+    options = words[1:]
+    lists = any(option.startswith(("--list-", "--gtest_list_tests", "--version")) for option in options)
     parser = argparse.ArgumentParser("assay", usage=argparse.SUPPRESS, add_help=False, allow_abbrev=False)
     parser.add_argument("--results")
-    own, options = parser.parse_known_args(words[1:])
+    own, others = parser.parse_known_args(options)
     if own.results == "":
         _stop(_USAGE, "--results needs a folder")
-
-    lists = any(option.startswith(("--list-", "--gtest_list_tests", "--version")) for option in options)
-    if own.results is not None and not lists:
-        command = _programs.launcher_command(file, options, own.results)
+    reads_variables = not any(option.startswith(("--ignore-env", "--launched-from=")) for option in options)
+    if lists:
+        options = others
+    elif own.results or (reads_variables and os.environ.get("ASSAY_RESULTS")):
+        command = _programs.launcher_command(file, options)
         os.execv(command[0], command)
     (_import_quietly if lists else _import)(file)
     try:

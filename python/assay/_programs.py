@@ -18,10 +18,9 @@ def suite_command(file: StrPath) -> list[str]:
     return [sys.executable, "-m", "assay", os.path.abspath(file)]
 
 
-def launcher_command(file: StrPath, options: Sequence[str], results: StrPath, *, quiet: bool = False) -> list[str]:
+def launcher_command(file: StrPath, options: Sequence[str], *, quiet: bool = False) -> list[str]:
     """The words that run a file under the launcher, which survives its crashes and writes the reports."""
-    launcher = [str(_PROGRAMS / "assay-launch"), "suite", *["--quiet"] * quiet, os.path.abspath(results)]
-    return [*launcher, "--", *suite_command(file), "--", *options]
+    return [str(_PROGRAMS / "assay-launch"), "quiet-suite" if quiet else "suite", *suite_command(file), "--", *options]
 
 
 def _has_own_case(results: StrPath) -> bool:
@@ -39,7 +38,7 @@ def judge(file: StrPath, *options: str | int, results: StrPath | None = None) ->
     __tracebackhide__ = True  # pytest shows the caller
     with tempfile.TemporaryDirectory(prefix="assay-") as scratch:
         run = subprocess.run(
-            launcher_command(file, [str(option) for option in options], results or scratch, quiet=True),
+            launcher_command(file, [*map(str, options), f"--results={os.fspath(results or scratch)}"], quiet=True),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

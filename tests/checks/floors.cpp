@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/shipped_rates.hpp"
+#include "tests/checks/shared_options.hpp"
 
 namespace assay {
 namespace {
@@ -18,8 +19,7 @@ std::string measured_rates() {
 Check check() {
   return {.suite = "Floors",
           .tiers = {Tier::health, Tier::quick, Tier::full},
-          .options = {"shared"},
-          .file_options = {"floors"},
+          .options = {check_option::shared, check_option::floors},
           .validate = floors::validate,
           .test = CardTest{floors::measures_of, std::bind_front(floors::hold_to_floor, measured_rates())},
           .turn = 4};

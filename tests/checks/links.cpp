@@ -1,6 +1,7 @@
 #include "fixtures/links/links.hpp"
 
 #include "fixtures/checks/floors.hpp"
+#include "tests/checks/shared_options.hpp"
 
 namespace assay {
 namespace {
@@ -8,8 +9,7 @@ namespace {
 Check check() {
   return {.suite = "Links",
           .tiers = {Tier::health, Tier::full},
-          .options = {"shared"},
-          .file_options = {"floors"},
+          .options = {check_option::shared, check_option::floors},
           .validate = floors::validate,
           .test = NodeTest{.cases = links::cases_of, .run = links::check_links, .on_cpu = false},
           .turn = 5};

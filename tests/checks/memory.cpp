@@ -1,4 +1,5 @@
 #include "fixtures/checks/memory_patterns.hpp"
+#include "tests/checks/shared_options.hpp"
 
 namespace assay {
 namespace {
@@ -10,7 +11,7 @@ Check check() {
   };
   return {.suite = "Memory",
           .tiers = {Tier::health},
-          .options = {"shared"},
+          .options = {check_option::shared},
           .test = CardTest{cases, run},
           .turn = 3};
 }

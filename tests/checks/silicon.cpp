@@ -1,4 +1,5 @@
 #include "fixtures/checks/silicon.hpp"
+#include "tests/checks/shared_options.hpp"
 
 namespace assay {
 namespace {
@@ -9,7 +10,9 @@ Check check() {
   };
   return {.suite = "Silicon",
           .tiers = {Tier::health, Tier::quick, Tier::full},
-          .options = {"fault", "shared"},
+          .options = {{"fault", "UNIT:SM:BIT",
+                       "Flip this bit once in the silicon scan, which must then fail, such as bf16:77:3"},
+                      check_option::shared},
           .validate = silicon::validate,
           .test = CardTest{.cases = silicon::units_of, .run = run, .on_cpu = true},
           .turn = 2};

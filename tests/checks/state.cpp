@@ -1,4 +1,5 @@
 #include "fixtures/checks/state.hpp"
+#include "tests/checks/shared_options.hpp"
 
 namespace assay {
 namespace {
@@ -6,7 +7,7 @@ namespace {
 Check check() {
   return {.suite = "State",
           .tiers = {Tier::health, Tier::quick, Tier::full},
-          .options = {"shared", "link"},
+          .options = {check_option::shared, check_option::link},
           .validate = state::validate,
           .test = state::test_of({{"remapped_rows", "remapped rows", state::remapped_rows},
                                   {"spare_rows", "spare rows", state::spare_rows},

@@ -2,7 +2,9 @@
 // For the same reason the FFT's sides are multiples of 131, at which cuFFT takes Bluestein's longer way.
 #include "fixtures/checks/state.hpp"
 #include "fixtures/stress/burn_in.hpp"
+#include "fixtures/stress/burn_in_settings.hpp"
 #include "tests/checks/load_recipes.hpp"
+#include "tests/checks/shared_options.hpp"
 #include "tests/support/edges.hpp"
 
 namespace assay {
@@ -45,6 +47,7 @@ stress::Loads loads() {
 }
 
 void validate_burn_in(const Options& options) {
+  stress::burn_in_settings(options);
   stress::require_one_size(options);
   state::validate(options);
 }
@@ -52,7 +55,13 @@ void validate_burn_in(const Options& options) {
 Check check() {
   return {.suite = "Stress",
           .tiers = {Tier::stress},
-          .options = {"duration", "workers", "flip", "shared", "link"},
+          .options = {{"duration", "TIME",
+                       "The burn-in's length: 90s, 10m, 8h, or forever, which q ends (default 1m)", true},
+                      {"workers", "N", "The burn-in's threads that load the CPU (default 8)", true},
+                      {"flip", "I:E:B",
+                       "In iteration I of the burn-in, flip bit B of element E, which must then fail"},
+                      check_option::shared,
+                      check_option::link},
           .validate = validate_burn_in,
           .test = NodeTest{std::bind_front(stress::cases_of_loads, loads()),
                            std::bind_front(stress::burn_in, loads())}};

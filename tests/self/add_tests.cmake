@@ -38,7 +38,7 @@ function(assay_add_self_test suite test slow)
   elseif(name MATCHES "^self\\.stress\\.|BurnIn|burn_in")
     # A burn-in keeps a thread busy for each made-up card, and has little time for each load.
     set_tests_properties("${name}" PROPERTIES PROCESSORS 2 COST 200)
-  elseif(name MATCHES "^self\\.(largest|survival|runhistory)\\.")
+  elseif(name MATCHES "^self\\.(largest|survival|ownership)\\.")
     set_tests_properties("${name}" PROPERTIES COST 100)
   endif()
 endfunction()

@@ -103,8 +103,8 @@ TEST_F(Ctest, DiscoveryProblemsFailWithTheirCause) {
                  "ASSAY_REQUIRE_GPUS is 3, but the run has 2");
   expect_failure(ctest("FAKE_GPUS=0 ASSAY_REQUIRE_GPUS=1"), "run",
                  "ASSAY_REQUIRE_GPUS is 1, but the run has 0");
-  expect_failure(ctest("FAKE_GPUS=2 ASSAY_REQUIRE_GPUS=all"), "run", "must be a number");
-  expect_failure(ctest("FAKE_GPUS=2 ASSAY_SPREAD=yes"), "run", "must be 0 or 1");
+  expect_failure(ctest("FAKE_GPUS=2 ASSAY_REQUIRE_GPUS=all"), "run", "is not a whole number");
+  expect_failure(ctest("FAKE_GPUS=2 ASSAY_SPREAD=2"), "run", "must be 0 or 1");
   expect_failure(ctest("FAKE_GPUS=2 ASSAY_DEV=0,99"), "run", "--dev 99: no such device");
   EXPECT_EQ(ctest("FAKE_GPUS=2 ASSAY_REQUIRE_GPUS=2").status, 0);
 }

@@ -137,6 +137,16 @@ TEST_F(Health, AnEarlierPassDoesNotOutliveARunThatCouldNotTell) {
   EXPECT_EQ(scratch.run("bin/assay-report summary results").status, 1);
 }
 
+TEST_F(Health, ABaselineIsCheckedAndThenHoldsTheRun) {
+  expect_ending(health("ASSAY_BASELINE=absent"), 2, HasSubstr("absent"));
+  ASSERT_EQ(health("FAKE_GPUS=2", "--results old").status, 0);
+  EXPECT_EQ(health("FAKE_GPUS=2", "--baseline old --dev 1").status, 0);
+  EXPECT_EQ(health("ASSAY_BASELINE=old FAKE_GPUS=2 FAKE_FAULTS='*/Floors*fp32=time110'", "--results results")
+                .status,
+            1);
+  EXPECT_THAT(failures("gpu0"), testing::ElementsAre(StartsWith("Baseline.Keeps/Floors.Holds/fp32")));
+}
+
 TEST_F(Health, TheCallersFilterDoesNotNarrowIt) {
   expect_ending(health("GTEST_FILTER='*link' FAKE_NVML=0:inforom=0"), 1, HasSubstr("InfoROM"));
 }

@@ -64,7 +64,8 @@ TEST_F(Naming, AReplayFindsItsCardAtAnotherIndex) {
     const std::string replay =
         replay_in(scratch.run(fmt::format("{}bin/assay --routine add -N 4 {}", node, device)));
     EXPECT_EQ(replay,
-              "bin/assay --dev GPU-10000001 --routine add -N 4 --gtest_filter=Add.Matches/vendor_d_m4_n4");
+              "bin/assay --dev GPU-10000001 --ignore-env --routine add -N 4 "
+              "--gtest_filter=Add.Matches/vendor_d_m4_n4");
     EXPECT_THAT(scratch.run(fmt::format("{}FAKE_VISIBLE=1,2 {}", node, replay)).output,
                 HasSubstr("0 passed, 1 failed"));
 

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "common/exit_status.hpp"
+#include "common/parse.hpp"
 #include "fixtures/cases/options.hpp"
 #include "fixtures/cases/routine.hpp"
-#include "fixtures/cases/sizes.hpp"
 
 namespace assay {
 namespace {

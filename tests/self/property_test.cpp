@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "common/exit_status.hpp"
+#include "common/parse.hpp"
 #include "ctest/report/junit.hpp"
 #include "fixtures/cases/options.hpp"
-#include "fixtures/cases/sizes.hpp"
 #include "fixtures/run/runner.hpp"
 #include "fixtures/suite/issues_file.hpp"
 #include "tests/self/shell.hpp"

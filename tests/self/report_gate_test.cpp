@@ -1,5 +1,5 @@
 // Every measurement is compared: with the card's own past, with its peers, and with the floors.
-#include "ctest/launcher/closing.hpp"
+#include "ctest/launcher/gates.hpp"
 #include "tests/self/stored_fleet.hpp"
 
 namespace assay::report {
@@ -206,7 +206,7 @@ TEST_F(Gate, AFleetIsHeldToTheFloors) {
     store("quick", run[0]);
     store("quick", run[1]);
     verdict(status, "quick");
-    launcher::add_closing_cases(run);
+    launcher::apply_gates(run);
     EXPECT_EQ(run[0].count(Status::failed), status);
   }
 }

@@ -9,7 +9,7 @@ class Stress : public Machine {
  protected:
   void SetUp() override {
     Machine::SetUp();
-    scratch.write("assay", "#!/bin/sh\nexec \"$BUILD/assay-fake\" \"$@\" -N 48\n");
+    scratch.write("assay", "#!/bin/sh\nASSAY_RESULTS= exec \"$BUILD/assay-fake\" \"$@\" -N 48\n");
     ASSERT_EQ(scratch.run(R"(chmod +x assay && mv assay bin && cp "$BUILD/assay-validate" bin)").status, 0);
   }
 

@@ -18,7 +18,7 @@ constexpr const char* routine_loads = " --gtest_filter='-*state*:*silicon:*links
 
 TEST_F(Stress, ARightCardPassesOnManyDataSetsOfAnySize) {
   for (const std::string size : {"2", "9", "37:21:300"}) {
-    const Ran ran = scratch.run(setting(lone_card) +
+    const Ran ran = scratch.run(setting(lone_card) + "ASSAY_RESULTS= " +
                                 R"("$BUILD/assay-fake" --tier stress --workers 0 --duration 2s )"
                                 "--gtest_output=xml:out.xml </dev/null -N " +
                                 size + " --gtest_filter='*matmul*:*bf16:*fp8:*fft*'");

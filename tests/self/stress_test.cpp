@@ -92,9 +92,10 @@ TEST_F(Stress, TimeInWhichItIsSuspendedDoesNotCount) {
 }
 
 TEST_F(Stress, TheTurnOfALoadThatDoesNotFitIsMadeUpFor) {
-  const Ran ran = scratch.run(
-      setting("") + R"("$BUILD/assay-fake" --tier stress -N 2048 --duration 2s --workers 0 )"
-                    "--gtest_filter='gpu1*pow_d:gpu1*fft2_z' --gtest_output=xml:out.xml </dev/null");
+  const Ran ran =
+      scratch.run(setting("ASSAY_RESULTS=") +
+                  R"("$BUILD/assay-fake" --tier stress -N 2048 --duration 2s --workers 0 )"
+                  "--gtest_filter='gpu1*pow_d:gpu1*fft2_z' --gtest_output=xml:out.xml </dev/null");
   ASSERT_THAT(ran.output, HasSubstr("1 passed, 0 failed, 1 skipped"));
   EXPECT_GE(report::read_results(scratch / "out.xml").properties.number("burn_in_seconds"), 1.8);
 }

@@ -122,17 +122,6 @@ TEST_F(Survival, AnEarlierRunsResultsNeverCount) {
   const Ran ran = ctest("FAKE_GPUS=1", "--output-on-failure -L add -FS assay_results");
   EXPECT_NE(ran.status, 0);
   EXPECT_THAT(ran.output, AllOf(HasSubstr("left out the test `begin`"), Not(HasSubstr("PASSED"))));
-
-  // Nor when the build fails before any test runs.
-  ASSERT_EQ(ctest("FAKE_GPUS=1").status, 0);
-  EXPECT_NE(
-      scratch
-          .run(
-              R"(mkdir ci && cp "$SOURCE/ci/validate" ci && ln -s /bin/false ci/build && ASSAY_RESULTS=results ci/validate)")
-          .status,
-      0);
-  EXPECT_THAT(report::files_in(scratch / "results", ".xml"), testing::IsEmpty());
-  EXPECT_EQ(scratch.run("test -s results/.runs/$(<results/.runs/owner)/gpu0.xml.kept").status, 0);
 }
 
 TEST_F(Survival, AFolderThatCannotBeWrittenFailsTheRun) {

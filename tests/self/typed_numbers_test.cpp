@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "common/exit_status.hpp"
-#include "fixtures/cases/sizes.hpp"
+#include "common/parse.hpp"
 
 namespace assay {
 namespace {

@@ -32,7 +32,7 @@ TEST(Scan, OnARealGpuEveryUnitPassesAndAFlippedBitOrACoarserModelFails) {
       EXPECT_THAT(silicon::scan_unit(card, unit, {.fewer_tensor_bits = 1}).failures,
                   ElementsAre(Field(&Failure::check, "model")));
     }
-    options.health.fault = fmt::format("{}:{}:0", unit, last);
+    options.settings.entries = {{{"fault", "UNIT:SM:BIT"}, fmt::format("{}:{}:0", unit, last), true}};
     EXPECT_THAT(describe(silicon::scan_unit(card, unit, {}).failures),
                 testing::ContainsRegex(fmt::format(
                     "multiprocessor {}, quadrant 2, round [0-9]+, wrong bits 0x0+1; 1 wrong", last)));

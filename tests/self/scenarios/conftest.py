@@ -46,11 +46,11 @@ def scratch(monkeypatch):
 def machine():
     """assay's real commands and CTest files, on two made-up cards. ../fake_gpu.cpp lists the cards' settings.
 
-    `assay` takes $SIZE in place of the tier's sizes, if that is set. Results go to results/.
+    `assay` takes $SIZE in place of the tier's sizes, if that is set. Results go to results/, unless it runs alone.
     """
     run("""mkdir -p bin share/assay && cp "$BUILD"/ctest/install/*.cmake . && cp "$SOURCE"/ctest/*.cmake share/assay &&
         ln -s "$BUILD"/assay-{launch,report} bin && cp "$BUILD"/assay-{health,validate} bin""")
-    write("bin/assay", f'#!/bin/sh\nexec "{BUILD}/assay-fake" "$@" ${{SIZE:+-N $SIZE}}\n')
+    write("bin/assay", f'#!/bin/sh\nASSAY_RESULTS= exec "{BUILD}/assay-fake" "$@" ${{SIZE:+-N $SIZE}}\n')
     # The cards' models differ so that they are not peers: a busy machine could make one look slow.
     os.environ.update(FAKE_GPUS="2", FAKE_MODEL="Model #", ASSAY_RESULTS="results", OMP_NUM_THREADS="1")
 

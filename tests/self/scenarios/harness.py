@@ -123,3 +123,10 @@ def results(path):
     """The one Device of a result file."""
     (device,) = read_devices(path).values()
     return device
+
+
+def looks_green(folder="results"):
+    """Whether a CI job that collects the folder's reports could take any of them for a pass."""
+    files, summary = list(Path(folder).glob("*.xml")), Path(folder, "summary.md")
+    junit_passes = bool(files) and not any("<failure" in read(file) for file in files)
+    return junit_passes or (summary.exists() and "PASSED" in read(summary))

@@ -1,4 +1,4 @@
-#include "ctest/launcher/shelf.hpp"
+#include "ctest/launcher/archive.hpp"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -36,7 +36,7 @@ constexpr const char* run_pattern = "+([0-9])T+([0-9.])Z-+([0-9a-f])";
 
 }  // namespace
 
-Shelf::Shelf(fs::path root) : root_(std::move(root)) {
+RunArchive::RunArchive(fs::path root) : root_(std::move(root)) {
   fs::create_directories(root_ / ".runs");
   const fs::path file = root_ / ".runs/lock";
   lock_ = open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
@@ -46,24 +46,26 @@ Shelf::Shelf(fs::path root) : root_(std::move(root)) {
   }
 }
 
-Shelf::~Shelf() { close(lock_); }
+RunArchive::~RunArchive() { close(lock_); }
 
-fs::path Shelf::place_of(const fs::path& root, const std::string& run) { return root / ".runs" / run; }
+fs::path RunArchive::place_of(const fs::path& root, const std::string& run) { return root / ".runs" / run; }
 
-fs::path Shelf::draft(const fs::path& place, const std::string& name) {
+fs::path RunArchive::draft(const fs::path& place, const std::string& name) {
   return place / (name.ends_with(".xml") ? name + ".kept" : name);
 }
 
-std::string Shelf::owner() const {
+std::string RunArchive::owner() const {
   std::string run;
   std::ifstream(root_ / ".runs/owner") >> run;
   return fnmatch(run_pattern, run.c_str(), FNM_EXTMATCH) == 0 ? run : "";
 }
 
-std::optional<fs::path> Shelf::set_aside() const {
-  // Until the last of these has gone, the folder must not look better than it did.
-  std::vector<std::string> reports = names_matching(root_, "@(summary.md|report.html)");
-  std::ranges::move(names_matching(root_, "@(gpu+([0-9])|cpu|run).xml"), std::back_inserter(reports));
+std::optional<fs::path> RunArchive::set_aside() const {
+  // Until the last of these has gone, the folder must not look better than it did. ci/validate hides them
+  // while it builds, and leaves them so if the build fails.
+  std::vector<std::string> reports = names_matching(root_, "@(summary.md|report.html)?(.hidden)");
+  std::ranges::move(names_matching(root_, "@(gpu+([0-9])|cpu|run).xml?(.hidden)"),
+                    std::back_inserter(reports));
   std::erase_if(reports, [&](const std::string& name) { return fs::is_directory(root_ / name); });
   const std::string last = owner();
   if (last.empty() && reports.empty()) return std::nullopt;
@@ -71,7 +73,8 @@ std::optional<fs::path> Shelf::set_aside() const {
   fs::path place = place_of(root_, last.empty() ? new_run_id() : last);
   fs::create_directories(place / "logs");
   if (last.empty()) report::write_text(place / fault_mark, "");  // nothing says that it passed
-  for (const std::string& name : reports) fs::rename(root_ / name, draft(place, name));
+  for (const std::string& name : reports)
+    fs::rename(root_ / name, draft(place, name.substr(0, name.find(".hidden"))));
   for (const std::string& name : names_matching(root_ / "logs", "@(gpu+([0-9])|cpu|run)-+([a-z0-9_]).txt"))
     fs::rename(root_ / "logs" / name, place / "logs" / name);
   // From here on the last run is displaced, even if there is no room for the next.
@@ -79,17 +82,17 @@ std::optional<fs::path> Shelf::set_aside() const {
   return place;
 }
 
-void Shelf::hand_to(const std::string& run) const {
+void RunArchive::hand_to(const std::string& run) const {
   fs::create_directories(place_of(root_, run) / "logs");
   fs::create_directories(root_ / "logs");
   report::write_text(root_ / ".runs/owner", run + "\n");
 }
 
-void Shelf::publish(const std::string& run, const std::string& name) const {
+void RunArchive::publish(const std::string& run, const std::string& name) const {
   if (owner() == run) fs::rename(draft(place_of(root_, run), name), root_ / name);
 }
 
-void Shelf::drop_old_runs(const fs::path& baseline) const {
+void RunArchive::drop_old_runs(const fs::path& baseline) const {
   const std::vector<std::string> runs = names_matching(root_ / ".runs", run_pattern);
   const std::string current = owner();
   int seen = 0;

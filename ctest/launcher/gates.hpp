@@ -1,4 +1,4 @@
-// The cases that judge a run as a whole.
+// A run's gates: the cases that judge the run as a whole.
 #pragma once
 
 #include <filesystem>
@@ -16,11 +16,14 @@ struct Baseline {
 /// Throws std::runtime_error with the cause if the baseline is missing, unreadable or of no use.
 void check_baseline(const Baseline& baseline);
 
-// For both, `devices` is merged, and ends with report::no_device.
+/// Adds a failure of the run that shows no fault of a device.
+void add_undecided(report::DeviceResults& device, std::string name, std::string message);
+
+// For the next two, `devices` is merged, and ends with report::no_device.
 
 /// Adds a failure if nothing was judged, for each device of the run that has no results, and for each slow
 /// card.
-void add_closing_cases(std::vector<report::DeviceResults>& devices);
+void apply_gates(std::vector<report::DeviceResults>& devices);
 
 /// Adds a failure for whatever is slower, missing or newly wrong, or one if the baseline is refused.
 std::optional<report::Comparison> hold_to_baseline(std::vector<report::DeviceResults>& devices,

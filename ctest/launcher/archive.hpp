@@ -1,4 +1,4 @@
-// Which run a results folder shows, and where the others' files are.
+// The archive of runs in a results folder: which run the folder shows, and where the others' files are.
 #pragma once
 
 #include <filesystem>
@@ -12,12 +12,12 @@ namespace assay::launcher {
 /// ends in `.kept`, so that a CI job that collects **/*.xml finds only the owner's.
 ///
 /// An object holds the folder's lock, so the owner cannot change while it lives.
-class Shelf {
+class RunArchive {
  public:
-  explicit Shelf(std::filesystem::path root);
-  Shelf(const Shelf&) = delete;
-  Shelf& operator=(const Shelf&) = delete;
-  ~Shelf();
+  explicit RunArchive(std::filesystem::path root);
+  RunArchive(const RunArchive&) = delete;
+  RunArchive& operator=(const RunArchive&) = delete;
+  ~RunArchive();
 
   static std::filesystem::path place_of(const std::filesystem::path& root, const std::string& run);
 

@@ -1,4 +1,4 @@
-#include "ctest/launcher/closing.hpp"
+#include "ctest/launcher/gates.hpp"
 
 #include "ctest/report/baseline.hpp"
 #include "ctest/report/peers.hpp"
@@ -13,15 +13,18 @@ void check_baseline(const Baseline& baseline) {
   if (!baseline.results.empty()) report::read_baseline(baseline.results);
 }
 
-void add_closing_cases(std::vector<DeviceResults>& devices) {
+void add_undecided(DeviceResults& device, std::string name, std::string message) {
+  device.cases.push_back({"Assay", std::move(name), Status::failed, std::move(message)});
+  device.cases.back().properties.add(property::undecided, "1");
+}
+
+void apply_gates(std::vector<DeviceResults>& devices) {
   const report::Fleet fleet(devices);
   const auto add = [&](const std::string& device, report::CaseResult result) {
     std::ranges::find(devices, device, &DeviceResults::device)->cases.push_back(std::move(result));
   };
   const auto add_unjudged = [&](const std::string& device, const std::string& cause) {
-    report::CaseResult result{"Assay", "JudgedSomething", Status::failed, cause};
-    result.properties.add(property::undecided, "1");
-    add(device, std::move(result));
+    add_undecided(*std::ranges::find(devices, device, &DeviceResults::device), "JudgedSomething", cause);
   };
   for (report::CaseResult& failure : report::as_failures(fleet.gaps()))
     add(report::no_device, std::move(failure));

@@ -1,0 +1,90 @@
+#include "ctest/launcher/scheduler.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+#include <map>
+#include <span>
+#include <thread>
+
+#include "ctest/launcher/child.hpp"
+#include "ctest/launcher/device_test.hpp"
+
+namespace assay::launcher {
+namespace {
+
+/// Starts a launcher of its own for the test, as CTest would, so that the scheduler can give up on it.
+pid_t start_test(const ResultsFolder& folder, const PlannedTest& test) {
+  const pid_t launcher = fork();
+  if (launcher < 0) throw std::system_error(errno, std::generic_category(), "fork");
+  if (launcher > 0) return launcher;
+  try {
+    // A process that hangs in the driver cannot be killed, and must not hold our caller's pipes open.
+    if (std::freopen("/dev/null", "w", stdout) != nullptr) dup2(STDOUT_FILENO, STDERR_FILENO);
+    const RunPlan& plan = folder.plan();
+    _exit(run_device_test(folder, test.name, plan.command_of(test) + plan.side_by_side_options()));
+  } catch (const std::exception&) {
+    _exit(exit_status::failed);  // the folder now says that results were lost
+  }
+}
+
+/// Returns false if the time ran out.
+bool run_side_by_side(const ResultsFolder& folder, std::span<const PlannedTest> tests,
+                      std::chrono::steady_clock::time_point start, std::chrono::seconds limit) {
+  const auto has_time = [&] { return std::chrono::steady_clock::now() < start + limit; };
+  std::map<pid_t, TestName> running;
+  for (const PlannedTest& test : tests) running.emplace(start_test(folder, test), test.name);
+  while (!running.empty() && has_time()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    std::erase_if(running, [&](const auto& one) {
+      if (interrupted()) kill(one.first, SIGTERM);
+      int status = 0;
+      if (waitpid(one.first, &status, WNOHANG) != one.first) return false;
+      if (WIFSIGNALED(status)) folder.salvage({one.second}, "its launcher was killed");
+      return true;
+    });
+  }
+  for (const auto& [launcher, test] : running) {
+    kill(launcher, SIGKILL);
+    waitpid(launcher, nullptr, 0);
+    folder.salvage({test}, fmt::format("it did not finish within {} s (see --time-limit)", limit.count()));
+  }
+  return has_time();
+}
+
+}  // namespace
+
+report::Summary run_tests(const ResultsFolder& folder, const Schedule& schedule) {
+  const RunPlan& plan = folder.plan();
+  if (schedule.output == Schedule::Output::logged)
+    std::cout.setstate(std::ios::badbit);  // a test echoes there
+  const auto holds_all_devices = [](const PlannedTest& test) {
+    return test.name.device == report::no_device;
+  };
+  for (auto next = plan.tests.begin(); next != plan.tests.end() && !interrupted();) {
+    const auto first = next++;
+    if (!schedule.time_limit) {
+      run_device_test(folder, first->name, plan.command_of(*first),
+                      schedule.output == Schedule::Output::terminal);
+      continue;
+    }
+    if (!holds_all_devices(*first)) next = std::find_if(next, plan.tests.end(), holds_all_devices);
+    if (!run_side_by_side(folder, {first, next}, schedule.start, *schedule.time_limit)) break;
+  }
+  return folder.finish();
+}
+
+int run_without_ctest(RunPlanner& planner, const Schedule& schedule) {
+  planner.plan.needs_every_test = true;
+  if (const auto failure = try_to_claim(planner.plan)) return print_verdict(*failure);
+  planner.add_tests("suite");
+  const ResultsFolder folder(planner.plan);
+  if (const auto refusal = folder.begin()) return print_verdict(*refusal, refusal_status(planner.plan));
+  return print_verdict(run_tests(folder, schedule));
+}
+
+}  // namespace assay::launcher

@@ -1,0 +1,15 @@
+// The settings that several card checks take.
+#pragma once
+
+#include "common/settings.hpp"
+
+namespace assay::check_option {
+
+inline constexpr Setting shared{"shared", "", "Only warn if another process is using a card"};
+inline constexpr Setting link{
+    "link", "GENxWIDTH",
+    "The PCIe link that this host gives each card, such as 4x8 (default: the card's best)", true};
+inline constexpr Setting floors{"floors", "FILE",
+                                "Adds to the table of the rates that each model reaches; repeatable", true};
+
+}  // namespace assay::check_option
