@@ -2,7 +2,7 @@
 #
 # It carries the host libraries. It does not carry CUDA's: those are what a node is tested for. They come from
 # LD_LIBRARY_PATH, else from where this build found them, else from the system.
-set(assay_programs assay assay-health assay-report assay-launch)
+set(assay_programs assay assay-cluster assay-health assay-report assay-launch)
 add_dependencies(assay-product ${assay_programs})
 set(assay_runpath "$ORIGIN/../lib/assay")
 if(ASSAY_HAS_CUDA)

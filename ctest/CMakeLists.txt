@@ -30,6 +30,8 @@ target_link_libraries(assay-health PRIVATE assay_launcher)
 target_compile_definitions(assay-health PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 assay_compile_options(assay-health)
 
+add_subdirectory(cluster)
+
 assay_optimise_lightly(assay_report assay_launcher assay-launch assay-health)
 # CLI11 takes long to optimise, and runs once.
 set_source_files_properties(report/main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -7,7 +7,6 @@
 //   announce                                     prints the verdicts, after CTest's last test
 //   validate TREE PROGRAMS ARGUMENTS...          assay-validate
 //   suite|quiet-suite COMMAND... -- OPTIONS...   runs a suite without CTest
-//   check PROGRAM                                checks the settings, and runs nothing
 #include <fmt/format.h>
 
 #include "ctest/launcher/announce.hpp"
@@ -65,8 +64,6 @@ int run_command(const std::string& command, const Strings& words) {
   if (command == "announce") return announce_all() ? exit_status::passed : exit_status::failed;
   if (command == "discover") {
     fmt::print("{}", discover({words.at(0), words.at(1), words.at(2), words.at(3)}));
-  } else if (command == "check") {
-    check_settings(words.at(0));
   } else if (std::ranges::count(Strings{"new-run", "begin", "finish", "run", "probe"}, command) > 0) {
     return run_ctest_step(command, ResultsFolder(decode_plan(words.at(0))), words_from(words, 1));
   } else {

@@ -29,7 +29,7 @@ target_compile_definitions(assay-self PRIVATE
   ASSAY_NVCC="${CMAKE_CUDA_COMPILER}")
 target_precompile_headers(assay-self PRIVATE <filesystem> <fstream> <gmock/gmock.h>)
 assay_unite(assay-self)
-add_dependencies(assay-self assay assay-fake assay_own_main assay-health assay-launch assay-report)
+add_dependencies(assay-self assay assay-fake assay_own_main assay-cluster assay-health assay-launch assay-report)
 
 # Where each layer of fixtures/ looks for headers, for layers_test.cpp.
 foreach(layer IN ITEMS cases inputs device run record checks links stress suite)

@@ -6,8 +6,7 @@ cmake_policy(VERSION 3.25)
 # A GoogleTest test gets it if its Suite.Name matches a pattern of the first list, and none of the second.
 set(assay_slow_tests
   "^(Acceptance|BaselineRun|CeilingsInARun|Ctest|CtestInstalled|Floors|Health|Largest|Links|MixedFormats)\\."
-  "^(OrthogonalPrecision/.|OtherCards|Ownership|Package|PeersRun|Reach|RunHistory|RunSettings|ScanRounds)\\."
-  "^(Slurm|SlurmDrain|State|Stress|SuspectPage)\\."
+  "^(OrthogonalPrecision/.|OtherCards|PeersRun|Reach|ScanRounds|State|Stress|SuspectPage)\\."
   ACaseThatEndsTheProcess AHeadlineWorkload BaselinesAndPeers BeyondAGridsLimit BitOfEveryUnit EachFaultFailsItsCheck
   EveryVariantMeets OnlyWithWhatItDeclares)
 set(assay_samples_of_slow_suites
@@ -38,7 +37,7 @@ function(assay_add_self_test suite test slow)
   elseif(name MATCHES "^self\\.stress\\.|BurnIn|burn_in")
     # A burn-in keeps a thread busy for each made-up card, and has little time for each load.
     set_tests_properties("${name}" PROPERTIES PROCESSORS 2 COST 200)
-  elseif(name MATCHES "^self\\.(largest|survival|ownership)\\.")
+  elseif(name MATCHES "^self\\.(largest|survival|ownership|stored_results)\\.")
     set_tests_properties("${name}" PROPERTIES COST 100)
   endif()
 endfunction()
