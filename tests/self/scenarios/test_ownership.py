@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import attempt, looks_green, read, results, run, run_failing, write
 
-pytestmark = pytest.mark.usefixtures("small_machine")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_machine")]
 RUNNERS = ("assay-validate", '"$CTEST"')
 WRONG_CASE = "Gemm.Matches/vendor_s_NN_m2_n2_k2_b2"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import SOURCE, attempt, looks_green, read, results, run, run_failing
 
-pytestmark = pytest.mark.usefixtures("small_machine")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("small_machine")]
 RUNNERS = ("assay-validate", '"$CTEST" --no-tests=error')
 
 
