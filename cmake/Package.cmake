@@ -30,10 +30,10 @@ if(ASSAY_WITH_SUITE)
                assay_checks assay_links assay_stress assay_suite assay_fixtures assay_routines assay_host assay_no_gpu
                assay_own_main)
   assay_install_headers(
-    fixtures/suite/suite.hpp fixtures/run/problem.hpp fixtures/cases/shape.hpp fixtures/inputs/*.hpp
+    fixtures/suite/suite.hpp fixtures/run/problem.hpp fixtures/cases/point.hpp fixtures/cases/shape.hpp fixtures/inputs/*.hpp
     common/finding.hpp common/region.hpp common/scalar.hpp
     reference/product.hpp reference/mixed_product.hpp reference/residual.hpp reference/orthogonal.hpp
-    reference/spectrum.hpp reference/elementwise.hpp reference/stored.hpp tests/support/*.hpp)
+    reference/spectrum.hpp reference/elementwise.hpp reference/elements.hpp reference/stored.hpp tests/support/*.hpp)
   install(FILES cmake/AddSuite.cmake cmake/Dependencies.cmake DESTINATION ${assay_package_dir})
   if(ASSAY_HAS_CUDA)
     assay_export(suite_cuda assay_cuda assay_gpu assay_gpu_scan assay_vendor)

@@ -13,7 +13,7 @@
 
 namespace assay {
 
-/// The result of one check on one matrix. The views refer to string literals.
+/// The result of one check on one matrix, or on a whole result. The views refer to string literals.
 struct Finding {
   std::string_view check;
   double ratio = 0;  ///< the error over what rounding explains
@@ -25,6 +25,7 @@ struct Finding {
   std::complex<double> got{};
   std::complex<double> wanted{};
   std::string_view hint{};
+  std::vector<Index> element{};  ///< of a tensor, in place of row and col
 
   /// Written so that a NaN fails.
   [[nodiscard]] bool passed() const { return ratio <= limit; }

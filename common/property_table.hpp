@@ -119,6 +119,7 @@ struct Property {
   ROW(together_gbytes_per_s, test_case, real,    "GB/s",    more) \
   ROW(nvlinks_up,            test_case, integer, "",        more) \
   ROW(nvlink_errors,         test_case, integer, "",        less) \
+  ROW(sizes,                 test_case, text,    "",        neither) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \

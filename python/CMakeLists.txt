@@ -1,9 +1,7 @@
 # The compiled part of the Python package: the target assay-python and the install component `python`. Neither is part
 # of a plain build, and neither needs Python.
-assay_layer(assay_python OBJECT python/native native/arguments.cpp native/interface.cpp)
+assay_layer(assay_python OBJECT python/native native/interface.cpp)
 target_link_libraries(assay_python PUBLIC assay_fixtures PRIVATE fmt::fmt)
-# It runs once for a case, and has many instances of each template.
-set_source_files_properties(native/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_target_properties(assay_python PROPERTIES EXCLUDE_FROM_ALL ON)
 
 add_custom_target(assay-python)

@@ -8,7 +8,7 @@ namespace {
 
 NumberFormat described(scan::Format format) {
   return {.kind = NumberFormat::Kind::floating,
-          .bytes = format.bits() / 8,
+          .bits = format.bits(),
           .exponent_bits = format.exponent_bits,
           .fraction_bits = format.fraction_bits};
 }

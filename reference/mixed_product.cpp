@@ -25,7 +25,7 @@ const std::vector<double>& values_of(const NumberFormat& format) {
   const std::scoped_lock lock(mutex);
   std::vector<double>& values = tables[format.name];
   const int spare = format.is_floating() ? detail::spare_bits(format) : 0;
-  for (std::size_t code = values.size(); code < std::size_t{1} << (8 * format.bytes - spare); ++code)
+  for (std::size_t code = values.size(); code < std::size_t{1} << (format.bits - spare); ++code)
     values.push_back(assay::value_of(format, static_cast<std::uint32_t>(code << spare)));
   return values;
 }
@@ -36,7 +36,7 @@ Factor factor_of(const CodedMatrix<const std::byte>& x, Op op) {
                   for (Index row = begin; row < end; ++row) to[row - begin] = x.get(row, col);
                 }};
   const int spare = x.format.is_floating() ? detail::spare_bits(x.format) : 0;
-  if (8 * x.format.bytes - spare > most_table_bits) return factor;
+  if (x.format.bits - spare > most_table_bits) return factor;
   with_word_of(x.format, [&]<class Bits>(Bits /*word*/) {
     factor.read = [x, spare, values = values_of(x.format).data()](Index col, Index begin, Index end,
                                                                   double* to) {
@@ -53,7 +53,7 @@ ExactSums sums_of(const MixedProduct& product, std::optional<Index> doubted_colu
   Index& width = product.op_b == Op::none ? part.cols : part.rows;
   const Index first = std::max<Index>(0, std::min(doubted_column.value_or(0), width - doubted_width));
   if (doubted_column) width = std::min(doubted_width, width);
-  part.data += first * (product.op_b == Op::none ? part.ld : 1) * part.format.bytes;
+  part.data += first * (product.op_b == Op::none ? part.ld : 1) * part.format.bytes();
   const Factor a = factor_of(product.a, product.op_a);
   const Factor b = factor_of(part, product.op_b);
   // `host` sums in single precision, so it shares no code with this.
@@ -77,7 +77,7 @@ double accumulation_limit(const NumberFormat& input, Index k, Terms terms, bool 
   };
   const auto count = static_cast<double>(k);
   const double in_fp32 = of_sum(count, 1);
-  if (!input.is_floating() || input.bytes > 1) return in_fp32;
+  if (!input.is_floating() || input.bytes() > 1) return in_fp32;
 
   constexpr double fp8_roundoff = 0x1p10;  // 2^-14, over FP32's
   constexpr double longest_run = 256;      // of terms between two additions in FP32

@@ -23,10 +23,11 @@ KnownIssue lost_column(KnownIssue issue, const char* cases, const char* check, d
 /// 2 it is twice the order. The offset is for the worst of millions of small matrices.
 /// Where kernels/vendor/routes.cpp takes another SVD than gesvdj, nothing is excused.
 template <Precision P>
-double drift_growth(const Shape& shape) {
-  if (P == Precision::d && std::min(shape.m, shape.n) >= vendor::least_polar_svd_order) return 0;
-  const double order = std::sqrt(static_cast<double>(shape.m) * static_cast<double>(shape.n));
-  return (order + 4) / (shape.inputs == edge::well ? 4 : 1);
+double drift_growth(const Point& point) {
+  if (P == Precision::d && std::min(point.sizes[0], point.sizes[1]) >= vendor::least_polar_svd_order)
+    return 0;
+  const double order = std::sqrt(static_cast<double>(point.sizes[0]) * static_cast<double>(point.sizes[1]));
+  return (order + 4) / (point.inputs == edge::well ? 4 : 1);
 }
 
 template <Precision P>

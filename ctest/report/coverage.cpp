@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "common/text.hpp"
+
 namespace assay::report {
 namespace {
 
 std::optional<std::string> outline_of(const Properties& properties) {
-  std::set<double> sizes;
-  for (const Property* size : {&property::m, &property::n, &property::k}) {
-    if (const auto value = properties.number(*size)) sizes.insert(*value);
-  }
+  std::set<std::string> sizes;
+  for (const std::string& size : split(properties.text(property::sizes).value_or(""), " "))
+    sizes.insert(size.substr(size.find('=') + 1));
   if (properties.has(property::empty)) return "empty";
   return sizes.size() > 1 ? std::optional("rectangular") : std::nullopt;
 }

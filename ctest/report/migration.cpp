@@ -41,8 +41,8 @@ void migrate_routine(CaseResult& result) {
   constexpr std::string_view test = "Matches/";
   constexpr std::array<std::string_view, 4> layouts{"padded", "offset", "pointers", "scattered"};
   Properties& properties = result.properties;
-  const bool has_sizes =
-      properties.has(property::m) || properties.has(property::n) || properties.has(property::k);
+  const bool has_sizes = properties.has(property::sizes) || properties.has(property::m) ||
+                         properties.has(property::n) || properties.has(property::k);
   if (has_sizes || !result.name.starts_with(test)) return;
 
   NameWords words(std::string_view(result.name).substr(test.size()));
@@ -60,6 +60,17 @@ void migrate_routine(CaseResult& result) {
   if (is_count(words.next(), "b")) properties.add(property::batch, words.take().substr(1));
   if (std::ranges::count(layouts, words.next()) > 0) properties.add(property::layout, words.take());
   if (!words.rest().empty()) properties.add(property::inputs, std::string(words.rest()));
+}
+
+/// Before a routine named its axes, they were m, n and k.
+void migrate_sizes(Properties& properties) {
+  if (!properties.has(property::implementation)) return;
+  std::string sizes;
+  for (const Property* size : {&property::m, &property::n, &property::k}) {
+    if (const auto value = properties.text(*size))
+      sizes.append(" ").append(size->name).append("=").append(*value);
+  }
+  if (!sizes.empty()) properties.add(property::sizes, sizes.substr(1));
 }
 
 /// The burn-in ran all devices in one process. In GoogleTest's XML its suites are such as "gpu0/Stress", and
@@ -88,6 +99,7 @@ void migrate_known_issue(CaseResult& result) {
 void migrate(DeviceResults& results) {
   for (CaseResult& result : results.cases) {
     migrate_routine(result);
+    migrate_sizes(result.properties);
     migrate_known_issue(result);
     migrate_burn_in(result, results.device);
   }

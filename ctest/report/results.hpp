@@ -19,12 +19,10 @@ std::optional<double> parse_number(std::string_view text);
 
 /// The properties that tell one case of a routine from another. Cases that differ only in `implementation`
 /// solve the same problem.
-inline constexpr std::array identifying_properties{&property::routine,   &property::implementation,
-                                                   &property::precision, &property::variant,
-                                                   &property::m,         &property::n,
-                                                   &property::k,         &property::batch,
-                                                   &property::layout,    &property::inputs,
-                                                   &property::output,    &property::arithmetic};
+inline constexpr std::array identifying_properties{
+    &property::routine, &property::implementation, &property::precision, &property::variant,
+    &property::sizes,   &property::batch,          &property::layout,    &property::inputs,
+    &property::output,  &property::arithmetic};
 
 /// Whether the table declares this property as a time series.
 bool is_series(std::string_view name);

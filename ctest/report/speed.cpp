@@ -9,6 +9,8 @@
 
 #include "ctest/report/escape.hpp"
 
+#include "common/text.hpp"
+
 namespace assay::report {
 namespace {
 
@@ -94,9 +96,8 @@ std::string label_of(const Properties& properties) {
   add(property::precision);
   add(property::output);
   add(property::variant);
-  add(property::m, "m");
-  add(property::n, "n");
-  add(property::k, "k");
+  for (const std::string& size : split(properties.text(property::sizes).value_or(""), " "))
+    words.push_back(replace_all(size, "=", ""));
   add(property::batch, "b");
   add(property::layout);
   add(property::inputs);

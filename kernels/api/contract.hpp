@@ -4,6 +4,10 @@
 //                                       {.multiples = {128, 128, 16}, .row_major = true}, prepare);
 #pragma once
 
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "kernels/api/formats.hpp"
 
 namespace assay {
@@ -11,19 +15,26 @@ namespace assay {
 /// The format to which a single-precision matmul may round its operands. It still sums in about FP32.
 enum class Arithmetic : std::uint8_t { full, tf32, bf16 };
 
-/// For a reduced one.
+/// The format of a reduced arithmetic, such as TF32.
 constexpr NumberFormat format_of(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::tf32 ? format_of<Tf32>() : format_of<Bf16>();
 }
 
 struct Contract {
-  /// Of the routine's sizes, by the letters in its case names.
+  /// A multiple for each axis of the routine: `{.m = 128}`, or for any other name `{.named = {{"cols", 8}}}`.
   struct Multiples {
     Index m = 1;
     Index n = 1;
     Index k = 1;
+    std::vector<std::pair<std::string, Index>> named{};
 
-    bool operator==(const Multiples&) const = default;
+    /// Each multiple that is not 1, with the name of its axis.
+    [[nodiscard]] std::vector<std::pair<std::string, Index>> all() const {
+      std::vector<std::pair<std::string, Index>> found = named;
+      found.insert(found.end(), {{"m", m}, {"n", n}, {"k", k}});
+      std::erase_if(found, [](const auto& one) { return one.second == 1; });
+      return found;
+    }
   };
 
   /// The tier's shapes are rounded up to these.

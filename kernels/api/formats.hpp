@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string>
+#include <string_view>
 
 #include "kernels/api/batch.hpp"
 
@@ -42,13 +44,14 @@ struct NumberFormat {
 
   const char* name = "";
   Kind kind = Kind::other;
-  int bytes = 1;
+  int bits = 8;
   std::uint64_t poison = 0xa5;  ///< a NaN if the format has one; a signalling one if it has those
   const char* numpy = "";       ///< the NumPy type that holds it exactly, without the byte order
   int exponent_bits = 0;
   int fraction_bits = 0;
   bool has_infinity = true;  ///< without, the top exponent holds numbers too
 
+  [[nodiscard]] ASSAY_HOST_DEVICE constexpr int bytes() const { return (bits + 7) / 8; }
   [[nodiscard]] ASSAY_HOST_DEVICE constexpr bool is_floating() const { return kind == Kind::floating; }
   [[nodiscard]] ASSAY_HOST_DEVICE constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
 
@@ -69,36 +72,56 @@ ASSAY_HOST_DEVICE constexpr NumberFormat format_of() {
   constexpr Kind floating = Kind::floating;
   constexpr std::uint64_t wide_poison = 0xfff5a5a5a5a5a5a5;
   if constexpr (std::is_same_v<R, double>) {
-    return {"f64", floating, 8, wide_poison, "f8", 11, 52};
+    return {"f64", floating, 64, wide_poison, "f8", 11, 52};
   } else if constexpr (std::is_same_v<R, float>) {
-    return {"f32", floating, 4, 0xffa5a5a5, "f4", 8, 23};
+    return {"f32", floating, 32, 0xffa5a5a5, "f4", 8, 23};
   } else if constexpr (std::is_same_v<R, Tf32>) {
-    return {"tf32", floating, 4, 0xffa5a5a5, "f4", 8, 10};
+    return {"tf32", floating, 32, 0xffa5a5a5, "f4", 8, 10};
   } else if constexpr (std::is_same_v<R, F16>) {
-    return {"f16", floating, 2, 0xfda5, "f2", 5, 10};
+    return {"f16", floating, 16, 0xfda5, "f2", 5, 10};
   } else if constexpr (std::is_same_v<R, Bf16>) {
-    return {"bf16", floating, 2, 0xffa5, "f4", 8, 7};
+    return {"bf16", floating, 16, 0xffa5, "f4", 8, 7};
   } else if constexpr (std::is_same_v<R, E4m3>) {
-    return {"e4m3", floating, 1, 0xff, "f4", 4, 3, false};
+    return {"e4m3", floating, 8, 0xff, "f4", 4, 3, false};
   } else if constexpr (std::is_same_v<R, E5m2>) {
-    return {"e5m2", floating, 1, 0xfd, "f4", 5, 2};
+    return {"e5m2", floating, 8, 0xfd, "f4", 5, 2};
   } else if constexpr (std::is_same_v<R, I8>) {
-    return {"i8", Kind::quantised, 1, 0xa5, "i1"};
+    return {"i8", Kind::quantised, 8, 0xa5, "i1"};
   } else {
     constexpr Kind kind = std::is_integral_v<R> ? Kind::integer : Kind::other;
-    if constexpr (sizeof(R) % 8 == 0) return {"i64", kind, 8, wide_poison, "i8"};
-    if constexpr (sizeof(R) % 4 == 0) return {"i32", kind, 4, 0xffa5a5a5, "i4"};
-    if constexpr (sizeof(R) % 2 == 0) return {"i16", kind, 2, 0xffa5, "i2"};
-    return {"i8", kind, 1, 0xa5, "i1"};
+    if constexpr (sizeof(R) % 8 == 0) return {"i64", kind, 64, wide_poison, "i8"};
+    if constexpr (sizeof(R) % 4 == 0) return {"i32", kind, 32, 0xffa5a5a5, "i4"};
+    if constexpr (sizeof(R) % 2 == 0) return {"i16", kind, 16, 0xffa5, "i2"};
+    return {"i8", kind, 8, 0xa5, "i1"};
   }
 }
+
+/// The number formats of a case's operands, which its name gives as its precision: "d" or "bf16_f32".
+struct CaseFormats {
+  std::string_view input;
+  std::string_view output{};  ///< empty if the name does not give it
+
+  [[nodiscard]] std::string name() const {
+    return output.empty() ? std::string(input) : std::string(input).append("_").append(output);
+  }
+};
+
+/// For each type in a list of precisions. The four types of BLAS go by their letters.
+template <class T>
+inline constexpr CaseFormats case_formats{[] {
+  if constexpr (std::is_floating_point_v<Real<T>>) {
+    return by_precision<T>("s", "d", "c", "z");
+  } else {
+    return format_of<T>().name;
+  }
+}()};
 
 /// Calls `use` with an unsigned integer of the format's size.
 template <class Use>
 void with_word_of(const NumberFormat& format, const Use& use) {
-  if (format.bytes == 8) return use(std::uint64_t{});
-  if (format.bytes == 4) return use(std::uint32_t{});
-  return format.bytes == 2 ? use(std::uint16_t{}) : use(std::uint8_t{});
+  if (format.bytes() == 8) return use(std::uint64_t{});
+  if (format.bytes() == 4) return use(std::uint32_t{});
+  return format.bytes() == 2 ? use(std::uint16_t{}) : use(std::uint8_t{});
 }
 
 namespace detail {
@@ -113,14 +136,14 @@ ASSAY_HOST_DEVICE inline double power_of_two(int exponent) {
 
 /// The bits that lie unused below the fraction.
 ASSAY_HOST_DEVICE constexpr int spare_bits(const NumberFormat& format) {
-  return 8 * format.bytes - 1 - format.exponent_bits - format.fraction_bits;
+  return format.bits - 1 - format.exponent_bits - format.fraction_bits;
 }
 
 }  // namespace detail
 
 /// For a format of up to 4 bytes. It is exact.
 ASSAY_HOST_DEVICE inline double value_of(const NumberFormat& format, std::uint32_t bits) {
-  const std::uint32_t sign = 1U << (8 * format.bytes - 1);
+  const std::uint32_t sign = 1U << (format.bits - 1);
   if (!format.is_floating()) return static_cast<double>(bits & (sign - 1)) - static_cast<double>(bits & sign);
   const std::uint32_t magnitude = (bits & (sign - 1)) >> detail::spare_bits(format);
   const std::uint32_t hidden = 1U << format.fraction_bits;
@@ -136,7 +159,7 @@ ASSAY_HOST_DEVICE inline double value_of(const NumberFormat& format, std::uint32
 /// The bits of the nearest number, and at a tie of the even one, in a format of up to 4 bytes. Beyond the
 /// range that is an infinity, or a NaN in a format without one. A whole number wraps.
 ASSAY_HOST_DEVICE inline std::uint32_t round_to(const NumberFormat& format, double value) {
-  const std::uint32_t sign = 1U << (8 * format.bytes - 1);
+  const std::uint32_t sign = 1U << (format.bits - 1);
   if (!format.is_floating()) return static_cast<std::uint32_t>(llrint(value)) & (2 * sign - 1);
   std::uint64_t wide = 0;
   memcpy(&wide, &value, sizeof(wide));
@@ -191,8 +214,8 @@ struct CodedMatrix {
 
   [[nodiscard]] double get(Index row, Index col) const {
     const Index place = row + col * ld;
-    if (format.bytes == 1) return value_of(format, reinterpret_cast<const std::uint8_t*>(data)[place]);
-    if (format.bytes == 2) return value_of(format, reinterpret_cast<const std::uint16_t*>(data)[place]);
+    if (format.bytes() == 1) return value_of(format, reinterpret_cast<const std::uint8_t*>(data)[place]);
+    if (format.bytes() == 2) return value_of(format, reinterpret_cast<const std::uint16_t*>(data)[place]);
     std::uint32_t bits = 0;
     std::memcpy(&bits, data + 4 * place, 4);
     return value_of(format, bits);
@@ -201,9 +224,9 @@ struct CodedMatrix {
   void set(Index row, Index col, double value) const {
     const Index place = row + col * ld;
     const std::uint32_t bits = round_to(format, value);
-    if (format.bytes == 1) reinterpret_cast<std::uint8_t*>(data)[place] = static_cast<std::uint8_t>(bits);
-    if (format.bytes == 2) reinterpret_cast<std::uint16_t*>(data)[place] = static_cast<std::uint16_t>(bits);
-    if (format.bytes == 4) std::memcpy(data + 4 * place, &bits, 4);
+    if (format.bytes() == 1) reinterpret_cast<std::uint8_t*>(data)[place] = static_cast<std::uint8_t>(bits);
+    if (format.bytes() == 2) reinterpret_cast<std::uint16_t*>(data)[place] = static_cast<std::uint16_t>(bits);
+    if (format.bytes() == 4) std::memcpy(data + 4 * place, &bits, 4);
   }
 };
 

@@ -17,6 +17,9 @@ struct Formats {
   using Scalar = std::conditional_t<std::is_integral_v<Out>, Out, float>;
 };
 
+template <class In, class Out>
+inline constexpr CaseFormats case_formats<Formats<In, Out>>{format_of<In>().name, format_of<Out>().name};
+
 /// Each input format, with each output format that cuBLASLt has for both C and D.
 inline constexpr Precisions<Formats<Tf32, float>, Formats<F16, float>, Formats<F16, F16>,
                             Formats<Bf16, float>, Formats<Bf16, Bf16>, Formats<E4m3, float>,
@@ -55,7 +58,7 @@ struct CodedBatch {
 
   CodedMatrix<Byte> operator[](Index i) const {
     CodedMatrix<Byte> matrix = first;
-    matrix.data += i * stride * first.format.bytes;
+    matrix.data += i * stride * first.format.bytes();
     return matrix;
   }
 };

@@ -11,8 +11,8 @@ std::deque<Implementation>& implementations() {
   return all;
 }
 
-std::map<std::string, std::string (*)()>& libraries() {
-  static std::map<std::string, std::string (*)()> all;
+std::map<std::string, std::function<std::string()>>& libraries() {
+  static std::map<std::string, std::function<std::string()>> all;
   return all;
 }
 
@@ -34,8 +34,8 @@ std::vector<const Implementation*> implementations_of(std::type_index arguments)
   return found;
 }
 
-bool declare_library(const char* name, std::string (*version)()) noexcept {
-  libraries()[name] = version;
+bool declare_library(const char* name, std::function<std::string()> version) noexcept {
+  libraries()[name] = std::move(version);
   return true;
 }
 

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -20,6 +21,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/api/arguments.hpp"
 #include "kernels/api/contract.hpp"
 #include "kernels/api/types.hpp"
 
@@ -83,42 +85,41 @@ class Context {
 };
 
 /// When an implementation has cases.
-enum class Occasion : std::uint8_t {
+enum class CasePolicy : std::uint8_t {
   always,
   full_tier,
   same_arithmetic,  ///< beside another that declares the same reduced arithmetic
+  burn_in_only,     ///< never: it is right only on the inputs of a load that names it
 };
 
 /// One routine in one precision.
 struct Implementation {
   std::string name;  ///< letters and digits
   Memory memory;
-  std::type_index arguments;  ///< the argument struct, such as PotrfArgs<double>
-  std::function<Launch(const std::any&, Context&)> prepare;
-  bool burn_in_only = false;  ///< it is right only on the inputs of a load that names it, and has no cases
+  std::string routine;
+  std::string precision;  ///< as in a case's name
+  std::function<Launch(const Arguments&, Context&)> prepare;
   Contract contract{};
-  Occasion occasion = Occasion::always;
+  CasePolicy policy = CasePolicy::always;
+  /// In place of `routine` and `precision`, it may name the argument struct that they have.
+  std::optional<std::type_index> arguments{};
 };
 
 template <class Args, class Prepare>
 Implementation make_implementation(std::string name, Memory memory, Prepare prepare,
-                                   const Contract& contract = {}) {
-  return {std::move(name),
-          memory,
-          typeid(Args),
-          [prepare](const std::any& args, Context& context) -> Launch {
-            return prepare(std::any_cast<const Args&>(args), context);
-          },
-          false,
-          contract};
+                                   const Contract& contract = {}, CasePolicy policy = CasePolicy::always) {
+  const auto unpack = [prepare](const Arguments& args, Context& context) -> Launch {
+    return prepare(std::any_cast<const Args&>(args.typed), context);
+  };
+  return {std::move(name), memory, "", "", unpack, contract, policy, typeid(Args)};
 }
 
 void add_implementation(Implementation implementation);
 
-/// In registration order.
+/// In the order of registration.
 std::vector<const Implementation*> all_implementations();
 
-/// The implementations that take this argument struct, in registration order.
+/// Those that were registered by this argument struct.
 std::vector<const Implementation*> implementations_of(std::type_index arguments);
 
 /// Registers `prepare(const Args<T>&, Context&)`, which is not timed and returns the launch, for each T. The
@@ -137,9 +138,22 @@ bool implement(const char* name, Memory memory, Precisions<T...> precisions, Pre
   return implement<Args>(name, memory, precisions, Contract{}, prepare);
 }
 
+/// The same for a routine by its name, with `prepare` as `[]<class T>(const Arguments&, Context&)`.
+template <class... T, class Prepare>
+bool implement(const char* routine, const char* name, Memory memory, Precisions<T...> /*precisions*/,
+               Prepare prepare, const Contract& contract = {}) noexcept {
+  (add_implementation({name, memory, routine, case_formats<T>.name(),
+                       [prepare](const Arguments& args, Context& context) -> Launch {
+                         return prepare.template operator()<T>(args, context);
+                       },
+                       contract}),
+   ...);
+  return true;
+}
+
 /// Registers a library that implementations rest on. Its version is recorded in each result file as
 /// `<name>_version`, and known issues are matched against it.
-bool declare_library(const char* name, std::string (*version)()) noexcept;
+bool declare_library(const char* name, std::function<std::string()> version) noexcept;
 
 /// Name to version.
 std::map<std::string, std::string> library_versions();

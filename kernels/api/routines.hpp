@@ -1,4 +1,4 @@
-// One argument struct per routine. Its type is the key under which implementations register.
+// One argument struct per routine. An implementation registers by that type, or by the routine's name.
 //
 // Every pointer is in the implementation's memory space and aligned to its element. Any size may be zero.
 // Operands do not overlap. What a routine does not name (padding, the other triangle) is neither read nor

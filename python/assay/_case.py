@@ -21,7 +21,7 @@ def support_only(supported: object, what: str) -> None:
 
 
 class Arguments(types.SimpleNamespace):
-    """The members of the routine's C++ struct. An operand is a `View`, and an option is a word such as "lower"."""
+    """The case's options, scalars and operands. An operand is a `View`, and an option is a word such as "lower"."""
 
 
 def _value_of(field: _native.Field, gpu: int | None) -> object:

@@ -36,8 +36,8 @@ class Field(Structure):
         ("imaginary", c_double),
         ("data", c_void_p),
         ("dimensions", c_int64),
-        ("shape", c_int64 * 3),
-        ("strides", c_int64 * 3),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
     )
 
 
@@ -75,7 +75,9 @@ class Declaration(Structure):
         ("row_major", c_bool),
         ("zeroed_output", c_bool),
         ("arithmetic", c_uint8),
-        ("multiples", c_int64 * 3),
+        ("multiple_count", c_int64),
+        ("multiple_axes", POINTER(c_char_p)),
+        ("multiples", POINTER(c_int64)),
     )
 
 

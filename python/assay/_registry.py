@@ -20,7 +20,7 @@ class Implementation:
     name: str
     on_device: bool
     precisions: tuple[str, ...]  # empty for all
-    multiples: tuple[int, ...]  # of m, n and k
+    multiples: Mapping[str, int]  # by axis
     row_major: bool
     zeroed_output: bool
     arithmetic: str
@@ -43,15 +43,13 @@ def _precision_names(precisions: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def _multiples_of(multiples: Mapping[str, int]) -> tuple[int, ...]:
-    if not isinstance(multiples, Mapping) or not set(multiples) <= set("mnk"):
-        raise ValueError(
-            f'`multiples` gives the sizes m, n and k by name, as in {{"m": 128}}, and not as {multiples!r}'
-        )
+def _multiples_of(multiples: Mapping[str, int]) -> dict[str, int]:
+    if not isinstance(multiples, Mapping) or not all(isinstance(axis, str) for axis in multiples):
+        raise ValueError(f'`multiples` gives the axes by name, as in {{"m": 128}}, and not as {multiples!r}')
     for size, multiple in multiples.items():
         if not isinstance(multiple, int) or not 1 <= multiple <= _LARGEST_MULTIPLE:
             raise ValueError(f"the multiple of {size} is {multiple!r}; it must be from 1 to {_LARGEST_MULTIPLE}")
-    return tuple(multiples.get(size, 1) for size in "mnk")
+    return dict(multiples)
 
 
 def _checked_name(name: str) -> str:

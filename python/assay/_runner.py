@@ -69,7 +69,9 @@ class Runner:
             one.row_major,
             one.zeroed_output,
             ARITHMETICS.index(one.arithmetic),
-            one.multiples,
+            len(one.multiples),
+            (ctypes.c_char_p * len(one.multiples))(*map(_native.encoded, one.multiples)),
+            (ctypes.c_int64 * len(one.multiples))(*one.multiples.values()),
         )
         _native.check(self._library.assay_implement(declaration, number, self._callbacks))
 

@@ -12,7 +12,6 @@
 #include "common/text.hpp"
 #include "fixtures/cases/routine.hpp"
 #include "fixtures/suite/program.hpp"
-#include "python/native/arguments.hpp"
 
 namespace assay::python {
 namespace {
@@ -74,44 +73,60 @@ const Routine& routine_called(const std::string& name) {
       fmt::format("there is no routine '{}'; the routines are {}", name, fmt::join(names, ", ")));
 }
 
-std::vector<TypedRoutine> in_precisions(const Routine& routine, const std::vector<std::string>& wanted) {
-  if (wanted.empty()) return routine.typed;
-  std::vector<std::string> names(routine.typed.size());
-  std::ranges::transform(routine.typed, names.begin(), &TypedRoutine::name);
-  std::vector<TypedRoutine> found;
-  for (const std::string& name : wanted) {
-    const auto place = std::ranges::find(names, name);
-    if (place == names.end())
-      throw std::runtime_error(
-          fmt::format("{} has no precision '{}'; it has {}", routine.name, name, fmt::join(names, ", ")));
-    found.push_back(routine.typed[place - names.begin()]);
+struct FieldMaker {
+  Field operator()(std::monostate /*absent*/) const { return {}; }
+  Field operator()(bool flag) const {
+    return {.kind = Field::Kind::flag, .integer = static_cast<Index>(flag)};
   }
-  return found;
-}
+  Field operator()(Index number) const { return {.kind = Field::Kind::integer, .integer = number}; }
+  Field operator()(double number) const { return {.kind = Field::Kind::real, .real = number}; }
+  Field operator()(const std::string& word) const {
+    return {.kind = Field::Kind::word, .text = word.c_str()};
+  }
+
+  Field operator()(std::uint64_t number) const {
+    return {.kind = Field::Kind::integer, .is_signed = false, .integer = static_cast<Index>(number)};
+  }
+
+  Field operator()(std::complex<double> number) const {
+    return {.kind = Field::Kind::complex, .real = number.real(), .imaginary = number.imag()};
+  }
+
+  Field operator()(const AnyTensor& tensor) const {
+    support_only(!tensor.is_pointer_array, "strided batches: DLPack cannot describe an array of pointers");
+    return {.kind = Field::Kind::view,
+            .is_complex = tensor.is_complex,
+            .text = tensor.format.name,
+            .integer = static_cast<Index>(tensor.element_bytes),
+            .data = tensor.data,
+            .dimensions = std::ssize(tensor.extents),
+            .shape = tensor.extents.data(),
+            .strides = tensor.strides.data()};
+  }
+};
 
 void add_declared(const Declaration& declaration, Index number, const Callbacks& callbacks) {
-  const Contract contract{declaration.multiples, declaration.row_major, declaration.zeroed_output,
-                          declaration.arithmetic};
+  Contract contract{{}, declaration.row_major, declaration.zeroed_output, declaration.arithmetic};
+  for (Index i = 0; i < declaration.multiple_count; ++i)
+    contract.multiples.named.emplace_back(declaration.multiple_axes[i], declaration.multiples[i]);
   const Memory memory = declaration.on_device ? Memory::device : Memory::host;
-  for (const TypedRoutine& typed :
-       in_precisions(routine_called(declaration.routine), split(declaration.precisions, " "))) {
-    const auto prepare = [=, precision = typed.name()](const std::any& arguments, Context& context) {
-      const std::vector<Field> fields = fields_of(arguments, contract.row_major);
+  const Routine& routine = routine_called(declaration.routine);
+  std::vector<std::string> precisions = split(declaration.precisions, " ");
+  if (precisions.empty()) {
+    for (const TypedRoutine& typed : routine.typed) precisions.push_back(typed.formats.name());
+  }
+  for (const std::string& precision : precisions) {
+    const auto prepare = [=](const Arguments& arguments, Context& context) {
+      std::vector<Field> fields;
+      for (const auto& [name, value] : arguments.named)
+        fields.emplace_back(std::visit(FieldMaker(), value)).name = name.c_str();
       return prepare_in_python(callbacks,
                                {number, precision.c_str(), fields.data(), std::ssize(fields), &context,
                                 context.stream(), memory == Memory::device ? current_gpu() : 0});
     };
-    add_implementation({declaration.name, memory, typed.arguments, prepare, false, contract});
+    add_implementation({declaration.name, memory, routine.name,
+                        routine.in_precision(precision).formats.name(), prepare, contract});
   }
-}
-
-// The registry takes plain functions, so each version needs one of its own.
-constexpr std::size_t most_libraries = 8;
-std::vector<std::string> declared_versions;
-
-template <std::size_t... slot>
-constexpr auto version_readers(std::index_sequence<slot...> /*slots*/) {
-  return std::array{+[] { return std::string(declared_versions.at(slot)); }...};
 }
 
 }  // namespace
@@ -124,11 +139,7 @@ const char* assay_implement(const Declaration* declaration, assay::Index number,
 }
 
 const char* assay_declare_library(const char* name, const char* version) {
-  return message_of([&] {
-    constexpr auto readers = version_readers(std::make_index_sequence<most_libraries>());
-    assay::declare_library(name, readers.at(declared_versions.size()));
-    declared_versions.emplace_back(version);
-  });
+  return message_of([&] { assay::declare_library(name, [text = std::string(version)] { return text; }); });
 }
 
 int assay_run(const char* const* words, assay::Index count, assay::Index command_words) {

@@ -7,7 +7,7 @@
 
 namespace assay::python {
 
-/// One member of a routine's argument struct. Its texts live as long as the process.
+/// One of a case's named arguments. What it points to is valid while `prepare` runs.
 struct Field {
   enum class Kind : std::uint8_t { flag, integer, real, complex, word, view, absent };
 
@@ -21,8 +21,8 @@ struct Field {
   double imaginary = 0;
   const void* data = nullptr;
   Index dimensions = 0;
-  Index shape[3]{};
-  Index strides[3]{};  ///< in elements
+  const Index* shape = nullptr;
+  const Index* strides = nullptr;  ///< in elements
 };
 
 /// What `prepare` is called with.
@@ -59,7 +59,9 @@ struct Declaration {
   bool row_major;
   bool zeroed_output;
   Arithmetic arithmetic;
-  Contract::Multiples multiples;
+  Index multiple_count;
+  const char* const* multiple_axes;
+  const Index* multiples;
 };
 
 /// The calling thread's. with_cuda.cpp or without_cuda.cpp defines it.

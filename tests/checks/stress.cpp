@@ -3,8 +3,8 @@
 #include "fixtures/checks/state.hpp"
 #include "fixtures/stress/burn_in.hpp"
 #include "fixtures/stress/burn_in_settings.hpp"
-#include "tests/checks/load_recipes.hpp"
 #include "tests/checks/shared_options.hpp"
+#include "tests/checks/stress_data.hpp"
 #include "tests/support/edges.hpp"
 
 namespace assay {
@@ -13,37 +13,39 @@ namespace {
 stress::Loads loads() {
   using stress::RoutineLoad;
   const std::vector<std::string> libraries{"vendor", "host"};
-  const Shape product{4096, 4096, 8192};
-  const Shape small_product{512, 512, 1024};
-  const Shape whole_product{.m = 4096, .n = 4096, .k = 32768, .inputs = edge::whole_numbers};
-  const auto narrow = [&](const char* precision, stress::Recipe recipe, Index k, Index iterations_per_set) {
-    constexpr Variant tn{.op = Op::transpose};
-    return RoutineLoad{
-        "gemmex",           precision, libraries, recipe, {4096, 4096, k, 1, tn}, {512, 512, 1024, 1, tn},
-        iterations_per_set, true};
+  const Point product{{4096, 4096, 8192}};
+  const Point small_product{{512, 512, 1024}};
+  const Point whole_product{.sizes = {4096, 4096, 32768}, .inputs = edge::whole_numbers};
+  const auto narrow = [&](const char* precision, Index k, Index iterations_per_set) {
+    const std::vector<std::string> tn{"transpose", "none"};
+    return RoutineLoad{"gemmex",
+                       precision,
+                       libraries,
+                       stress::draw_gemmex,
+                       {{4096, 4096, k}, tn},
+                       {{512, 512, 1024}, tn},
+                       iterations_per_set,
+                       true};
   };
+  constexpr Index powers = Index{105} * 105 * 105 * 105;
+
   // pow comes first: it loads no library, and so starts at once.
   return {
       .of_devices =
-          {{"pow_d", RoutineLoad{"pow",
-                                 "d",
-                                 {"native", "vendor", "host"},
-                                 recipes::pow(),
-                                 {.n = Index{105} * 105 * 105 * 105, .k = 50},
-                                 {.n = 100000, .k = 50}}},
-           {"matmul_s",
-            RoutineLoad{"matmul", "s", libraries, recipes::matmul<float>(), product, small_product}},
-           {"matmul_d",
-            RoutineLoad{"matmul", "d", libraries, recipes::matmul<double>(), product, small_product}},
-           {"tensor",
-            RoutineLoad{"matmul", "s", {"tensor"}, recipes::matmul<float>(), whole_product, {}, 96}},
-           {"bf16", narrow("bf16_f32", recipes::gemmex<Bf16>(), 65536, 96)},
-           {"fp8", narrow("e4m3_f32", recipes::gemmex<E4m3>(), 131072, 128)},
-           {"fft2_z", RoutineLoad{"fft2", "z", libraries, recipes::fft2(), {16768, 2096}, {512, 512}, 64}},
+          {{"pow_d",
+            RoutineLoad{
+                "pow", "d", {"native", "vendor", "host"}, stress::draw_pow, {{powers, 50}}, {{100000, 50}}}},
+           {"matmul_s", RoutineLoad{"matmul", "s", libraries, stress::draw_matmul, product, small_product}},
+           {"matmul_d", RoutineLoad{"matmul", "d", libraries, stress::draw_matmul, product, small_product}},
+           {"tensor", RoutineLoad{"matmul", "s", {"tensor"}, stress::draw_matmul, whole_product, {}, 96}},
+           {"bf16", narrow("bf16_f32", 65536, 96)},
+           {"fp8", narrow("e4m3_f32", 131072, 128)},
+           {"fft2_z",
+            RoutineLoad{"fft2", "z", libraries, stress::draw_fft2, {{16768, 2096}}, {{512, 512}}, 64}},
            {"silicon", stress::ScanLoad{}},
            {"links", stress::LinkLoad{}},
            {"memory", stress::PatternLoad{}}},
-      .of_workers = {"pow_d", RoutineLoad{"pow", "d", {"host"}, recipes::pow(), {}, {.n = 10'000'000}}}};
+      .of_workers = {"pow_d", RoutineLoad{"pow", "d", {"host"}, stress::draw_pow, {}, {{10'000'000, 0}}}}};
 }
 
 void validate_burn_in(const Options& options) {

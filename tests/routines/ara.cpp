@@ -30,7 +30,8 @@ struct Definition {
           random, edge::scale<T>(shape)}
           .of(i);
     };
-    const auto tolerance = static_cast<T>((is_single<T> ? 1e-5 : 1e-6) * edge::scale<T>(shape));
+    const T tolerance =
+        problem.scalar("tolerance", static_cast<T>((is_single<T> ? 1e-5 : 1e-6) * edge::scale<T>(shape)));
     const auto m = problem.input<T>("M", {shape.m, shape.n}, [&](Index i, Matrix<T> whole) {
       plant_spectrum(problem.random("M").fork(i), sigma(i), sizes.corner(whole, i));
       edge::spoil(shape, i, sizes.corner(whole, i));
@@ -40,7 +41,8 @@ struct Definition {
     const auto b = problem.output<T>("B", {shape.n, largest_rank});
     const auto ranks = problem.per_matrix<int>("ranks");
 
-    problem.arguments = [=, seed = problem.random("seed").bits()](const Placed& placed) {
+    problem.arguments = [=,
+                         seed = problem.scalar("seed", problem.random("seed").bits())](const Placed& placed) {
       return Args<T>{placed.batch(m), placed.data(sizes.rows), placed.data(sizes.cols), tolerance, seed,
                      placed.batch(q), placed.batch(b),         placed.data(ranks)};
     };

@@ -54,11 +54,13 @@ struct Definition {
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const Direction direction = shape.variant.direction;
-    const Extent extent{shape.m, shape.n};
+    const Extent extent{problem.scalar("rows", shape.m), problem.scalar("cols", shape.n)};
     // Zero-mean, or one huge bin would set the scale for all the others.
     const auto in =
         problem.input("the input", extent, zero_mean_entries<T>(problem.random("in"), edge::scale<T>(shape)));
     const auto out = problem.output<ComplexOf<T>>("the spectrum", extent);
+    problem.pass_as("in", in);
+    problem.pass_as("out", out);
 
     problem.arguments = [=](const Placed& placed) {
       return Args<T>{direction, shape.m, shape.n, placed.data(in), placed.data(out)};

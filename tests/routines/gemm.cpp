@@ -28,8 +28,8 @@ struct Definition {
   static void define(Problem& problem, const Shape& shape) {
     const Op op_a = shape.variant.op;
     const Op op_b = shape.variant.op_b;
-    const T alpha = edge::alpha<T>(shape);
-    const T beta = edge::beta<T>(shape);
+    const T alpha = problem.scalar("alpha", edge::alpha<T>(shape));
+    const T beta = problem.scalar("beta", edge::beta<T>(shape));
     const double scale = edge::scale<T>(shape);
     const auto a =
         problem.input("A", stored_extent(op_a, shape.m, shape.k),

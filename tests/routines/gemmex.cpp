@@ -99,37 +99,18 @@ Shapes gemmex_shapes(Tier tier) {
   return shapes;
 }
 
-/// The top rows of an operand, whose other rows are poison.
-template <class T>
-struct TopRows {
-  Operand<const T> operand;
-  Index rows = 0;
-
-  [[nodiscard]] Batch<const T> in(const Placed& placed) const {
-    Batch<const T> batch = placed.batch(operand);
-    batch.rows = rows;
-    return batch;
-  }
-  [[nodiscard]] CodedMatrix<const std::byte> in(const Result& result) const {
-    const Matrix<const T> whole = result.before(operand);
-    return coded(whole.corner(rows, whole.cols));
-  }
-};
-
 /// In the spacious layout no two operands have the same leading dimension.
 template <class T>
-TopRows<T> add_input(Problem& problem, const Shape& shape, const char* name, const Extent& extent,
-                     const std::function<void(Index, const CodedMatrix<std::byte>&)>& fill) {
-  const Index gap = shape.layout == Layout::spacious ? 256 * (1 + std::ssize(problem.images())) : 0;
-  return {problem.input<T>(name, {extent.rows + gap, extent.cols},
-                           [&](Index i, Matrix<T> x) { fill(i, coded(x.corner(extent.rows, extent.cols))); }),
-          extent.rows};
+Operand<const T> add_input(Problem& problem, const char* name, Extent extent,
+                           const std::function<void(Index, const CodedMatrix<std::byte>&)>& fill) {
+  if (problem.point().layout == Layout::spacious) extent.ld_gap = 256 * (1 + std::ssize(problem.operands()));
+  return problem.input<T>(name, extent, [&](Index i, Matrix<T> x) { fill(i, coded(x)); });
 }
 
 /// What the judge needs of one matrix.
 using Operands = std::array<CodedMatrix<const std::byte>, 4>;
 
-void set_judge(Problem& problem, const Shape& shape, const mixed::Recipe& recipe,
+void set_judge(Problem& problem, const Shape& shape, const mixed::InputKind& kind,
                std::function<Operands(const Result&)> operands_of) {
   const double sums_bytes = static_cast<double>(shape.m * shape.n) * sizeof(double);
   problem.memo_bytes = sums_bytes;
@@ -140,17 +121,17 @@ void set_judge(Problem& problem, const Shape& shape, const mixed::Recipe& recipe
                    operands_of = std::move(operands_of)](const Result& result, Judgement& judgement) {
     const auto [a, b, c, d] = operands_of(result);
     reference::check_mixed_product(
-        {.alpha = static_cast<double>(recipe.alpha) * static_cast<double>(recipe.scale_a) *
-                  static_cast<double>(recipe.scale_b),
+        {.alpha = static_cast<double>(kind.alpha) * static_cast<double>(kind.scale_a) *
+                  static_cast<double>(kind.scale_b),
          .a = a,
          .op_a = shape.variant.op,
          .b = b,
          .op_b = shape.variant.op_b,
-         .beta = static_cast<double>(recipe.beta),
+         .beta = static_cast<double>(kind.beta),
          .c = c,
-         .terms = recipe.has_one_sign ? reference::Terms::any : reference::Terms::zero_mean,
-         .exact = recipe.is_exact,
-         .fast_accumulation = recipe.is_fast,
+         .terms = kind.has_one_sign ? reference::Terms::any : reference::Terms::zero_mean,
+         .exact = kind.is_exact,
+         .fast_accumulation = kind.is_fast,
          .memo = keeps ? &memos[result.index()] : nullptr},
         d, judgement);
   };
@@ -170,38 +151,40 @@ struct Definition {
                                                  format_of<typename F::Output>()};
 
   template <class F>
-  static bool takes(const Shape& shape) {
-    return mixed::applies(shape.inputs, formats<F>);
+  static bool takes(Inputs inputs) {
+    return mixed::applies(inputs, formats<F>);
   }
 
   template <class F>
   static void define(Problem& problem, const Shape& shape) {
     using Output = typename F::Output;
     using Scalar = typename F::Scalar;
-    const mixed::Recipe recipe(shape, formats<F>, problem.random("entries"));
-    const auto a =
-        add_input<typename F::A>(problem, shape, "A", stored_extent(shape.variant.op, shape.m, shape.k),
-                                 std::bind_front(&mixed::Recipe::fill_a, &recipe));
-    const auto b =
-        add_input<typename F::B>(problem, shape, "B", stored_extent(shape.variant.op_b, shape.k, shape.n),
-                                 std::bind_front(&mixed::Recipe::fill_b, &recipe));
-    const auto c = add_input<Output>(problem, shape, "C", recipe.has_c ? Extent{shape.m, shape.n} : Extent{},
-                                     std::bind_front(&mixed::Recipe::fill_c, &recipe));
+    const mixed::InputKind kind(shape, formats<F>, problem.random("entries"));
+    const auto a = add_input<typename F::A>(problem, "A", stored_extent(shape.variant.op, shape.m, shape.k),
+                                            std::bind_front(&mixed::InputKind::fill_a, &kind));
+    const auto b = add_input<typename F::B>(problem, "B", stored_extent(shape.variant.op_b, shape.k, shape.n),
+                                            std::bind_front(&mixed::InputKind::fill_b, &kind));
+    const auto c = add_input<Output>(problem, "C", kind.has_c ? Extent{shape.m, shape.n} : Extent{},
+                                     std::bind_front(&mixed::InputKind::fill_c, &kind));
     const auto d = problem.output<Output>("D", {shape.m, shape.n});
 
+    const Scalar alpha = problem.scalar("alpha", static_cast<Scalar>(kind.alpha));
+    const Scalar beta = problem.scalar("beta", static_cast<Scalar>(kind.beta));
+    const float scale_a = problem.scalar("scale_a", kind.scale_a);
+    const float scale_b = problem.scalar("scale_b", kind.scale_b);
+    const bool is_fast = problem.scalar("fast_accumulation", kind.is_fast);
     problem.arguments = [=](const Placed& placed) {
-      return Args<F>{shape.variant.op, shape.variant.op_b, static_cast<Scalar>(recipe.alpha),
-                     a.in(placed),     b.in(placed),       static_cast<Scalar>(recipe.beta),
-                     c.in(placed),     placed.batch(d),    recipe.scale_a,
-                     recipe.scale_b,   recipe.is_fast};
+      return Args<F>{shape.variant.op, shape.variant.op_b, alpha,   placed.batch(a), placed.batch(b), beta,
+                     placed.batch(c),  placed.batch(d),    scale_a, scale_b,         is_fast};
     };
-    set_judge(problem, shape, recipe, [=](const Result& result) {
-      return Operands{a.in(result), b.in(result), c.in(result), coded(result.after(d))};
+    set_judge(problem, shape, kind, [=](const Result& result) {
+      return Operands{coded(result.before(a)), coded(result.before(b)), coded(result.before(c)),
+                      coded(result.after(d))};
     });
-    problem.multiplied_bytes = formats<F>.a.bytes;
-    if (recipe.has_one_sign && !formats<F>.a.is_floating()) return;
-    problem.add_sign_symmetry(a.operand, c.operand, d);
-    problem.add_sign_symmetry(b.operand, c.operand, d);
+    problem.multiplied_bits = formats<F>.a.bits;
+    if (kind.has_one_sign && !formats<F>.a.is_floating()) return;
+    problem.add_sign_symmetry(a, c, d);
+    problem.add_sign_symmetry(b, c, d);
   }
 };
 

@@ -23,7 +23,8 @@ struct Definition {
     // KBLAS's spectra and tolerances.
     const Index k = std::min(shape.m, shape.n);
     const Spectra spectra = edge::spectra<T>(problem, shape, decaying_spectrum(k, is_single<T> ? 0.3 : 0.4));
-    const auto tolerance = static_cast<T>((is_single<T> ? 1e-3 : 1e-4) * spectra.scale);
+    const T tolerance =
+        problem.scalar("tolerance", static_cast<T>((is_single<T> ? 1e-3 : 1e-4) * spectra.scale));
     const auto a = problem.in_out("A", {shape.m, shape.n}, edge::planted<T>(problem, shape, spectra));
     const auto tau = problem.output<T>("tau", {k, 1});
     const auto pivots = problem.output<int>("pivots", {shape.n, 1});

@@ -35,7 +35,7 @@ struct Definition {
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const Index k = std::min(shape.m, shape.n);
-    const bool want_v = shape.inputs != without_v;
+    const bool want_v = problem.scalar("want_v", shape.inputs != without_v);
     const Spectra spectra = edge::spectra<T>(problem, shape, geometric_spectrum(k, kblas_condition));
     const auto a = problem.input("A", {shape.m, shape.n}, edge::planted<T>(problem, shape, spectra));
     const auto s = problem.output<T>("S", {k, 1});

@@ -46,7 +46,9 @@ struct Definition {
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const bool two = shape.inputs == two_exponents;
-    const Extent extent{shape.n, 1};
+    const Extent extent{.rows = problem.scalar("count", shape.n), .cols = 1, .form = Form::vectors};
+    problem.scalar("steps", shape.k);
+    if (!two) problem.scalar("second", nullptr);
     const auto between = [&](const char* stream, double low, double high) {
       return uniform_entries<T>(problem.random(stream), low, high);
     };
@@ -58,7 +60,7 @@ struct Definition {
                edge::with_special_values(fills.second, edge::special_value_count)};
     const auto a = problem.input("a", extent, fills.first);
     const auto b = problem.input("b", extent, fills.second);
-    const auto second = problem.input("second", {two ? shape.n : 0, 1}, between("second", 1.392, 1.4));
+    const auto second = problem.input("second", two ? extent : Extent{0, 1}, between("second", 1.392, 1.4));
     const auto c = problem.output<T>("c", extent);
 
     problem.arguments = [=](const Placed& placed) {

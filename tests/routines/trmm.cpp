@@ -31,7 +31,7 @@ struct Definition {
   static void define(Problem& problem, const Shape& shape) {
     const Variant v = shape.variant;
     const Index order = order_of(shape);
-    const T alpha = edge::alpha<T>(shape);
+    const T alpha = problem.scalar("alpha", edge::alpha<T>(shape));
     const auto a = problem.input("A", {order, order, {v.uplo, v.diag}},
                                  edge::entries_unless<T>(edge::alpha_zero, shape, problem.random("A")));
     const auto b = problem.in_out(

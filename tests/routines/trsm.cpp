@@ -34,7 +34,7 @@ struct Definition {
   static void define(Problem& problem, const Shape& shape) {
     const Variant v = shape.variant;
     const Index order = order_of(shape);
-    const T alpha = edge::alpha<T>(shape);
+    const T alpha = problem.scalar("alpha", edge::alpha<T>(shape));
     const auto fill = alpha == T{0}
                           ? poison_entries<T>()
                           : triangular<T>(problem.random("A"), edge::planting<T>(shape, order), v.diag);

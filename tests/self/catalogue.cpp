@@ -15,15 +15,12 @@ using Condition = std::function<bool(const Subject&)>;
 // When a fault applies.
 
 bool always(const Subject& /*subject*/) { return true; }
-bool is_batched(const Subject& subject) { return subject.routine().signature.batched; }
+bool is_batched(const Subject& subject) { return subject.routine().domain.is_batched(); }
 
-/// A k that does not follow the sizes is a count of steps.
-bool takes_steps(const Subject& subject) { return subject.routine().signature.default_k != 0; }
+bool takes_steps(const Subject& subject) { return subject.routine().domain.axes.back().usual_steps != 0; }
 
-Condition in_precisions(Precision one, Precision other) {
-  return [=](const Subject& subject) {
-    return !subject.is_mixed() && (subject.precision() == one || subject.precision() == other);
-  };
+Condition in_precisions(const char* one, const char* other) {
+  return [=](const Subject& subject) { return subject.precision() == one || subject.precision() == other; };
 }
 
 bool reads_a_triangle(const Subject& subject) {
@@ -40,7 +37,7 @@ bool has_read_only_operand(const Subject& subject) {
 }
 
 bool has_write_only_result(const Subject& subject) {
-  return subject.has_operand([](const OperandSpec& x) { return x.role == Role::output && !x.integer; });
+  return subject.has_operand([](const OperandSpec& x) { return x.role == Role::output && x.holds_reals(); });
 }
 
 bool must_not_read_a_result(const Subject& subject) {
@@ -87,7 +84,7 @@ void mirror(const std::vector<Cells>& operands, bool outwards) {
   for (const Cells& x : operands) {
     if (!x.spec().region.triangle) continue;
     const bool from_lower = (x.spec().region.triangle == Uplo::lower) == outwards;
-    const Index order = std::min(x.spec().rows, x.spec().cols);
+    const Index order = std::min(x.rows(), x.cols());
     for (Index col = 0; col < order; ++col) {
       for (Index row = col + 1; row < order; ++row) {
         const auto [i, j] = from_lower ? std::pair(row, col) : std::pair(col, row);
@@ -132,7 +129,7 @@ void keep_first_result(const Scene& scene) {
 
 void change_first_input(const Scene& scene) {
   std::ranges::find_if(scene.operands, [](const Cells& x) {
-    return x.spec().role == Role::input && x.spec().rows * x.spec().cols > 0;
+    return x.spec().role == Role::input && x.rows() * x.cols() > 0;
   })->set(0, 0, 0, 7);
 }
 
@@ -141,7 +138,7 @@ void change_first_input(const Scene& scene) {
 Act changing(const OperandNames& names, const std::function<Value(Value)>& change) {
   return after_right([=](const Scene& scene) {
     for (const Cells& x : scene.operands) {
-      const Index matrix = std::min<Index>(1, x.spec().count - 1);
+      const Index matrix = std::min<Index>(1, x.count() - 1);
       if (is_result_among(names, x.spec())) x.set(matrix, 0, 0, change(x.get(matrix, 0, 0)));
     }
   });
@@ -158,11 +155,10 @@ Act as_other_shape(const std::function<void(Shape&)>& change) {
 }  // namespace
 
 Subject::Subject(const Routine& routine, const TypedRoutine& typed)
-    : routine_(&routine), typed_(&typed), quick_(routine.shapes(Tier::quick)) {
-  HostPool pool;
-  const Problem problem = make_problem(small_case(8), 1, pool);
-  for (const Image& image : problem.images()) {
-    if (image.spec().rows * image.spec().cols > 0) operands_.push_back(image.spec());
+    : routine_(&routine), typed_(&typed), quick_(shapes_of(routine, Tier::quick)) {
+  const Problem problem = make_problem(small_case(8), 1, nullptr, Problem::Contents::nothing);
+  for (const GuardedBuffer& operand : problem.operands()) {
+    if (operand.spec().elements() > 0) operands_.push_back(operand.spec());
   }
 }
 
@@ -187,21 +183,24 @@ Inputs Subject::revealing_inputs() const {
 }
 
 Case Subject::case_of(const Shape& shape) const {
-  return {routine_, typed_, implementations_of(typed_->arguments).at(0), shape};
+  return {routine_, typed_, routine_->implementations(*typed_).at(0), point_of(shape, routine_->domain)};
 }
 
 Case Subject::small_case(Index order, Inputs inputs) const {
-  const Signature& signature = routine_->signature;
-  Shape shape = sized(signature, {order}, 4);
+  const Domain& domain = routine_->domain;
+  Shape shape = shape_of(domain.sized({order}, 4), domain);
   if (has_leading_dimension()) shape.layout = Layout::padded;
-  if (signature.ops > 0 && signature.adjoint) shape.variant.op = Op::adjoint;
+  const auto has_adjoint = [](const Domain::Option& option) {
+    return option.choices.back().word == "adjoint";
+  };
+  if (std::ranges::any_of(domain.options, has_adjoint)) shape.variant.op = Op::adjoint;
   shape.inputs = !inputs.tag.empty() && offers(inputs) ? inputs : revealing_inputs();
   return case_of(shape);
 }
 
 Case Subject::largest_case(Tier tier) const {
   constexpr Index deepest_sharp = 16384;  // the limit of a deeper sum may allow 0.1% of an element
-  Shapes shapes = routine_->shapes(tier);
+  Shapes shapes = shapes_of(*routine_, tier);
   std::erase_if(shapes, [inputs = revealing_inputs()](const Shape& shape) {
     return shape.inputs != inputs || shape.k > deepest_sharp;
   });
@@ -249,7 +248,6 @@ Act with_inputs(const Act& change) {
 }
 
 std::vector<Fault> catalogue() {
-  using enum Precision;
   constexpr Inputs with_nan{"nan"};
   const OperandNames orthogonal_factors{"tau", "U", "Q"};
   const std::map<std::string, std::string> rank_is_unset{{"geqp2", "rank"}, {"ara", "rank"}};
@@ -287,7 +285,7 @@ std::vector<Fault> catalogue() {
       {"Leaves one NaN", always, after_right([=](const Scene& scene) { first(scene).set(0, 0, 0, NAN); }),
        "finite"},
       {"Skips a pair of steps", takes_steps, as_other_shape([](Shape& shape) { shape.k -= 2; }), "element"},
-      {"Loses a conjugate", in_precisions(c, z), with_inputs([](const Scene& scene) {
+      {"Loses a conjugate", in_precisions("c", "z"), with_inputs([](const Scene& scene) {
          scene.sources().at(0).apply([](Value v) { return std::conj(v); });
        }),
        "element"},
@@ -311,10 +309,10 @@ std::vector<Fault> catalogue() {
        "finite",
        {},
        edge::beta_zero},
-      {"Rounds its inputs as TF32 does", in_precisions(s, c), with_inputs(rounding(&Scene::sources, to_tf32)),
-       "element"},
-      {"Computes double in single", in_precisions(d, z), after_right(rounding(&Scene::results, to_single)),
-       "element"},
+      {"Rounds its inputs as TF32 does", in_precisions("s", "c"),
+       with_inputs(rounding(&Scene::sources, to_tf32)), "element"},
+      {"Computes double in single", in_precisions("d", "z"),
+       after_right(rounding(&Scene::results, to_single)), "element"},
       {"Relies on a clean workspace", always, after_right([=](const Scene& scene) {
          first(scene).set(0, 0, 0, first(scene).get(0, 0, 0) + *scene.workspace);
        }),

@@ -17,8 +17,7 @@ class Subject {
   Subject(const Routine& routine, const TypedRoutine& typed);
 
   [[nodiscard]] const Routine& routine() const { return *routine_; }
-  [[nodiscard]] Precision precision() const { return typed_->precision; }
-  [[nodiscard]] bool is_mixed() const { return !typed_->output.empty(); }
+  [[nodiscard]] std::string precision() const { return typed_->formats.name(); }
 
   /// Whether the quick tier has this kind of input, or gaps between columns.
   [[nodiscard]] bool offers(Inputs inputs) const;

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "common/text.hpp"
+#include "fixtures/suite/suite.hpp"
 #include "reference/product.hpp"
 #include "tests/self/shell.hpp"
 #include "tests/support/batched.hpp"
@@ -27,15 +28,13 @@ std::string describe_run(const Case& test_case, ReferenceRoute route) {
 }
 
 /// Only here do the routes differ in their arithmetic, so only here are larger sizes worth judging by both.
-bool in_double(const Subject& subject) {
-  return subject.precision() == Precision::d || subject.precision() == Precision::z;
-}
+bool in_double(const Subject& subject) { return subject.precision() == "d" || subject.precision() == "z"; }
 
 /// Calls `visit(subject, order, route)`. The fastest route takes further shortcuts from order 48 on.
 template <class Visit>
 void for_each_small_run(const Routine& routine, const Visit& visit) {
   for (const TypedRoutine& typed : routine.typed) {
-    if (typed.output == "i32") continue;  // the faults here spoil results that are floating
+    if (typed.formats.output == "i32") continue;  // the faults here spoil results that are floating
     const Subject subject(routine, typed);
     for (const ReferenceRoute route : both_routes) visit(subject, 24, route);
     if (in_double(subject)) visit(subject, 48, ReferenceRoute::fastest);
@@ -61,8 +60,8 @@ std::set<std::string> expect_each_fault_to_fail(const Routine& routine) {
 /// Puts an element of median size in the first matrix off by 0.1% in single precision, or 1e-10 in double.
 void nudge(const Cells& x, Region region) {
   std::vector<std::pair<Index, Index>> places;
-  for (Index col = 0; col < x.spec().cols; ++col) {
-    for (Index row = 0; row < x.spec().rows; ++row) {
+  for (Index col = 0; col < x.cols(); ++col) {
+    for (Index row = 0; row < x.rows(); ++row) {
       if (region.contains(row, col)) places.emplace_back(row, col);
     }
   }
@@ -72,7 +71,7 @@ void nudge(const Cells& x, Region region) {
   std::erase_if(places, [&](auto at) { return size(at) < negligible; });
   const auto middle = places.begin() + std::ssize(places) / 2;
   std::ranges::nth_element(places, middle, {}, size);
-  const double factor = x.spec().real_bytes == sizeof(float) ? 1.001 : 1 + 1e-10;
+  const double factor = x.spec().format.bits == 32 ? 1.001 : 1 + 1e-10;
   x.set(0, middle->first, middle->second, x.get(0, middle->first, middle->second) * factor);
 }
 
@@ -107,7 +106,7 @@ TEST_P(Catalogue, TheRightLaunchPassesAndEachFaultFailsItsCheck) {
 TEST_P(Catalogue, AKeptResultFailsInABatchOfOneToo) {
   const Subject subject(*GetParam(), GetParam()->typed.front());
   Case alone = subject.small_case(24);
-  alone.shape.batch = 1;
+  alone.point.batch = 1;
   for (const Fault& fault : catalogue()) {
     if (!fault.name.starts_with("Keeps its") && !fault.pace.starts_in_prepare) continue;
     EXPECT_THAT(failed_checks(alone, ReferenceRoute::fastest, fault.act, fault.pace),
@@ -118,13 +117,13 @@ TEST_P(Catalogue, AKeptResultFailsInABatchOfOneToo) {
 
 // In mixed precision only exact inputs can show so small an error; gemmex_test.cpp has those.
 TEST_P(Catalogue, OneElementSlightlyOffFails) {
-  if (!GetParam()->typed.front().output.empty()) GTEST_SKIP() << "it is in mixed precision";
+  if (!GetParam()->typed.front().formats.output.empty()) GTEST_SKIP() << "it is in mixed precision";
   for_each_small_run(*GetParam(), [](const Subject& subject, Index order, ReferenceRoute route) {
     const Case test_case = subject.small_case(order);
     expect_a_nudge_of_any_output_to_fail(subject, test_case, route);
     // The catalogue knows some integer outputs by name. This holds for any other too.
     for (const OperandSpec& x : subject.operands()) {
-      if (!x.integer || x.role == Role::input) continue;
+      if (x.holds_reals() || x.role == Role::input) continue;
       const auto add_one = [&](const Scene& scene) {
         scene[x.name].set(0, 0, 0, scene[x.name].get(0, 0, 0) + 1.0);
       };
@@ -139,13 +138,13 @@ class Largest : public Catalogue {};
 
 TEST_P(Largest, OneElementSlightlyOffFails) {
   const Routine& routine = *GetParam();
-  if (!routine.typed.front().output.empty()) GTEST_SKIP() << "it is in mixed precision";
+  if (!routine.typed.front().formats.output.empty()) GTEST_SKIP() << "it is in mixed precision";
   for (const TypedRoutine& typed : routine.typed) {
     const Subject subject(routine, typed);
     for (const ReferenceRoute route : both_routes) {
       if (route == ReferenceRoute::independent && !in_double(subject)) continue;
       expect_a_nudge_of_any_output_to_fail(subject, subject.largest_case(Tier::quick), route);
-      if (routine.signature.batched)
+      if (routine.domain.is_batched())
         expect_a_nudge_of_any_output_to_fail(subject, subject.largest_case(Tier::full), route);
     }
   }
@@ -169,8 +168,8 @@ struct Square {
 
   static Shapes shapes(Tier tier) { return batched_shapes(tier, {.signature = signature}); }
 
-  static void define(Problem& problem, const Shape& shape) {
-    const Extent extent{shape.n, shape.n, {Uplo::upper}};
+  static void define(Problem& problem) {
+    const Extent extent{problem.size("n"), problem.size("n"), {Uplo::upper}};
     const auto a = problem.input("A", extent, zero_mean_entries<double>(problem.random("A")));
     const auto c = problem.output<double>("C", extent);
     problem.arguments = [=](const Placed& placed) { return Args{placed.batch(a), placed.batch(c)}; };
@@ -199,11 +198,9 @@ TEST(CatalogueReach, ANewRoutineMeetsEveryFaultThatItCanHaveByBothRoutes) {
   add_implementation(make_implementation<Square::Args>(
       "host", Memory::host,
       [](const Square::Args& args, Context&) { return std::bind_front(Square::run, args); }));
-  const Routine square{"square",
-                       "Square",
-                       Square::signature,
-                       Square::shapes,
-                       {{Precision::d, typeid(Square::Args), Square::define}}};
+  Routine square = shaped_routine("Square", Square::signature, Square::shapes,
+                                  {{case_formats<double>, Square::define, typeid(Square::Args)}}, false);
+  square.name = "square";
   const Case right = Subject(square, square.typed[0]).small_case(24);
   EXPECT_THAT(failed_checks(right, ReferenceRoute::independent, [](const Scene& scene) { scene.right(); }),
               IsEmpty());

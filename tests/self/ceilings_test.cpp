@@ -24,7 +24,9 @@ LibraryVersions future_versions() {
 
 Excuse by_our_table(const std::string& name, const Shape& shape, const Verdict& verdict,
                     const LibraryVersions& versions = future_versions()) {
-  return apply_issues(issues_covering(known_issues(), name, versions, shape), verdict, versions);
+  return apply_issues(
+      issues_covering(known_issues(), name, versions, {.sizes = {shape.m, shape.n}, .inputs = shape.inputs}),
+      verdict, versions);
 }
 
 /// A potrf that gives these `info`s to its first and last matrix, which have a NaN pivot.

@@ -4,7 +4,7 @@
 #include "common/text.hpp"
 #include "ctest/report/rank.hpp"
 #include "ctest/report/summary.hpp"
-#include "fixtures/cases/own.hpp"
+#include "fixtures/suite/suite.hpp"
 #include "tests/self/machine.hpp"
 #include "tests/self/spoil.hpp"
 
@@ -21,12 +21,11 @@ using Matmul = MatmulArgs<float>;
 template <class Args>
 std::vector<std::string> failures_under(const Contract& contract, const char* name, const Shape& shape,
                                         const std::function<void(const Args&)>& kernel) {
-  const Routine& routine = find_routine(name);
   const Implementation own = make_implementation<Args>(
       "own", Memory::host, [&](const Args& args, Context&) { return std::bind_front(kernel, args); },
       contract);
   const std::unique_ptr<Device> cpu = open_cpu();
-  return failed(Runner(*cpu, 1).run({&routine, routine.typed.data(), &own, shape}, {exact_sampling(3)}));
+  return failed(Runner(*cpu, 1).run(case_of(name, own, shape), {exact_sampling(3)}));
 }
 
 void add_row_major_product(const Matmul& args) {
@@ -77,16 +76,15 @@ TEST(Contracts, RowMajorKeepsTheTriangleThePointersAndTheGuards) {
 }
 
 TEST(Contracts, ShapesAreRoundedToTheTileAndTheOthersRunThemToo) {
-  struct Args {};
   const Contract tile{.multiples = {128, 64, 16}};
-  add_implementation({"tiled", Memory::host, typeid(Args), {}, false, tile});
-  add_implementation({"other", Memory::host, typeid(Args), {}});
+  add_implementation({"tiled", Memory::host, "made", "s", {}, tile});
+  add_implementation({"other", Memory::host, "made", "s", {}});
   const auto shapes = [](Tier) {
     return Shapes{
         {.m = 130, .n = 5, .k = 17, .layout = Layout::padded}, {128, 64, 16}, {100, 60, 1}, {1, 1, 9000000}};
   };
-  const Routine routine{
-      "made", "Made", {.dimensions = "mnk"}, shapes, {{Precision::s, typeid(Args), nullptr}}};
+  Routine routine = shaped_routine("Made", {.dimensions = "mnk"}, shapes, {{case_formats<float>, {}}}, false);
+  routine.name = "made";
   const auto names = [&](const Selection& selection) {
     std::vector<std::string> found;
     for (const Case& one : cases_of(routine, selection, Memory::host)) found.push_back(one.name());
@@ -101,43 +99,26 @@ TEST(Contracts, ShapesAreRoundedToTheTileAndTheOthersRunThemToo) {
               testing::ThrowsMessage<Unsupported>(HasSubstr("only multiples of 128 x 64 x 16")));
 }
 
-/// Registrations cannot be taken back, so each goes into a process of its own.
-void expect_refusal(const Implementation& implementation, const char* cause) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto check = [&]() noexcept {
-    add_implementation(implementation);
-    check_implementation_names();
-  };
-  EXPECT_DEATH(check(), cause);
-}
-
-TEST(Contracts, WhatNoRoutineTakesIsRefused) {
-  expect_refusal({"half", Memory::host, typeid(MatmulArgs<short>), {}},
-                 "'half' implements assay::MatmulArgs<short>, which no routine takes");
-  expect_refusal({"zero", Memory::host, typeid(Matmul), {}, false, {.multiples = {.k = 0}}},
-                 "has 0 as the multiple of k");
-  expect_refusal({"wide", Memory::host, typeid(PotrfArgs<float>), {}, false, {.multiples = {32}}},
-                 "a multiple of m, but the sizes of potrf are n");
-}
-
-report::CaseResult case_of(const std::string& implementation, const std::string& more,
-                           report::Status status = report::Status::passed) {
+report::CaseResult recorded_case(const std::string& implementation, const std::string& more,
+                                 report::Status status = report::Status::passed) {
   report::CaseResult result{"Matmul", implementation + more, status};
   const std::string words = "routine=matmul own=1 implementation=" + implementation + " " + more;
   for (const std::string& word : split(words, " "))
-    result.properties.add(word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
+    result.properties.add(word.substr(0, word.find('=')),
+                          replace_all(word.substr(word.find('=') + 1), ",", " "));
   return result;
 }
 
 TEST(Contracts, TheVerdictSaysWhatAnImplementationNeverMet) {
   constexpr report::Status skipped = report::Status::skipped;
-  const report::Summary summary = report::summarise(
-      {{"gpu0",
-        {},
-        {case_of("mine", "precision=s m=8 n=8"), case_of("mine", "precision=s m=9 n=9", skipped),
-         case_of("mine", "precision=s m=9 n=3 layout=padded", skipped),
-         case_of("mine", "precision=d m=8 n=8 inputs=tiny", skipped), case_of("whole", "m=1"),
-         case_of("bound", "contract=row-major")}}});
+  const report::Summary summary =
+      report::summarise({{"gpu0",
+                          {},
+                          {recorded_case("mine", "precision=s sizes=m=8,n=8"),
+                           recorded_case("mine", "precision=s sizes=m=9,n=9", skipped),
+                           recorded_case("mine", "precision=s sizes=m=9,n=3 layout=padded", skipped),
+                           recorded_case("mine", "precision=d sizes=m=8,n=8 inputs=tiny", skipped),
+                           recorded_case("whole", "m=1"), recorded_case("bound", "contract=row-major")}}});
   EXPECT_THAT(summary.verdict.remarks,
               ElementsAre("'bound' ran 1 of its 1 cases of matmul (100%) under its contract (row-major).",
                           "'mine' ran 1 of its 4 cases of matmul (25%), and never met: inputs tiny; layout "
@@ -146,7 +127,9 @@ TEST(Contracts, TheVerdictSaysWhatAnImplementationNeverMet) {
 
 TEST(Contracts, EmptyCasesAloneAreNoPass) {
   const report::Summary summary = report::summarise(
-      {{"gpu0", {}, {case_of("mine", "m=0 empty=1"), case_of("mine", "m=9", report::Status::skipped)}}});
+      {{"gpu0",
+        {},
+        {recorded_case("mine", "m=0 empty=1"), recorded_case("mine", "m=9", report::Status::skipped)}}});
   EXPECT_FALSE(summary.passed());
   EXPECT_THAT(summary.text(), HasSubstr("skipped every case on gpu0 that is not empty"));
 }
@@ -159,17 +142,17 @@ TEST(Contracts, AZeroedOutputIncludesInfo) {
 
 TEST(Ranks, ImplementationsAreOrderedAndThoseWithinTheNoiseShareAPlace) {
   const auto timed = [](const char* name, const std::string& time) {
-    return case_of(name, "n=8 samples=25 time_stddev_us=2 time_min_us=1 time_us=" + time);
+    return recorded_case(name, "sizes=n=8 samples=25 time_stddev_us=2 time_min_us=1 time_us=" + time);
   };
   const std::vector<report::DeviceResults> devices{
       {"gpu0",
        {},
-       {timed("slow", "200"), case_of("wrong", "n=8", report::Status::failed), timed("near", "101"),
-        timed("best", "100")}}};
+       {timed("slow", "200"), recorded_case("wrong", "sizes=n=8", report::Status::failed),
+        timed("near", "101"), timed("best", "100")}}};
   EXPECT_THAT(report::rank_tables(report::Fleet(devices)),
               testing::ContainsRegex("best[` ]+\\| 1 \\| 100 \\| 1 \\| 1.000 \\|\n.*near[` ]+\\| 1 \\| 101 "
                                      ".*slow[` ]+\\| 3 \\| 200 \\| 1 \\| 2.000 .*wrong[` ]+\\| failed"));
-  const std::vector<report::DeviceResults> once{{"gpu0", {}, {case_of("lone", "time_us=5 samples=1")}}};
+  const std::vector<report::DeviceResults> once{{"gpu0", {}, {recorded_case("lone", "time_us=5 samples=1")}}};
   EXPECT_THAT(report::rank_tables(report::Fleet(once)), HasSubstr("| 5 | unknown |"));
   EXPECT_THROW(report::rank_tables(report::Fleet()), std::runtime_error);
 }

@@ -136,7 +136,7 @@ class FakeGpu final : public self::HostAsGpu {
 };
 
 /// A fault that ends in "later" waits for the fifth call. "tf32" is wrong under NVIDIA_TF32_OVERRIDE=1.
-Launch prepare_vendor(const Implementation& host, const std::any& args, Context& context) {
+Launch prepare_vendor(const Implementation& host, const Arguments& args, Context& context) {
   constexpr Index blocks = 1000;
   if (std::uint16_t* const log = context.multiprocessor_log(blocks, 256)) std::iota(log, log + blocks, 100);
   if (fault_in_this_case() == "lacking") throw Unsupported("this card lacks the made-up format");
@@ -145,13 +145,19 @@ Launch prepare_vendor(const Implementation& host, const std::any& args, Context&
     commit(fault);
     const bool in_tf32 = fault == "tf32" && made_up("NVIDIA_TF32_OVERRIDE", "0") == "1";
     if (fault != "wrong" && fault != "lie" && !in_tf32) right();
-    self::spoil_result(fault, args);
+    self::spoil_result(fault, args.typed);
   };
 }
 
 void add_vendor(const Implementation& host) {
-  add_implementation(
-      {"vendor", Memory::device, host.arguments, std::bind_front(prepare_vendor, std::cref(host))});
+  add_implementation({"vendor",
+                      Memory::device,
+                      "",
+                      "",
+                      std::bind_front(prepare_vendor, std::cref(host)),
+                      {},
+                      CasePolicy::always,
+                      host.arguments});
 }
 
 }  // namespace
@@ -217,7 +223,7 @@ std::unique_ptr<DataMaker> make_gpu_data_maker(Device& /*gpu*/) { return make_ho
 int main(int argc, char** argv) {
   for (const assay::Routine* routine : assay::all_routines()) {
     for (const assay::TypedRoutine& typed : routine->typed)
-      assay::add_vendor(*assay::implementations_of(typed.arguments).front());
+      assay::add_vendor(*routine->implementations(typed).front());
   }
   return assay::run_suite(argc, argv);
 }

@@ -60,12 +60,12 @@ CodedGemmex decoded_arguments(const std::any& args, Precisions<F...> /*formats*/
 class MixedFormats : public testing::TestWithParam<const TypedRoutine*> {
  protected:
   static const Routine& routine() { return find_routine("gemmex"); }
-  static bool is_fp8() { return GetParam()->input.starts_with('e'); }
-  static bool is_floating() { return GetParam()->input != "i8"; }
+  static bool is_fp8() { return GetParam()->formats.input.starts_with('e'); }
+  static bool is_floating() { return GetParam()->formats.input != "i8"; }
 
   /// The tiers' shape of this kind with the largest k, cut down to a few elements.
   static Shape deepest(Inputs inputs) {
-    Shapes shapes = routine().shapes(Tier::full);
+    Shapes shapes = shapes_of(routine(), Tier::full);
     const Index k = std::ranges::max(shapes, {}, &Shape::k).k;
     std::erase_if(shapes, [&](const Shape& shape) { return shape.inputs != inputs || shape.k != k; });
     Shape shape = shapes.at(0);
@@ -75,19 +75,24 @@ class MixedFormats : public testing::TestWithParam<const TypedRoutine*> {
   }
 
   static std::vector<std::string> failures(const Shape& shape, const Steps& steps, std::uint64_t seed = 1) {
-    const Implementation own{
-        "own", Memory::host, GetParam()->arguments, [&](const std::any& args, Context&) -> Launch {
-          return [&steps, own_args = decoded_arguments(args, mixed_precisions)] { steps.run(own_args); };
-        }};
+    const Implementation own{"own", Memory::host, "", "", [&](const Arguments& args, Context&) -> Launch {
+                               return [&steps, own_args = decoded_arguments(args.typed, mixed_precisions)] {
+                                 steps.run(own_args);
+                               };
+                             }};
     const std::unique_ptr<Device> cpu = open_cpu();
     std::vector<std::string> checks;
     for (const Failure& failure :
-         Runner(*cpu, seed).run({&routine(), GetParam(), &own, shape}, {.timed = false}).verdict.failures)
+         Runner(*cpu, seed)
+             .run({&routine(), GetParam(), &own, point_of(shape, routine().domain)}, {.timed = false})
+             .verdict.failures)
       checks.push_back(failure.check);
     return checks;
   }
 
-  static const char* check_of_random_inputs() { return GetParam()->output == "i32" ? "exact" : "element"; }
+  static const char* check_of_random_inputs() {
+    return GetParam()->formats.output == "i32" ? "exact" : "element";
+  }
 };
 
 TEST_P(MixedFormats, TheRightStepsPassAndAZeroResultFails) {
@@ -99,13 +104,13 @@ TEST_P(MixedFormats, TheRightStepsPassAndAZeroResultFails) {
   }
   for (const Tier tier : {Tier::quick, Tier::full, Tier::perf}) {
     std::set<std::pair<std::string_view, Index>> seen;
-    for (Shape shape : routine().shapes(tier)) {
-      if (shape.k == 0 || shape.k > 8192 || !GetParam()->takes(shape) ||
+    for (Shape shape : shapes_of(routine(), tier)) {
+      if (shape.k == 0 || shape.k > 8192 || !GetParam()->takes({.inputs = shape.inputs}) ||
           !seen.emplace(shape.inputs.tag, shape.k).second)
         continue;
       shape.m = shape.n = 3;
       shape.batch = 1;
-      EXPECT_THAT(failures(shape, zero), testing::SizeIs(1)) << name_of(shape, routine().signature);
+      EXPECT_THAT(failures(shape, zero), testing::SizeIs(1)) << name_of(shape, routine());
     }
   }
 }
@@ -149,7 +154,8 @@ TEST_P(MixedFormats, AccumulationIn16BitsFails) {
 }
 
 TEST_P(MixedFormats, TruncationToTheOutputFails) {
-  if (GetParam()->output.ends_with("32")) GTEST_SKIP() << "the output holds what the accumulator does";
+  if (GetParam()->formats.output.ends_with("32"))
+    GTEST_SKIP() << "the output holds what the accumulator does";
   const Steps truncating{.store = [](const NumberFormat& format, double x) {
     const std::uint32_t bits = round_to(format, x);
     return value_of(format, std::abs(value_of(format, bits)) > std::abs(x) ? bits - 1 : bits);
@@ -201,21 +207,22 @@ TEST_P(MixedFormats, InfinitiesNansAndTheTopOfTheRangeMustComeThrough) {
   };
   EXPECT_THAT(failures_on(mixed::whole_range, {.load = clamp(0.6), .store = Steps().store}),
               ElementsAre("exact"));
-  if (GetParam()->name() == "f16_f16" || GetParam()->name() == "e5m2_f16") {
+  if (GetParam()->formats.name() == "f16_f16" || GetParam()->formats.name() == "e5m2_f16") {
     EXPECT_THAT(failures_on(mixed::whole_range, {.store = clamp(1)}), ElementsAre("exact"));
   }
 }
 
 TEST_P(MixedFormats, ASumThatIsRoundedBeforeItIsScaledFails) {
-  if (GetParam()->output.ends_with("32")) GTEST_SKIP() << "the output holds what the accumulator does";
-  const NumberFormat output = GetParam()->output == "f16" ? format_of<F16>() : format_of<Bf16>();
+  if (GetParam()->formats.output.ends_with("32"))
+    GTEST_SKIP() << "the output holds what the accumulator does";
+  const NumberFormat output = GetParam()->formats.output == "f16" ? format_of<F16>() : format_of<Bf16>();
   const Steps twice{
       .sum = [=](auto a, auto b) { return value_of(output, round_to(output, Steps().sum(a, b))); }};
   EXPECT_THAT(failures({.m = 8, .n = 8, .k = 640, .inputs = mixed::rounded}, twice), ElementsAre("exact"));
 }
 
 TEST_P(MixedFormats, TheSumOf8BitProductsNeedsMoreThanTheTensorCoresOrAFloatKeeps) {
-  if (!is_fp8() && GetParam()->output != "i32") GTEST_SKIP() << "a float is enough";
+  if (!is_fp8() && GetParam()->formats.output != "i32") GTEST_SKIP() << "a float is enough";
   const int bits = is_fp8() ? 13 : 23;
   const Steps narrow{.sum = [=](std::span<const double> a, std::span<const double> b) {
     double sum = 0;
@@ -270,13 +277,13 @@ std::vector<const TypedRoutine*> all_formats() {
 }
 
 INSTANTIATE_TEST_SUITE_P(, MixedFormats, testing::ValuesIn(all_formats()),
-                         [](const auto& test) { return test.param->name(); });
+                         [](const auto& test) { return test.param->formats.name(); });
 
 TEST(Gemmex, ItsCasesAreNamedByBothFormatsAndOnlyTheFullTierHasEveryAlgorithm) {
   Implementation second = *implementations_of(typeid(GemmexArgs<Formats<Bf16, float>>)).front();
   second.name = "second";
   second.memory = Memory::device;
-  second.occasion = Occasion::full_tier;
+  second.policy = CasePolicy::full_tier;
   add_implementation(second);
   const auto names = [](Tier tier, Memory memory) {
     std::vector<std::string> found;
@@ -293,7 +300,6 @@ TEST(Gemmex, ItsCasesAreNamedByBothFormatsAndOnlyTheFullTierHasEveryAlgorithm) {
 
 /// `host`'s matmul on operands that are cut toward zero to the format.
 std::vector<std::string> failures_when_cut(Arithmetic used, Arithmetic declared, const Shape& shape) {
-  const Routine& matmul = find_routine("matmul");
   const std::uint32_t mask = ~0U << (23 - format_of(used).fraction_bits);
   const auto cut = [mask](Matrix<const float> x, std::vector<float>& room) {
     room.resize(x.ld * x.cols);
@@ -316,15 +322,15 @@ std::vector<std::string> failures_when_cut(Arithmetic used, Arithmetic declared,
       },
       {.arithmetic = declared});
   const std::unique_ptr<Device> cpu = open_cpu();
-  return failed(Runner(*cpu, 1).run({&matmul, matmul.typed.data(), &own, shape}, {exact_sampling(1)}));
+  return failed(Runner(*cpu, 1).run(case_of("matmul", own, shape), {exact_sampling(1)}));
 }
 
 TEST(ReducedArithmetic, AKernelPassesOnlyWithWhatItDeclares) {
   using enum Arithmetic;
-  for (const Shape& shape : find_routine("matmul").shapes(Tier::quick)) {
+  for (const Shape& shape : shapes_of(find_routine("matmul"), Tier::quick)) {
     for (const Arithmetic arithmetic : {tf32, bf16})
       EXPECT_THAT(failures_when_cut(arithmetic, arithmetic, shape), IsEmpty())
-          << name_of(shape, find_routine("matmul").signature);
+          << name_of(shape, find_routine("matmul"));
   }
   for (const Shape& shape : {Shape{64, 64, 64}, Shape{8, 8, 100003}}) {
     EXPECT_THAT(failures_when_cut(tf32, full, shape), testing::Contains("norm"));
@@ -333,7 +339,6 @@ TEST(ReducedArithmetic, AKernelPassesOnlyWithWhatItDeclares) {
 }
 
 TEST(ReducedArithmetic, ItDoesNotExcuseADroppedTerm) {
-  const Routine& matmul = find_routine("matmul");
   const Implementation own = make_implementation<MatmulArgs<float>>(
       "own", Memory::host,
       [](MatmulArgs<float> args, Context& context) {
@@ -341,10 +346,10 @@ TEST(ReducedArithmetic, ItDoesNotExcuseADroppedTerm) {
         return implementations_of(typeid(args)).front()->prepare(args, context);
       },
       {.arithmetic = Arithmetic::bf16});
-  const Shapes shapes = matmul.shapes(Tier::quick);
+  const Shapes shapes = shapes_of(find_routine("matmul"), Tier::quick);
   const std::unique_ptr<Device> cpu = open_cpu();
   const Shape& deep = *std::ranges::find(shapes, 70001, &Shape::k);
-  EXPECT_THAT(failed(Runner(*cpu, 1).run({&matmul, matmul.typed.data(), &own, deep}, {exact_sampling(1)})),
+  EXPECT_THAT(failed(Runner(*cpu, 1).run(case_of("matmul", own, deep), {exact_sampling(1)})),
               testing::Contains("element"));
 }
 
@@ -352,7 +357,7 @@ TEST(Gemmex, EveryVariantMeetsBeta0InABatchAndOperandsWithTheirOwnLeadingDimensi
   using Args = GemmexArgs<Formats<Bf16, Bf16>>;
   std::set<std::pair<Op, Op>> without_c;
   std::set<std::pair<Op, Op>> with_own_gaps;
-  for (const Shape& shape : find_routine("gemmex").shapes(Tier::quick)) {
+  for (const Shape& shape : shapes_of(find_routine("gemmex"), Tier::quick)) {
     if (shape.batch < 2) continue;
     run_spoiled<Args>(
         "gemmex", shape,
@@ -368,17 +373,17 @@ TEST(Gemmex, EveryVariantMeetsBeta0InABatchAndOperandsWithTheirOwnLeadingDimensi
 }
 
 TEST(ReducedArithmetic, ALibraryRunsInTheSameModeOnlyBesideSuchAKernel) {
-  const auto add = [](const char* name, Occasion occasion) {
+  const auto add = [](const char* name, CasePolicy policy) {
     Implementation one = *implementations_of(typeid(MatmulArgs<float>)).front();
     one.name = name;
     one.memory = Memory::device;
     one.contract.arithmetic = Arithmetic::tf32;
-    one.occasion = occasion;
+    one.policy = policy;
     add_implementation(one);
     return cases_of(find_routine("matmul"), {.sizes = {{8}}}, Memory::device).size();
   };
-  EXPECT_EQ(add("library", Occasion::same_arithmetic), 0U);
-  EXPECT_EQ(add("own", Occasion::always), 2U);
+  EXPECT_EQ(add("library", CasePolicy::same_arithmetic), 0U);
+  EXPECT_EQ(add("own", CasePolicy::always), 2U);
 }
 
 TEST(ReducedArithmetic, ItsSpeedIsOverTheLibrarysInTheSameMode) {

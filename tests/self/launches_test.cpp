@@ -116,7 +116,7 @@ TEST(Launches, AResultThatArrivesDuringTheDownloadDoesNotVouchForItsHash) {
           gpu.pending = right;
         };
       });
-  EXPECT_THAT(failed(Runner(gpu, 1).run({&add, add.typed.data(), &late, {9, 9}}, {exact_sampling(3)})),
+  EXPECT_THAT(failed(Runner(gpu, 1).run({&add, add.typed.data(), &late, {{9, 9}}}, {exact_sampling(3)})),
               ElementsAre("unjoined"));
 }
 
@@ -145,7 +145,7 @@ class DisorderedGpu final : public HostAsGpu {
 
 Outcome run_add_on(Device& device, const DeviceInfo* card = nullptr) {
   const Routine& add = find_routine("add");
-  const Case test_case{&add, add.typed.data(), implementations_of(typeid(Add)).front(), {300, 300}};
+  const Case test_case{&add, add.typed.data(), implementations_of(typeid(Add)).front(), {{300, 300}}};
   return Runner(device, 1).run(test_case, {.sampling = exact_sampling(3), .card = card});
 }
 
@@ -199,7 +199,7 @@ TEST(Launches, ExactAllocationsEndWithTheLastElement) {
         return implementations_of(typeid(args)).front()->prepare(args, context);
       });
   const Case test_case{
-      &gemm, gemm.typed.data(), &watching, {.m = 5, .n = 6, .k = 7, .batch = 3, .layout = Layout::padded}};
+      &gemm, gemm.typed.data(), &watching, {.sizes = {5, 6, 7}, .batch = 3, .layout = Layout::padded}};
   EXPECT_THAT(
       failed(Runner(gpu, 1).run(test_case, {.sampling = exact_sampling(3), .exact_allocations = true})),
       IsEmpty());

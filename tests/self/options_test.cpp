@@ -18,7 +18,7 @@ using testing::ThrowsMessage;
 std::vector<std::string> names(const char* routine, const std::vector<std::string>& arguments) {
   std::vector<std::string> found;
   for (const Case& c : cases_of(find_routine(routine), parse_options(arguments).selection, Memory::host)) {
-    if (c.typed->precision == Precision::d) found.push_back(name_of(c.shape, c.routine->signature));
+    if (c.typed->formats.input == "d") found.push_back(c.routine->domain.name_of(c.point));
   }
   return found;
 }
@@ -39,7 +39,7 @@ TEST(Options, BadValuesNameTheirCause) {
            {{"--range", "1:x:2"}, "'x' is not a whole number"},
            {{"--range", "1:2000000000:1"}, "more than 10000 sizes"},
            {{"-N", "99999999999"}, "above the limit"},
-           {{"-N", "1:2:3:4"}, "more than three sizes"},
+           {{"--option", "uplo"}, "NAME=WORD"},
            {{"-N", "4:"}, "'' is not a whole number"},
            {{"--batchCount=-1"}, "'-1' is not a whole number"},
            {{"--seed", "18446744073709551616"}, "above the limit"},
@@ -87,17 +87,16 @@ TEST(Options, TheSweepHas5810Cases) {
   std::size_t cases = 0;
   for (const Routine* routine : all_routines()) {
     cases += std::ranges::count(cases_of(*routine, {.tier = Tier::full}, Memory::host), 100,
-                                [](const Case& c) { return c.shape.batch; });
+                                [](const Case& c) { return c.point.batch; });
   }
   EXPECT_EQ(cases, 5810U);
 }
 
 TEST(Options, TheQuickTierHoldsEveryVariant) {
   for (const Routine* routine : all_routines()) {
-    const Shapes shapes = routine->shapes(Tier::quick);
-    for (const Variant& variant : all_variants(routine->signature)) {
-      EXPECT_NE(std::ranges::find(shapes, variant, &Shape::variant), shapes.end()) << routine->name;
-    }
+    const Points points = routine->points(Tier::quick);
+    for (const Point& variant : routine->domain.with_all_options({}))
+      EXPECT_NE(std::ranges::find(points, variant.options, &Point::options), points.end()) << routine->name;
   }
 }
 

@@ -76,7 +76,8 @@ TEST_F(OtherHosts, ManyCoresDoNotSwellTheMemoryThatACaseNeeds) {
 
 TEST_F(OtherHosts, NoMoreMatricesAreJudgedAtOnceThanTheEstimateCounts) {
   HostPool pool;
-  Problem problem({.batch = 64}, Random(1), pool);
+  const Domain domain{};
+  Problem problem(domain, {.batch = 64}, Random(1), &pool);
   problem.judge_bytes = host_memory().total;
   std::atomic<int> judged = 0;
   std::atomic<int> at_work = 0;

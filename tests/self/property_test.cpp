@@ -133,13 +133,12 @@ TEST_F(Seeded, HostPassesOnRandomShapes) {
     for (int trial = 0; trial < 100; ++trial) {
       // The precision, layout and kind of input of one quick case, at any size and in any variant.
       Case test_case = one_of(quick);
-      Shape shape = sized(routine->signature, {below(50), below(50), below(50)}, below(6),
-                          one_of(all_variants(routine->signature)));
-      shape.layout = test_case.shape.layout;
-      shape.inputs = test_case.shape.inputs;
-      if (shape.inputs.tag == "nanpivot") continue;  // a known issue of OpenBLAS
-      if (shape.inputs.tag == "wide") shape.k = 0;
-      test_case.shape = shape;
+      Point& point = test_case.point;
+      if (point.inputs.tag == "nanpivot") continue;  // a known issue of OpenBLAS
+      const Point sized = routine->domain.sized({below(50), below(50), below(50)}, below(6));
+      point = one_of(
+          routine->domain.with_all_options({sized.sizes, {}, sized.batch, point.layout, point.inputs}));
+      if (point.inputs.tag == "wide") point.sizes.back() = 0;
       const std::uint64_t seed = random.bits();
       EXPECT_EQ(describe(Runner(*cpu, seed).run(test_case, {exact_sampling(1)}).verdict.failures), "")
           << test_case.full_name() << ", seed " << seed;

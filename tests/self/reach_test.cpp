@@ -15,12 +15,12 @@ std::vector<std::string> quick_failures(const char* name, Prepare prepare,
                                         bool (*matters)(const Shape&) = nullptr) {
   const Routine& routine = find_routine(name);
   std::vector<std::string> found;
-  for (const Shape& shape : routine.shapes(Tier::quick)) {
+  for (const Shape& shape : shapes_of(routine, Tier::quick)) {
     if (matters != nullptr && !matters(shape)) continue;
     try {
       for (const Failure& failure :
            run_prepared<Args>(name, shape, prepare, {.timed = false}).verdict.failures)
-        found.push_back(name_of(shape, routine.signature) + ": " + failure.check);
+        found.push_back(name_of(shape, routine) + ": " + failure.check);
     } catch (const Unsupported&) {
       continue;
     }
@@ -46,8 +46,8 @@ TEST(Reach, AKernelForWholeTilesMeetsRectanglesLayoutsAndEdgeInputs) {
   for (const char* kind : {"k384", "padded", "offset", "spacious", "tiny", "huge", "widelines", "special"})
     EXPECT_THAT(failures, Contains(EndsWith(kind + std::string(": element"))));
   for (const Routine* routine : all_routines()) {
-    const Shapes shapes = routine->shapes(Tier::quick);
-    if (!routine->signature.batched) continue;
+    const Shapes shapes = shapes_of(*routine, Tier::quick);
+    if (!routine->domain.is_batched()) continue;
     for (const Shape& any : shapes) {
       EXPECT_TRUE(std::ranges::any_of(shapes,
                                       [&](const Shape& tiled) {
@@ -55,14 +55,14 @@ TEST(Reach, AKernelForWholeTilesMeetsRectanglesLayoutsAndEdgeInputs) {
                                                tiled.n > 0 && tiled.m != tiled.n &&
                                                (tiled.m | tiled.n | tiled.k) % 32 == 0;
                                       }))
-          << routine->name << " " << name_of(any, routine->signature);
+          << routine->name << " " << name_of(any, *routine);
     }
   }
 }
 
 TEST(Reach, AGemmWithOneVariantMeetsPaddedTilesAndTheCommonestScalars) {
-  const Shapes shapes = find_routine("gemm").shapes(Tier::quick);
-  for (const Variant& variant : all_variants(find_routine("gemm").signature)) {
+  const Shapes shapes = shapes_of(find_routine("gemm"), Tier::quick);
+  for (const Variant& variant : all_variants({.dimensions = "mnk", .ops = 2})) {
     EXPECT_TRUE(std::ranges::any_of(shapes, [&](const Shape& shape) {
       return shape.variant == variant && shape.layout == Layout::padded && shape.m != shape.n &&
              (shape.m | shape.n | shape.k) % 128 == 0;

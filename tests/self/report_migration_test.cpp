@@ -1,6 +1,7 @@
 // Result files of release 0.1.0 get the properties that they lack.
 #include <gmock/gmock.h>
 
+#include "common/text.hpp"
 #include "ctest/report/compare.hpp"
 #include "ctest/report/junit.hpp"
 #include "ctest/report/migration.hpp"
@@ -42,9 +43,7 @@ TEST_F(ReportMigration, ACrashedCaseGetsEverythingFromItsName) {
                                                      {"implementation", "my2"},
                                                      {"precision", "z"},
                                                      {"variant", "NC"},
-                                                     {"m", "3"},
-                                                     {"n", "0"},
-                                                     {"k", "50"},
+                                                     {"sizes", "m=3 n=0 k=50"},
                                                      {"batch", "7"},
                                                      {"layout", "scattered"},
                                                      {"inputs", "two_words"}}));
@@ -59,8 +58,9 @@ TEST_F(ReportMigration, TheFullTiersPropertiesSpellEachName) {
     Settings has = identity_of(result);
     std::string name = "Matches/" + has["implementation"] + "_" + has["precision"];
     for (const auto& [key, letter] :
-         {std::pair("variant", ""), {"m", "m"}, {"n", "n"}, {"k", "k"}, {"batch", "b"}, {"inputs", ""}}) {
-      if (has.contains(key)) name += std::string("_") + letter + has[key];
+         {std::pair("variant", ""), {"sizes", ""}, {"batch", "b"}, {"inputs", ""}}) {
+      if (has.contains(key))
+        name += std::string("_") + letter + replace_all(replace_all(has[key], "=", ""), " ", "_");
     }
     ASSERT_EQ(name, result.name);
     ASSERT_GT(result.properties.number(property::n), 0) << result.name;
@@ -73,9 +73,9 @@ TEST_F(ReportMigration, TheFullTiersPropertiesSpellEachName) {
 TEST_F(ReportMigration, ItGivesWhatARunRecordsNow) {
   const self::Ran ran = scratch.run(R"sh("$BUILD/assay" --dev cpu --routine gemm \
       --gtest_filter='*_d_*_b7_*' --gtest_output=xml:new.xml >log &&
-      sed -E '/<property name="(m|n|k|variant|layout|inputs)"/d' new.xml >old.xml)sh");
+      sed -E '/<property name="(m|n|k|sizes|variant|layout|inputs)"/d' new.xml >old.xml)sh");
   ASSERT_EQ(ran.status, 0) << scratch.read("log");
-  for (const std::string name : {"m", "n", "k", "variant", "layout", "inputs"})
+  for (const std::string name : {"m", "n", "k", "sizes", "variant", "layout", "inputs"})
     EXPECT_NE(scratch.read("new.xml").find("<property name=\"" + name + '"'), std::string::npos) << name;
   const DeviceResults recorded = read_results(scratch / "new.xml");
   const DeviceResults migrated = read_results(scratch / "old.xml");

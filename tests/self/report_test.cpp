@@ -18,6 +18,7 @@ using testing::ThrowsMessage;
 CaseResult timed(const std::string& implementation, int n, int batch, double time) {
   CaseResult result{"Potrf", "x", Status::passed};
   result.properties.add("n", std::to_string(n));
+  result.properties.add("sizes", "n=" + std::to_string(n));
   result.properties.add("routine", "potrf");
   result.properties.add("implementation", implementation);
   result.properties.add("batch", std::to_string(batch));

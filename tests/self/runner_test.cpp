@@ -218,14 +218,11 @@ TEST(Runner, EveryRoutineTakesBatchesBeyondAGridsLimit) {
   const std::unique_ptr<Device> cpu = open_cpu();
   for (const Routine* routine : all_routines()) {
     const std::vector<Case> cases = cases_of(*routine, {.tier = Tier::large}, Memory::host);
-    const auto elements = [](const Case& c) {
-      return std::max(c.shape.m, Index{1}) * c.shape.n * c.shape.batch *
-             (c.shape.m == 0 && c.shape.batch > 1 ? c.shape.n : 1);
-    };
-    EXPECT_GT(elements(std::ranges::max(cases, {}, elements)), Index{1} << 31) << routine->name;
-    if (!routine->signature.batched) continue;
+    const auto elements = [&](const Case& c) { return routine->largest_operand(c.point); };
+    EXPECT_GT(elements(std::ranges::max(cases, {}, elements)), 0x1p31) << routine->name;
+    if (!routine->domain.is_batched()) continue;
     const Case& beyond = cases.at(2);
-    ASSERT_EQ(beyond.shape.batch, 70000);
+    ASSERT_EQ(beyond.point.batch, 70000);
     EXPECT_THAT(failed(Runner(*cpu, 1).run(beyond, {exact_sampling(1)})), IsEmpty()) << beyond.full_name();
   }
 }

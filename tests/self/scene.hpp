@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fixtures/run/runner.hpp"
+#include "tests/self/shaped.hpp"
 
 namespace assay::self {
 
@@ -14,9 +15,12 @@ class Cells {
  public:
   using Value = std::complex<double>;
 
-  Cells(const Image& image, std::byte* address) : image_(&image), address_(address) {}
+  Cells(const GuardedBuffer& buffer, std::byte* address) : buffer_(&buffer), address_(address) {}
 
-  [[nodiscard]] const OperandSpec& spec() const { return image_->spec(); }
+  [[nodiscard]] const OperandSpec& spec() const { return buffer_->spec(); }
+  [[nodiscard]] Index count() const { return spec().extents[0]; }
+  [[nodiscard]] Index rows() const { return spec().extents[1]; }
+  [[nodiscard]] Index cols() const { return spec().extents[2]; }
   [[nodiscard]] std::byte* address() const { return address_; }
   [[nodiscard]] std::byte* at(Index matrix, Index row, Index col) const;
   [[nodiscard]] Value get(Index matrix, Index row, Index col) const;
@@ -30,7 +34,7 @@ class Cells {
   void restore(const std::vector<std::byte>& bytes, Index matrix = -1) const;
 
  private:
-  const Image* image_;
+  const GuardedBuffer* buffer_;
   std::byte* address_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "fixtures/run/runner.hpp"
 #include "kernels/api/routines.hpp"
+#include "tests/self/shaped.hpp"
 
 namespace assay {
 
@@ -14,15 +15,12 @@ namespace assay {
 template <class Args, class Prepare>
 Outcome run_prepared(const char* name, const Shape& shape, Prepare prepare,
                      const RunSettings& settings = {exact_sampling(1)}) {
-  const Routine& routine = find_routine(name);
-  const TypedRoutine& typed =
-      *std::ranges::find(routine.typed, std::type_index(typeid(Args)), &TypedRoutine::arguments);
   const Implementation wrong =
       make_implementation<Args>("wrong", Memory::host, [&](const Args& args, Context& context) {
         return prepare(args, context, implementations_of(typeid(Args)).front()->prepare(args, context));
       });
   const std::unique_ptr<Device> cpu = open_cpu();
-  return Runner(*cpu, 1).run({&routine, &typed, &wrong, shape}, settings);
+  return Runner(*cpu, 1).run(case_of(name, wrong, shape), settings);
 }
 
 /// The right result, and then `spoil(args)`.

@@ -30,8 +30,4 @@ struct Family {
 
 Shapes batched_shapes(Tier tier, const Family& family);
 
-/// For a routine with a side and an m x n operand B: the order of A, and how many vectors it applies to.
-inline Index order_of(const Shape& shape) { return shape.variant.side == Side::left ? shape.m : shape.n; }
-inline Index vectors_of(const Shape& shape) { return shape.variant.side == Side::left ? shape.n : shape.m; }
-
 }  // namespace assay

@@ -30,7 +30,7 @@ bool applies(Inputs inputs, const ProductFormats& formats) {
   return formats.a.is_floating() || !(is_subnormal(inputs) || inputs == special || inputs == whole_range);
 }
 
-Recipe::Recipe(const Shape& shape, const ProductFormats& formats, Random random)
+InputKind::InputKind(const Shape& shape, const ProductFormats& formats, Random random)
     : has_one_sign(without_fast(shape.inputs) == uniform),
       is_fast(without_fast(shape.inputs) != shape.inputs),
       shape_(shape),
@@ -54,7 +54,7 @@ Recipe::Recipe(const Shape& shape, const ProductFormats& formats, Random random)
 }
 
 // They have so few bits that they round nothing.
-void Recipe::choose_exact_scalars() {
+void InputKind::choose_exact_scalars() {
   if (formats_.is_fp8()) {
     scale_a = 0.25;
     scale_b = 2;
@@ -80,7 +80,7 @@ void Recipe::choose_exact_scalars() {
   }
 }
 
-double Recipe::whole_entry(Side side, Random of_line, Index term) const {
+double InputKind::whole_entry(Side side, Random of_line, Index term) const {
   // Without a branch, which the core would guess wrong half of the time.
   const auto sign_of = [](std::uint64_t bits) { return 1 - 2 * static_cast<double>(bits % 2); };
   if (kind_ == rounded) {
@@ -93,13 +93,13 @@ double Recipe::whole_entry(Side side, Random of_line, Index term) const {
   // All terms but the last few cancel in pairs. So each of them counts, yet the sum stays below 256 at any k.
   constexpr Index free_terms = 32;
   const Index pairs =
-      formats_.output.bytes < 4 || kind_ == subnormal_d ? std::max<Index>(0, shape_.k - free_terms) / 2 : 0;
+      formats_.output.bytes() < 4 || kind_ == subnormal_d ? std::max<Index>(0, shape_.k - free_terms) / 2 : 0;
   const bool mirrors = term >= pairs && term < 2 * pairs;
   const std::uint64_t bits = of_line.fork(mirrors ? term - pairs : term).bits();
   return sign_of(bits) * static_cast<double>(1 + bits / 2 % 2) * (mirrors && side == Side::right ? -1 : 1);
 }
 
-double Recipe::entry_of_range(Side side, Index index, Random of_line, Index term) const {
+double InputKind::entry_of_range(Side side, Index index, Random of_line, Index term) const {
   if ((side == Side::left) != (index % 2 == 0)) {
     const auto picked = static_cast<Index>(of_line.bits() % static_cast<std::uint64_t>(shape_.k));
     const double weight = of_line.bits() % 2 == 0 ? 1 : 1 / static_cast<double>(alpha);
@@ -107,11 +107,11 @@ double Recipe::entry_of_range(Side side, Index index, Random of_line, Index term
   }
   const NumberFormat& format = side == Side::left ? formats_.a : formats_.b;
   const double value =
-      value_of(format, static_cast<std::uint32_t>(of_line.fork(term).bits() >> (64 - 8 * format.bytes)));
+      value_of(format, static_cast<std::uint32_t>(of_line.fork(term).bits() >> (64 - format.bits)));
   return std::isfinite(value) ? value : format.largest();
 }
 
-double Recipe::exact_entry(Side side, Index index, Random of_line, Index line, Index term) const {
+double InputKind::exact_entry(Side side, Index index, Random of_line, Index line, Index term) const {
   const bool left = side == Side::left;
   if (kind_ == whole_range) return entry_of_range(side, index, of_line, term);
   // Both infinities are in one term, so that no sum has two.
@@ -120,7 +120,7 @@ double Recipe::exact_entry(Side side, Index index, Random of_line, Index line, I
   return (left ? unit_a_ : unit_b_) * whole_entry(side, of_line, term);
 }
 
-void Recipe::draw_random(Random stream, std::span<double> values) const {
+void InputKind::draw_random(Random stream, std::span<double> values) const {
   if (!formats_.a.is_floating()) {
     // Only the inputs of one sign have -128, which has no opposite.
     for (double& value : values)
@@ -133,7 +133,7 @@ void Recipe::draw_random(Random stream, std::span<double> values) const {
   }
 }
 
-void Recipe::fill(Side side, Index index, const CodedMatrix<std::byte>& x) const {
+void InputKind::fill(Side side, Index index, const CodedMatrix<std::byte>& x) const {
   const bool left = side == Side::left;
   const bool terms_go_down = left == ((left ? shape_.variant.op : shape_.variant.op_b) != Op::none);
   const Random of_matrix = (left ? of_a_ : of_b_).fork(index);
@@ -151,7 +151,7 @@ void Recipe::fill(Side side, Index index, const CodedMatrix<std::byte>& x) const
   });
 }
 
-void Recipe::fill_c(Index index, const CodedMatrix<std::byte>& c) const {
+void InputKind::fill_c(Index index, const CodedMatrix<std::byte>& c) const {
   if (beta == 0) return;
   // Of the size of the sum, so that an error in either term shows.
   const double size = std::sqrt(static_cast<double>(shape_.k + 1)) * (formats_.a.is_floating() ? 1 : 4096);

@@ -35,16 +35,16 @@ struct ProductFormats {
   NumberFormat b;
   NumberFormat output;
 
-  [[nodiscard]] bool is_fp8() const { return a.is_floating() && a.bytes == 1; }
+  [[nodiscard]] bool is_fp8() const { return a.is_floating() && a.bytes() == 1; }
 };
 
 /// Whether the kind means anything in these formats.
 bool applies(Inputs inputs, const ProductFormats& formats);
 
 /// All that a shape's kind of input decides.
-class Recipe {
+class InputKind {
  public:
-  Recipe(const Shape& shape, const ProductFormats& formats, Random random);
+  InputKind(const Shape& shape, const ProductFormats& formats, Random random);
 
   void fill_a(Index index, const CodedMatrix<std::byte>& a) const { fill(Side::left, index, a); }
   void fill_b(Index index, const CodedMatrix<std::byte>& b) const { fill(Side::right, index, b); }

@@ -35,9 +35,9 @@ const peakNames = {
 /** A case's share is that of the memory limit or of the arithmetic peak, whichever is nearer. @param {Card} card */
 function caseOf(card, [id, status, ...figures]) {
   const [name, ...facts] = data.facts[id];
-  const {routine, implementation, precision, output, m, n, k, batch, layout, inputs, arithmetic} =
+  const {routine, implementation, precision, output, sizes: axes, batch, layout, inputs, arithmetic} =
     Object.fromEntries(data.factNames.map((property, i) => [property, facts[i]]));
-  const sizes = [m, n, k].filter((size) => size !== null);
+  const sizes = (axes ?? "").split(" ").filter(Boolean).map((axis) => Number(axis.split("=")[1]));
   const figure = (property) => figures[data.figureNames.indexOf(property)];
   const [time, gflops] = [figure("time_us"), figure("gflops")];
   const copy = card.properties.copy_gbytes_per_s;
