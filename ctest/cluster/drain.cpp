@@ -1,4 +1,4 @@
-// assay-drain: checks a node that no job is using, and drains it for a fault. See docs/draining.md.
+// assay-drain: checks a node that no job is using, and drains it for a fault. See docs/check-a-node.md.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
