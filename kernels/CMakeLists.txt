@@ -3,7 +3,7 @@ assay_layer(assay_api STATIC kernels/api api/registry.cpp)
 target_compile_features(assay_api PUBLIC cxx_std_20)
 
 if(ASSAY_HAS_CUDA)
-  assay_layer(assay_cuda STATIC kernels/cuda cuda/batched.cpp cuda/libraries.cpp)
+  assay_layer(assay_cuda STATIC kernels/cuda cuda/libraries.cpp)
   target_link_libraries(assay_cuda PUBLIC assay_api CUDA::cudart_static PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cufft)
 
   # Of assay_cuda it takes only headers, so it links nothing but CUDA's runtime.

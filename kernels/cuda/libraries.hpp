@@ -5,6 +5,7 @@
 #include <cufft.h>
 #include <cusolverDn.h>
 
+#include <bit>
 #include <vector>
 
 #include "kernels/api/batch.hpp"
@@ -35,11 +36,7 @@ auto* cast(T* pointer) {
 /// A scalar that the libraries may read through a pointer: their complex types are more strictly aligned.
 template <class T>
 Element<T> scalar(T value) {
-  if constexpr (is_complex<T>) {
-    return {value.real(), value.imag()};
-  } else {
-    return value;
-  }
+  return std::bit_cast<Element<T>>(value);
 }
 
 template <class T>

@@ -9,7 +9,7 @@
 namespace assay::native {
 namespace {
 
-/// Passes everything on to another context but the route, which it keeps.
+/// A context that keeps the route to itself, and passes every other call on to the outer context.
 class RouteRecorder final : public Context {
  public:
   explicit RouteRecorder(Context& outer) : outer_(&outer) {}
@@ -47,18 +47,10 @@ Launch hand_to_vendor(const std::any& args, Context& context) {
   return launch;
 }
 
-Launch prepare_steps(std::initializer_list<std::function<Launch(Context&)>> steps, Context& context) {
-  std::vector<Launch> launches;
-  std::string route;
-  for (const auto& prepare : steps) {
-    RouteRecorder recorder(context);
-    launches.push_back(prepare(recorder));
-    route += (route.empty() ? "" : ", then ") + recorder.route();
-  }
-  context.set_route(route);
-  return [launches = std::move(launches)] {
-    for (const Launch& launch : launches) launch();
-  };
+cuda::Step prepare_step(const std::function<Launch(Context&)>& prepare, Context& context) {
+  RouteRecorder recorder(context);
+  Launch launch = prepare(recorder);
+  return {recorder.route(), std::move(launch)};
 }
 
 }  // namespace assay::native

@@ -3,9 +3,9 @@
 
 #include <any>
 #include <functional>
-#include <initializer_list>
 
 #include "kernels/api/registry.hpp"
+#include "kernels/cuda/step.hpp"
 
 namespace assay::native {
 
@@ -14,7 +14,7 @@ namespace assay::native {
 /// mends its result.
 Launch hand_to_vendor(const std::any& args, Context& context);
 
-/// Prepares steps that run one after the other. The route lists theirs.
-Launch prepare_steps(std::initializer_list<std::function<Launch(Context&)>> steps, Context& context);
+/// Calls `prepare`. The route that it sets goes into the step, and not to `context`.
+cuda::Step prepare_step(const std::function<Launch(Context&)>& prepare, Context& context);
 
 }  // namespace assay::native

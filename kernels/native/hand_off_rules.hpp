@@ -1,8 +1,9 @@
 // Which shapes the registered `native` leaves to `vendor`: one predicate for each routine that has any.
-// potri, poti and posv follow the rules of their steps.
+// Above tuning::most_order_kept_whole, potri, poti and posv follow the rules of their steps.
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 
 #include "kernels/api/routines.hpp"
 #include "kernels/native/hand_off_limits.hpp"
@@ -26,8 +27,8 @@ struct ProductSizes {
     return static_cast<double>(elements()) * static_cast<double>(k);
   }
 
-  /// Whether they take long enough for cuBLAS's higher rate to show, and are beyond the sizes at which our
-  /// kernels save more in memory traffic.
+  /// Whether the products take long enough for cuBLAS's higher rate to show, and are beyond the sizes at
+  /// which our kernels save more in memory traffic.
   [[nodiscard]] bool is_heavy() const {
     return std::max(longer, k) > tuning::most_size_never_heavy &&
            std::min(order, k) >= tuning::cublas_alignment &&
@@ -36,8 +37,7 @@ struct ProductSizes {
 
   /// With so few tiles, splitting the sums gains more than cuBLAS's higher rate.
   [[nodiscard]] bool has_few_tiles() const {
-    constexpr Index tile = tuning::MediumTile<double>::rows;
-    return count * ceil_div(order, tile) * ceil_div(longer, tile) < tuning::least_tiles_for_cublas;
+    return count * tuning::MediumTile<double>::tiles_in(order, longer) < tuning::least_tiles_for_cublas;
   }
 
   [[nodiscard]] bool is_oblong() const {
@@ -71,6 +71,12 @@ bool cublas_wins_oblong(const ProductSizes& sizes) {
          (several_tiles || (is_complex<T> && k == 1));
 }
 
+/// A routine without a rule below always takes our kernels.
+template <class Args>
+bool suits_vendor(const Args& /*args*/) {
+  return false;
+}
+
 template <class T>
 bool suits_vendor(const GemmArgs<T>& args) {
   const ProductSizes sizes(args.c.rows, args.c.cols, cols_of(args.op_a, args.a), args.c.count);
@@ -100,16 +106,17 @@ bool suits_vendor(const SyrkArgs<T>& args) {
   return args.alpha != T{0} && (deep || (order >= tuning::cublas_order && sizes.is_heavy()));
 }
 
+/// How many columns or rows of B the triangle is applied to.
 template <class T>
-Index vector_count(const Batch<T>& b, Side side) {
-  return side == Side::left ? b.cols : b.rows;
+Index vector_count(const TriangularArgs<T>& args) {
+  return args.side == Side::left ? args.b.cols : args.b.rows;
 }
 
 template <class T>
 bool suits_vendor(const TrmmArgs<T>& args) {
   if (args.alpha == T{0} || args.b.empty()) return false;
   const Index order = args.a.rows;
-  const Index vectors = vector_count(args.b, args.side);
+  const Index vectors = vector_count(args);
   if (is_complex<T> && order <= tuning::small_order_complex)
     return order > tuning::most_tiny_triangle && args.b.count <= tuning::most_small_complex_trmms;
   const bool many_vectors = vectors >= tuning::cublas_order;
@@ -118,15 +125,19 @@ bool suits_vendor(const TrmmArgs<T>& args) {
   return order > tuning::most_size_never_heavy && many_vectors;
 }
 
-/// Whether the libraries' routines for one matrix suit the batch. They overlap the steps that we run in turn.
+/// Whether the batch suits the libraries' routines for one matrix, which overlap steps that we run in turn.
 template <class T>
 bool is_few_large_triangles(const Batch<T>& a, Index most_own_order,
                             Index most_count = tuning::most_single_triangles) {
   return a.rows > most_own_order && a.count <= most_count;
 }
 
+/// With an alpha of 0, cuBLAS can pass on a NaN from operands that it should not read.
 template <class T>
-bool libraries_win_solve(const Batch<const T>& a, Index vectors) {
+bool suits_vendor(const TrsmArgs<T>& args) {
+  if (args.alpha == T{0}) return false;
+  const Batch<const T>& a = args.a;
+  const Index vectors = vector_count(args);
   const bool padded = is_complex<T> && a.rows > tuning::small_order_complex &&
                       a.rows <= tuning::most_padded_complex_triangle &&
                       a.count >= tuning::least_padded_triangles && vectors > tuning::most_vectors_by_vector &&
@@ -134,15 +145,9 @@ bool libraries_win_solve(const Batch<const T>& a, Index vectors) {
   return padded || is_few_large_triangles(a, tuning::most_own_triangle);
 }
 
-/// With an alpha of 0, cuBLAS can pass on a NaN from operands that it should not read.
-template <class T>
-bool suits_vendor(const TrsmArgs<T>& args) {
-  return args.alpha != T{0} && libraries_win_solve(args.a, vector_count(args.b, args.side));
-}
-
 template <class T>
 bool suits_vendor(const PotrsArgs<T>& args) {
-  return libraries_win_solve(args.a, vector_count(args.b, args.side));
+  return suits_vendor(args.solves().front());
 }
 
 template <class T>
@@ -156,11 +161,11 @@ bool suits_vendor(const TrtriArgs<T>& args) {
                                 is_complex<T> ? tuning::most_single_inverses : tuning::most_single_triangles);
 }
 
-/// For geqrf and tsqrt.
-template <class T>
-bool is_few_tall_matrices(const Batch<T>& a) {
-  return a.rows > tuning::most_rows_in_wide_panels && a.cols >= tuning::least_single_qr_cols &&
-         a.count <= tuning::most_single_qrs;
+template <template <class> class Args, class T>
+  requires std::same_as<Args<T>, GeqrfArgs<T>> || std::same_as<Args<T>, TsqrtArgs<T>>
+bool suits_vendor(const Args<T>& args) {
+  return args.a.rows > tuning::most_rows_in_wide_panels && args.a.cols >= tuning::least_single_qr_cols &&
+         args.a.count <= tuning::most_single_qrs;
 }
 
 }  // namespace assay::native

@@ -16,8 +16,8 @@ inline constexpr int small_order_real = 32;
 inline constexpr int small_order_complex = 16;
 inline constexpr int fewest_lanes = 8;
 
-/// Warps per block where warps work alone. Two let a multiprocessor reach its warp limit before its block
-/// limit.
+/// Warps per block where warps work alone. With two, a multiprocessor reaches its limit on warps before its
+/// limit on blocks.
 inline constexpr int independent_warps = 2;
 
 /// Columns per step of the blocked triangular kernels.
@@ -31,8 +31,7 @@ inline constexpr int most_warps_per_matrix = 8;
 inline constexpr int solve_warps = 4;
 inline constexpr int product_warps = 4;
 
-/// Up to this ratio of its FP32 to its FP64 rate, a card's FP64 is fast. NVIDIA's cards have 2, or 32 and
-/// more.
+/// A card's FP64 is fast up to this ratio of its FP32 to its FP64 rate. NVIDIA's ratios are 2, or 32 and up.
 inline constexpr int most_fp32_per_fast_fp64 = 4;
 
 /// A warp's tile of a product, and how many columns of the operands it loads at a time.
@@ -41,30 +40,33 @@ struct TileShape {
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
   static constexpr int depth = Depth;
+
+  /// How many tiles cover an m x n result.
+  static constexpr Index tiles_in(Index m, Index n) { return ceil_div(m, Rows) * ceil_div(n, Cols); }
 };
 
 using SmallestTile = TileShape<8, 8, 8>;
 template <class E>
 using MediumTile = TileShape<16, 16, (sizeof(E) > 8 ? 8 : 16)>;
-/// For a batch that does not fill the card, where each trip to memory counts and registers do not.
+/// The tile for a batch that does not fill the card, where each trip to memory counts and registers do not.
 template <class E>
 using DeepTile = TileShape<16, 16, 2 * MediumTile<E>::depth>;
 template <class E>
 using LargeTile = std::conditional_t<is_complex<E>, TileShape<32, 16, 8>, TileShape<32, 32, 16>>;
 
-/// Large tiles serve results of this order or more, of which they may cover this much more than medium ones.
+/// Large tiles serve results from order 64, if they cover at most 25% more elements than medium tiles would.
 inline constexpr int least_order_for_large_tiles = 64;
 inline constexpr double most_large_tile_padding = 1.25;
 
-/// In up to this many columns of tiles, a warp finds its own sooner by counting than by dividing.
+/// In up to this many columns of tiles, a warp finds its tile sooner by counting than by dividing.
 inline constexpr int most_tile_columns_to_search = 16;
 
-/// Sums of this many terms or more may be split over warps. The tiles are DeepTile and this one.
+/// The deep products split a sum over warps from 128 terms in a DeepTile, and from 48 in a SmallestDeepTile.
 inline constexpr int least_deep_sum = 128;
 inline constexpr int least_deep_sum_in_smallest_tile = 48;
 template <class E>
 using SmallestDeepTile = TileShape<8, 8, 2 * DeepTile<E>::depth>;
-/// So may any that takes more than one trip to memory, if the card has room for this many warps on each tile.
+/// Any sum of more than one trip to memory is split if the card has room for this many warps on each tile.
 inline constexpr int least_room_for_short_sums = 4;
 /// A second launch, which adds the sums of several blocks, costs about as much as this many loads of a tile.
 inline constexpr int loads_per_launch = 4;
@@ -75,14 +77,14 @@ inline constexpr int thin_product_threads = 256;
 inline constexpr int thin_terms_per_load = 4;
 inline constexpr int most_thin_terms = 64;
 inline constexpr Index most_thin_elements = Index{1} << 30;
-/// They serve a product whose smaller factor has up to this order, this k and this many elements;
+/// A product is thin if its smaller factor has up to order 4, a k of 8 and 16 elements.
 inline constexpr int most_thin_order = 4;
 inline constexpr int most_shallow_sum = 8;
 inline constexpr int most_shallow_factor = 16;
-/// results of up to 2 x 2, unless so few are so long that several blocks should share one;
+/// Results of up to 2 x 2 are thin, unless the sums are so few and long that several blocks should share one.
 inline constexpr int longest_single_dot = 8192;
 inline constexpr int least_long_dots = 32;
-/// and calls with little work in all.
+/// A call with little work in all is thin too.
 inline constexpr int longest_light_sum = 4096;
 template <class T>
 inline constexpr Index most_light_terms = Index{1} << (is_complex<T> ? 19 : 18);
@@ -95,31 +97,31 @@ inline constexpr int most_order_unstaged = 64;
 inline constexpr int most_staged_lauum = 2048;
 
 /// The triangular routines go by steps, with a launch over the whole card for each update. They do so above
-/// the first order at any batch, and above the second where one launch would leave most of the card idle.
+/// order 256 at any batch, and above order 128 where one launch would leave most of the card idle.
 inline constexpr int most_order_in_one_launch = 256;
 inline constexpr int most_order_in_one_idle_launch = 128;
 /// Columns per step: few where latency counts, and more where the updates are bound by memory.
 inline constexpr int narrow_step = 64;
 inline constexpr int wide_step = 128;
 
-/// From this order on, a solve gives each vector a block if a matrix has few vectors, or the whole batch has.
+/// From order 17 on, a solve gives each vector a block if a matrix has few vectors, or the whole batch has.
 inline constexpr int least_order_by_vector = 17;
 inline constexpr int most_vectors_by_vector = 2;
 inline constexpr int most_vectors_per_multiprocessor = 12;
-/// The columns per step of such a solve. Their tiles fit in the shared memory of any card.
+/// The columns per step of a solve with a block per vector. Its tiles fit in the shared memory of any card.
 template <class E>
 inline constexpr int most_order_by_vector = sizeof(E) > 8 ? 160 : 256;
 
-/// matmul. Below the first size, in any dimension, the split's own error is too near the limit.
+/// Below this size in any dimension, the error of matmul's split into halves is too near the error limit.
 inline constexpr int least_matmul_in_halves = 48;
-/// Its estimate of its own time, and of that of a product on the FP32 units. Rates are for a multiprocessor.
+/// matmul's model of its time on the tensor cores and on the FP32 units. Rates are for one multiprocessor.
 inline constexpr double halves_start_us = 22;
 inline constexpr double halves_split_per_us = 1600;  ///< elements of the operands
 inline constexpr double halves_tile_us = 8;
 inline constexpr double halves_steps_per_us = 25;  ///< of k, in a tile
 inline constexpr double fp32_start_us = 4;
 inline constexpr double fp32_products_per_us = 170000;
-/// Our own gemm reaches about this share of that rate.
+/// Our own gemm reaches about this share of the FP32 rate.
 inline constexpr double least_gain_over_own_gemm = 0.5;
 inline constexpr int matmul_stages = 4;           ///< of 48 KB in shared memory
 inline constexpr int matmul_band_tiles = 8;       ///< rows of tiles that run together
@@ -128,13 +130,13 @@ inline constexpr int matmul_stages_per_warp = 4;  ///< in the passes that scale 
 /// The orthogonal factorisations: the threads on a matrix, and the rows of a column that each lane takes.
 inline constexpr int most_team_threads = 1024;
 inline constexpr int rows_per_lane_when_full = 16;
-inline constexpr int rows_per_lane_in_few_cols = 32;  ///< also when full
+inline constexpr int rows_per_lane_in_few_cols = 32;  ///< on a full card, up to 32 columns
 inline constexpr int rows_per_lane_when_empty = 4;
 inline constexpr int ara_threads = 512;
 inline constexpr int ara_lanes_per_row = 2;
 
-/// The QR that holds a few columns in registers. It takes fewer where the rows suit the small kernel, and
-/// above so many rows on a full card.
+/// The thin QR holds up to 8 columns in registers. It takes only 2 where the rows suit the small kernel, and
+/// most_tall_thin_qr_cols from 129 rows on a full card.
 inline constexpr int most_thin_qr_cols = 8;
 inline constexpr int most_cols_of_short_thin_qr = 2;
 inline constexpr int least_tall_thin_qr = 129;
@@ -142,8 +144,9 @@ template <class R>
 inline constexpr int most_tall_thin_qr_cols = is_single<R> ? 4 : 1;
 inline constexpr int qr_elements_to_fill_multiprocessor = 4096;
 
-/// The blocked QR serves matrices with this many rows and columns; with more columns where the rows make its
-/// panels narrow; wide ones; and from a lower order in a batch that leaves the card half idle.
+/// The blocked QR serves matrices from 100 x 24 and from 24 x 400. Above 1,024 rows its panels are narrow,
+/// and it needs 64 columns. In a batch that leaves the card half idle it starts at order 40, or at 1,024
+/// columns.
 inline constexpr int least_blocked_qr_rows = 100;
 inline constexpr int least_blocked_qr_side = 24;
 inline constexpr int most_rows_in_wide_panels = 1024;
@@ -164,16 +167,17 @@ inline constexpr unsigned jacobi_poll_nanoseconds = 100;
 /// fft2's passes along the rows.
 inline constexpr int spectrum_blocks_per_multiprocessor = 3;
 
-/// Three times what a condition number of 1e7 takes at order 384.
+/// Three times the sweeps that a condition number of 1e7 takes at order 384.
 inline constexpr int most_jacobi_sweeps = 60;
 
-/// The most rows and columns. They follow from the 64 KB of shared memory of the smallest card.
+/// The most rows and columns of each factorisation. They follow from the 64 KB of shared memory of the
+/// smallest card.
 inline constexpr int largest_qr = 2048;
 inline constexpr int largest_pivoted_qr = 1024;
 inline constexpr int largest_svd = 1024;
 inline constexpr int largest_ara = 2048;
 
-/// What a block may use on every card without asking.
+/// The shared memory that a block may use on every card without asking.
 inline constexpr std::size_t shared_bytes_per_block = std::size_t{48} * 1024;
 
 }  // namespace assay::native::tuning
