@@ -6,7 +6,7 @@
 namespace assay::native {
 namespace {
 
-/// op(A), or its transpose.
+/// op(A) as a factor of a product, or its transpose if `transposed`.
 template <class T>
 Factors<Element<T>> factors_of(const Batch<const T>& a, Op op, bool transposed) {
   return {views_of(a).transposed_if((op != Op::none) != transposed), op == Op::adjoint};
@@ -31,7 +31,7 @@ Applied<Element<T>> canonical(const TriangularArgs<T>& args, Uplo wanted) {
           views_of(args.b).transposed_if(!right).cols_reversed_if(backwards)};
 }
 
-/// Handles an empty B and an alpha of 0. Returns whether that was all.
+/// Validates `args`, and handles an empty B and an alpha of 0. Returns whether nothing is left to do.
 template <class T>
 bool is_trivial(const TriangularArgs<T>& args, Stream stream) {
   validate(args);
@@ -54,15 +54,11 @@ ProductJob<Element<T>> job_of(const SyrkArgs<T>& args) {
   return {a, a, lower_views(args.c, args.uplo), to_element(args.alpha), to_element(args.beta), true};
 }
 
+/// The caller has validated `args`.
 template <class T>
 ProductJob<Element<T>> job_of(const TrmmArgs<T>& args) {
-  validate(args);
   const auto [m, vectors] = canonical(args, Uplo::upper);
-  return {.a = {m.views, m.conjugated},
-          .b = {vectors},
-          .c = vectors.transposed_if(true),
-          .alpha = to_element(args.alpha),
-          .unit = m.unit};
+  return triangular_job(m, to_element(args.alpha), vectors);
 }
 
 template <class T>
@@ -72,11 +68,25 @@ void run_through(T* workspace, const ProductJob<Element<T>>& job, Stream stream)
   run_deep_product(job, partials, stream);
 }
 
-/// Whether trmm has so few vectors that a block for each tile of them would leave multiprocessors idle.
+/// The elements of trmm's workspace. It needs one only with so few vectors that a block for each tile of them
+/// would leave multiprocessors idle.
 template <class E>
-bool trmm_is_staged(const ProductJob<E>& job) {
-  return job.c.rows > tuning::most_order_unstaged && !is_zero(job.alpha) &&
-         job.c.count * ceil_div(job.c.cols, tuning::DeepTile<E>::cols) < multiprocessor_count();
+Index trmm_stage_size(const ProductJob<E>& job) {
+  const bool staged = job.c.rows > tuning::most_order_unstaged && !is_zero(job.alpha) &&
+                      job.c.count * ceil_div(job.c.cols, tuning::DeepTile<E>::cols) < multiprocessor_count();
+  return staged ? staged_product_workspace(job) : 0;
+}
+
+/// `stage` is null, or has trmm_stage_size() elements.
+template <class E>
+void run_trmm(const ProductJob<E>& job, E* stage, Stream stream) {
+  if (stage != nullptr) return run_staged_product(job, stage, stream);
+  if (job.c.rows <= tuning::most_tiny_triangle && job.c.count * job.c.cols <= tuning::most_thin_elements)
+    return run_tiny_product_in_place(job, stream);
+  if (!is_small_product(job.a.views)) return run_product_in_place(job, stream);
+  const Triangles<E> adjoint{job.a.views.transposed_if(true), job.unit, !job.a.conjugated};
+  run_small(SmallJob<E>{.l = adjoint, .vectors = job.b.views, .alpha = job.alpha, .multiply_adjoint = true},
+            stream);
 }
 
 }  // namespace
@@ -113,31 +123,20 @@ void syrk(const SyrkArgs<T>& args, T* workspace, Stream stream) {
 
 template <class T>
 void trmm(const TrmmArgs<T>& args, Stream stream) {
-  if (is_trivial(args, stream)) return;
-  using E = Element<T>;
-  const ProductJob<E> job = job_of(args);
-  if (job.c.rows <= tuning::most_tiny_triangle && job.c.count * job.c.cols <= tuning::most_thin_elements) {
-    run_tiny_product_in_place(job, stream);
-  } else if (is_small_product(job.a.views)) {
-    const Triangles<E> adjoint{job.a.views.transposed_if(true), job.unit, !job.a.conjugated};
-    run_small(SmallJob<E>{.l = adjoint, .vectors = job.b.views, .alpha = job.alpha, .multiply_adjoint = true},
-              stream);
-  } else {
-    run_product_in_place(job, stream);
-  }
+  if (!is_trivial(args, stream)) run_trmm<Element<T>>(job_of(args), nullptr, stream);
 }
 
 template <class T>
 Index trmm_workspace(const TrmmArgs<T>& args) {
-  const auto job = job_of(args);
-  return trmm_is_staged(job) ? staged_product_workspace(job) : 0;
+  validate(args);
+  return trmm_stage_size(job_of(args));
 }
 
 template <class T>
 void trmm(const TrmmArgs<T>& args, T* workspace, Stream stream) {
-  auto* const stage = checked_workspace(workspace, trmm_workspace(args));
-  if (stage == nullptr) return trmm(args, stream);
-  run_staged_product(job_of(args), stage, stream);
+  if (is_trivial(args, stream)) return;
+  const auto job = job_of(args);
+  run_trmm(job, checked_workspace(workspace, trmm_stage_size(job)), stream);
 }
 
 template <class T>

@@ -32,7 +32,7 @@ struct Bands {
   R* second;
   int rows;
 
-  /// `base` is a constant, and `offset` keeps the column in its band.
+  /// The rows `row` and `row + 1` of column `base + offset`. `base` is a constant, and selects the band.
   __device__ __forceinline__ TwoRows<R>& operator()(int row, int base, int offset) const {
     return *reinterpret_cast<TwoRows<R>*>((base < band_width ? first : second) +
                                           (base % band_width + offset) * rows + row);
@@ -66,7 +66,7 @@ struct Tolerance {
       : relative(A{unit_roundoff<R>} * unit_roundoff<R> * static_cast<A>(rows)),
         absolute(A{unit_roundoff<R>} * unit_roundoff<R> * mean_squares) {}
 
-  /// At half the cosine.
+  /// The tolerance for half the cosine.
   [[nodiscard]] __device__ Tolerance halved() const {
     Tolerance half = *this;
     half.relative /= 4;
@@ -161,7 +161,7 @@ __device__ __forceinline__ void sort_columns(JacobiShared<A>& shared) {
     const A own = fmax(shared.gram(col, col), A{0});  // a NaN would share its place with another column
     int place = 0;
     for (int other = 0; other < pair_order; ++other)
-      place += goes_before(__shfl_sync(all_lanes, own, other), other, own, col) ? 1 : 0;
+      place += goes_before(from_lane(own, other), other, own, col) ? 1 : 0;
     shared.source[place] = col;
   }
   __syncthreads();
@@ -217,7 +217,7 @@ __device__ __forceinline__ bool orthogonalise(const Bands<R>& w, const Tolerance
   return true;
 }
 
-/// What another block may be changing.
+/// Reads a value that another block may be changing.
 template <class T>
 __device__ T current(const T& value) {
   return *static_cast<const volatile T*>(&value);

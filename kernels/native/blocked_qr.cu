@@ -47,7 +47,7 @@ class PanelShare {
     }
   }
 
-  /// `tau` is that of the panel's first column.
+  /// Writes the panel back. `tau` points to the element for its first column.
   __device__ __forceinline__ void store(R* tau) {
     for_each([&](int slot, int i, R* element) {
       *element = finished(a_[slot][i], columns_[slot], warp_.lane + i * warp_size, column_of(slot));
@@ -98,7 +98,7 @@ class PanelShare {
 #pragma unroll
       for (int slot = first_slot; slot < slots; ++slot) products[slot] += x * a_[slot][i];
     }
-#pragma unroll
+#pragma unroll  // Team::sum for each value in turn would not overlap the shuffles
     for (int distance = warp_size / 2; distance > 0; distance /= 2) {
       squares += __shfl_xor_sync(all_lanes, squares, distance);
 #pragma unroll
@@ -114,7 +114,7 @@ class PanelShare {
     R factors[slots] = {};
 #pragma unroll
     for (int slot = first_slot; slot < slots; ++slot) {
-      const R top = __shfl_sync(all_lanes, a_[slot][0], k);
+      const R top = from_lane(a_[slot][0], k);
       const R weight = column_of(slot) > k ? reflector.tau * (top + reflector.scale * products[slot]) : 0;
       if (lane == k) a_[slot][0] = top - weight;
       factors[slot] = weight * reflector.scale;

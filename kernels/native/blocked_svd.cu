@@ -5,8 +5,7 @@
 // 2. Block Jacobi rotates them until they are orthogonal. W W^T stays M^T M, so their norms are the singular
 //    values and their directions the right vectors. The rotations are not kept, which halves a sweep.
 // 3. V is the Q of W's columns, longest first, and U that of M V. Both Rs are diagonal but for rounding
-// errors
-//    of M's size. So U and V are orthonormal whatever the rank.
+//    errors of M's size. So U and V are orthonormal whatever the rank.
 #include <algorithm>
 #include <cstdint>
 

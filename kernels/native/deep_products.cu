@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "kernels/native/product_tile.cuh"
+#include "kernels/native/thin_choice.hpp"
 
 namespace assay::native {
 namespace {
@@ -19,10 +20,10 @@ struct Slicing {
   int tiles;  ///< of a matrix
   int warps;  ///< of a block
   int slices;
-  bool triangular;  ///< as for run_product_in_place()
+  bool triangular;  ///< A is upper triangular, as in run_product_in_place()
 };
 
-/// C has a matrix for each slice of each product.
+/// A block sums one slice of one tile. C has a matrix for each slice of each product.
 template <class E, class Sum, int Rows, int Cols, int Depth>
 __global__ void __launch_bounds__(most_slice_threads, blocks_to_fill)
     slice_kernel(ProductJob<E> job, Slicing split) {
@@ -89,7 +90,7 @@ __global__ void join_kernel(ProductJob<E> job, const E* workspace, int slices, i
       sum = sum + workspace[(matrix * slices + slice) * size + place];
   }
   for (int distance = lanes / 2; distance > 0; distance /= 2) sum = sum + from_other_lane(sum, distance);
-  if (wanted && lane == 0) job.c[matrix](row, col) = job.result(row, col, sum, old);
+  if (wanted && lane == 0) job.c[matrix](row, col) = job.result(sum, old, row == col);
 }
 
 template <class E>
@@ -97,36 +98,29 @@ bool has_smallest_tile(const Views<E>& c) {
   return std::max(c.rows, c.cols) <= tuning::SmallestDeepTile<E>::rows;
 }
 
-/// Calls `use(shape)` with the tile that suits the result.
-template <class E, class User>
-auto with_deep_tile(const Views<E>& c, const User& use) {
-  return has_smallest_tile(c) ? use(tuning::SmallestDeepTile<E>{}) : use(tuning::DeepTile<E>{});
-}
-
 /// How many warps each tile can have, if the card is filled `rounds` times. C is not empty.
 template <class E>
 Index room_per_tile(const ProductJob<E>& job, Index rounds) {
-  const Index row_tiles = ceil_div(job.c.rows, tuning::DeepTile<E>::rows);
-  const Index tiles = row_tiles * ceil_div(job.c.cols, tuning::DeepTile<E>::cols);
-  return rounds * warps_to_fill_card() / ((job.lower ? (tiles + row_tiles) / 2 : tiles) * job.c.count);
+  using Tile = tuning::DeepTile<E>;
+  const Index all = Tile::tiles_in(job.c.rows, job.c.cols);
+  const Index computed = job.lower ? (all + ceil_div(job.c.rows, Tile::rows)) / 2 : all;
+  return rounds * warps_to_fill_card() / (computed * job.c.count);
 }
 
-/// As many warps as fill the card, or as the sum has loads for.
+/// Gives each sum as many warps as fill the card, or as the sum has loads for.
 template <class E>
 Slicing split_of(const ProductJob<E>& job, bool has_workspace, bool triangular) {
-  return with_deep_tile(job.c, [&](auto shape) {
-    using Tile = decltype(shape);
-    const Index row_tiles = ceil_div(job.c.rows, Tile::rows);
-    const Index tiles = row_tiles * ceil_div(job.c.cols, Tile::cols);
-    const Index loads = ceil_div(job.a.views.cols, Tile::depth);
-    // A triangle's tiles are half as deep on average, and the deepest ones set the time.
-    const Index ways = std::clamp<Index>(room_per_tile(job, triangular ? 2 : 1), 1, loads);
-    const Index warps = std::min<Index>(ways, tuning::most_warps_per_matrix);
-    const Index slices = ways / warps;
-    const Index loads_saved = ceil_div(loads, warps) - ceil_div(loads, warps * slices);
-    const bool sliced = triangular || (has_workspace && loads_saved > tuning::loads_per_launch);
-    return Slicing{narrow(row_tiles), narrow(tiles), narrow(warps), sliced ? narrow(slices) : 1, triangular};
-  });
+  using Tile = tuning::DeepTile<E>;  // a result that takes the smallest tile is one tile of either shape
+  const int depth = has_smallest_tile(job.c) ? tuning::SmallestDeepTile<E>::depth : Tile::depth;
+  const Index loads = ceil_div(job.a.views.cols, depth);
+  // A triangle's tiles are half as deep on average, and the deepest ones set the time.
+  const Index ways = std::clamp<Index>(room_per_tile(job, triangular ? 2 : 1), 1, loads);
+  const Index warps = std::min<Index>(ways, tuning::most_warps_per_matrix);
+  const Index slices = ways / warps;
+  const Index loads_saved = ceil_div(loads, warps) - ceil_div(loads, warps * slices);
+  const bool sliced = triangular || (has_workspace && loads_saved > tuning::loads_per_launch);
+  return {narrow(ceil_div(job.c.rows, Tile::rows)), narrow(Tile::tiles_in(job.c.rows, job.c.cols)),
+          narrow(warps), sliced ? narrow(slices) : 1, triangular};
 }
 
 template <class E>
@@ -144,7 +138,8 @@ void launch_slices(const ProductJob<E>& job, const Slicing& split,
 
 template <class E>
 void run_slices(const ProductJob<E>& job, const Slicing& split, Stream stream) {
-  with_deep_tile(job.c, [&](auto shape) { launch_slices(job, split, shape, stream); });
+  if (has_smallest_tile(job.c)) return launch_slices(job, split, tuning::SmallestDeepTile<E>{}, stream);
+  launch_slices(job, split, tuning::DeepTile<E>{}, stream);
 }
 
 template <class E>
@@ -168,16 +163,9 @@ void run_slices_and_join(const ProductJob<E>& job, const Slicing& split, E* work
          workspace, split.slices, lanes, by_rows);
 }
 
-template <class E>
-bool is_empty(const Views<E>& c) {
-  return c.count == 0 || c.rows == 0 || c.cols == 0;
-}
-
-}  // namespace
-
+/// Whether a product has a long sum, and too few tiles for the card or very small ones. C is not empty.
 template <class E>
 bool is_deep(const ProductJob<E>& job) {
-  if (is_zero(job.alpha) || is_empty(job.c) || is_thin(job)) return false;
   constexpr int load = tuning::DeepTile<E>::depth;
   const int depth = job.a.views.cols;
   const bool smallest = has_smallest_tile(job.c);
@@ -188,9 +176,18 @@ bool is_deep(const ProductJob<E>& job) {
                   : depth >= tuning::least_deep_sum && room > 1;
 }
 
+}  // namespace
+
+template <class E>
+ProductKernel kernel_for(const ProductJob<E>& job) {
+  if (is_zero(job.alpha) || job.c.empty()) return ProductKernel::tiled;
+  if (is_thin_product<E>(job.c.rows, job.c.cols, job.a.views.cols, job.c.count)) return ProductKernel::thin;
+  return is_deep(job) ? ProductKernel::deep : ProductKernel::tiled;
+}
+
 template <class E>
 Index deep_product_workspace(const ProductJob<E>& job) {
-  if (!is_deep(job)) return 0;
+  if (kernel_for(job) != ProductKernel::deep) return 0;
   const Slicing split = split_of(job, true, false);
   return split.slices > 1 ? elements_in_slices(job.c, split) : 0;
 }
@@ -204,7 +201,7 @@ void run_deep_product(const ProductJob<E>& job, E* workspace, Stream stream) {
 
 template <class E>
 Index staged_product_workspace(const ProductJob<E>& job) {
-  return is_empty(job.c) ? 0 : elements_in_slices(job.c, split_of(job, true, true));
+  return job.c.empty() ? 0 : elements_in_slices(job.c, split_of(job, true, true));
 }
 
 template <class E>
@@ -213,7 +210,7 @@ void run_staged_product(const ProductJob<E>& job, E* workspace, Stream stream) {
 }
 
 #define ASSAY_INSTANTIATE(E)                                        \
-  template bool is_deep(const ProductJob<E>&);                      \
+  template ProductKernel kernel_for(const ProductJob<E>&);          \
   template Index deep_product_workspace(const ProductJob<E>&);      \
   template void run_deep_product(const ProductJob<E>&, E*, Stream); \
   template Index staged_product_workspace(const ProductJob<E>&);    \

@@ -2,9 +2,10 @@
 // A call names the type of its job: in a template, nvcc 12.0 garbles an argument that starts with `{.`.
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/api/validate.hpp"
 #include "kernels/native/device/view.cuh"
-#include "kernels/native/thin_choice.hpp"
 #include "kernels/native/tuning.hpp"
 
 namespace assay::native {
@@ -49,8 +50,8 @@ void run_small(const SmallJob<E>& job, Stream stream);
 template <class E>
 void run_small_hermitian_inverse(const Views<E>& a, int* info, Stream stream);
 
-// Any order, in one launch. A matrix may be a diagonal block of a larger one, of which `done` columns came
-// before it and have set `info`. The inverse's `info` may be null.
+// Factoring, inverting and solving at any order, in one launch. A matrix may be a diagonal block of a larger
+// one, of which `done` columns came before it and have set `info`. The inverse's `info` may be null.
 template <class E>
 void run_blocked_factor(const Views<E>& a, int* info, int done, Stream stream);
 template <class E>
@@ -58,7 +59,7 @@ void run_blocked_inverse(const Triangles<E>& l, int* info, int done, Stream stre
 /// Each row x of `vectors` becomes alpha L^-1 x.
 template <class E>
 void run_blocked_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream);
-/// The same with a block for each vector, up to tuning::most_order_by_vector.
+/// run_blocked_solve() with a block for each vector, up to order tuning::most_order_by_vector.
 template <class E>
 void run_vector_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream);
 
@@ -70,7 +71,7 @@ bool has_few_vectors(const Views<E>& vectors) {
           vectors.count * vectors.rows <= tuning::most_vectors_per_multiprocessor * multiprocessor_count());
 }
 
-// The same for whole matrices, in as many launches as suit the order and the batch.
+// Factoring, inverting and solving of whole matrices, in as many launches as suit the order and the batch.
 template <class E>
 void run_factor(const Views<E>& a, int* info, Stream stream);
 template <class E>
@@ -95,14 +96,17 @@ struct ProductJob {
   Views<E> c;
   E alpha = from_real<E>(1);
   E beta{};
-  bool lower = false;      ///< only that triangle of C
-  bool hermitian = false;  ///< its diagonal is real
-  bool unit = false;       ///< the diagonal of a triangular A
+  bool lower = false;      ///< only the lower triangle of C is computed
+  bool hermitian = false;  ///< C's diagonal is real
+  bool unit = false;       ///< a triangular A has ones on its diagonal
 
-  /// An element of C, from that of A B^T and its old value.
-  [[nodiscard]] __device__ E result(int row, int col, E sum, E old) const {
-    const E value = multiply_add(alpha, sum, beta * old);
-    return hermitian && row == col ? from_real<E>(real_part(value)) : value;
+  /// An element of C, from the same element of A B^T and its old value.
+  [[nodiscard]] __device__ E result(E sum, E old, bool on_diagonal) const {
+    E value = multiply_add(alpha, sum, beta * old);
+    if constexpr (is_complex<E>) {
+      if (hermitian && on_diagonal) value.im = 0;
+    }
+    return value;
   }
 };
 
@@ -113,18 +117,32 @@ ProductJob<E> gram_job(const Views<E>& l) {
   return {.a = {transposed, true}, .b = {transposed}, .c = l, .lower = true, .hermitian = true};
 }
 
-/// A and B are not triangular, and C overlaps neither.
+/// Each row x of `vectors` becomes alpha M x for an upper triangular M, as a job for run_product_in_place().
+template <class E>
+ProductJob<E> triangular_job(const Triangles<E>& m, E alpha, const Views<E>& vectors) {
+  return {.a = {m.views, m.conjugated},
+          .b = {vectors},
+          .c = vectors.transposed_if(true),
+          .alpha = alpha,
+          .unit = m.unit};
+}
+
+enum class ProductKernel : std::uint8_t {
+  tiled,  ///< a warp for each tile of C, in products.cu
+  thin,   ///< no tiles, in thin_products.cu
+  deep,   ///< each tile's sum is split, in deep_products.cu
+};
+
+template <class E>
+ProductKernel kernel_for(const ProductJob<E>& job);
+
+/// Runs the kernel that kernel_for() names. A and B are not triangular, and C overlaps neither.
 template <class E>
 void run_product(const ProductJob<E>& job, Stream stream);
 
-/// A is upper triangular, beta is 0, and C is B^T. For a lower C, A is B too.
+/// A product that overwrites B: A is upper triangular, beta is 0, and C is B^T. For a lower C, A is B too.
 template <class E>
 void run_product_in_place(const ProductJob<E>& job, Stream stream);
-
-/// Whether a product has a long sum, and too few tiles for the card or very small ones. run_product() passes
-/// those to run_deep_product().
-template <class E>
-bool is_deep(const ProductJob<E>& job);
 
 /// A product whose sums are split over the warps of a block, and also over blocks if there is a workspace.
 /// A workspace has as many elements as its function returns.
@@ -133,11 +151,6 @@ Index deep_product_workspace(const ProductJob<E>& job);
 template <class E>
 void run_deep_product(const ProductJob<E>& job, E* workspace, Stream stream);
 
-/// Whether a product does better without tiles. run_product() passes those to run_thin_product().
-template <class E>
-bool is_thin(const ProductJob<E>& job) {
-  return !is_zero(job.alpha) && is_thin_product<E>(job.c.rows, job.c.cols, job.a.views.cols, job.c.count);
-}
 template <class E>
 void run_thin_product(ProductJob<E> job, Stream stream);
 
@@ -152,7 +165,7 @@ Index staged_product_workspace(const ProductJob<E>& job);
 template <class E>
 void run_staged_product(const ProductJob<E>& job, E* workspace, Stream stream);
 
-/// The caller's workspace, which may be null if `needed` is 0, and then is.
+/// Returns null if `needed` is 0. Otherwise it returns the caller's workspace, or throws if that is null.
 template <class T>
 Element<T>* checked_workspace(T* workspace, Index needed) {
   if (needed == 0) return nullptr;

@@ -74,7 +74,7 @@ struct Pipeline {
     __syncwarp();
   };
 
-  const int group_row = __shfl_sync(all_lanes, warp_index() / group_warps, 0) * products * product_rows;
+  const int group_row = from_lane(warp_index() / group_warps, 0) * products * product_rows;
   hopper::Sums sums[products] = {};
   hopper::Sums partial = {};
   for (int stage = 0; stage < slots - 1; ++stage) fetch(stage);
@@ -97,7 +97,7 @@ struct Pipeline {
       [&](int i, int j) { return sums[i / 2][j / 2 * 4 + i % 2 * 2 + j % 2]; });
 }
 
-/// Its bound on threads tells the host whether it was built with a body.
+/// The launch bound tells has_warpgroups() whether this kernel was built with a body.
 __global__ void __launch_bounds__(ASSAY_WARPGROUPS ? threads : warp_size, 1)
     multiply_in_groups([[maybe_unused]] Operand a, [[maybe_unused]] Operand b,
                        [[maybe_unused]] Matrix<float> c) {

@@ -27,10 +27,7 @@ class OutputTile {
   __device__ __forceinline__ void write(const ProductJob<E>& job, const Sums& sums) const {
 #pragma unroll
     for (int i = 0; i < Product::per_lane; ++i) {
-      E value = multiply_add(job.alpha, sums[i], job.beta * old_[i]);
-      if constexpr (is_complex<E>) {
-        if (job.hermitian && Product::col(i) - Product::row(i) == diagonal_) value.im = 0;
-      }
+      const E value = job.result(sums[i], old_[i], Product::col(i) - Product::row(i) == diagonal_);
       E* const element = address(i);
       if (wanted(i)) *element = value;
     }

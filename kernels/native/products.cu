@@ -133,7 +133,7 @@ void launch_in_place(const ProductJob<E>& job, tuning::TileShape<Rows, Cols, Dep
 /// each tile of the whole result a warp of its own.
 template <class E, class Launcher>
 void with_tile(const Views<E>& c, bool warp_per_tile, const Launcher& launch_with) {
-  if (c.count == 0 || c.rows == 0 || c.cols == 0) return;
+  if (c.empty()) return;
   using Medium = tuning::MediumTile<E>;
   using Large = tuning::LargeTile<E>;
   const Index card = warps_to_fill_card();
@@ -164,8 +164,9 @@ void with_tile(const Views<E>& c, bool warp_per_tile, const Launcher& launch_wit
 
 template <class E>
 void run_product(const ProductJob<E>& job, Stream stream) {
-  if (is_thin(job)) return run_thin_product(job, stream);
-  if (is_deep(job)) return run_deep_product<E>(job, nullptr, stream);
+  const ProductKernel kernel = kernel_for(job);
+  if (kernel == ProductKernel::thin) return run_thin_product(job, stream);
+  if (kernel == ProductKernel::deep) return run_deep_product<E>(job, nullptr, stream);
   with_tile(job.c, !job.lower, [&](auto shape) { launch_product(job, shape, stream); });
 }
 

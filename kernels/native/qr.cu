@@ -78,7 +78,7 @@ __device__ int find_pivot(const R* norms, int k, int cols) {
     const int other = __shfl_xor_sync(all_lanes, best, distance);
     if (norms[other] > norms[best] || (!(norms[other] < norms[best]) && other < best)) best = other;
   }
-  return __shfl_sync(all_lanes, best, 0);  // with a NaN the lanes need not agree
+  return from_lane(best, 0);  // with a NaN the lanes need not agree
 }
 
 template <class T>
@@ -153,7 +153,7 @@ bool suits_thin_qr(const Batch<R>& a) {
          a.rows > tuning::small_order_real / (crowded ? 2 : 1);
 }
 
-/// The small kernel works on a square. A full card notices if most of that is padding.
+/// The small kernel works on a square. On a full card it loses if most of that is padding.
 template <class R>
 bool suits_small_qr(const Batch<R>& a) {
   const bool flat = a.rows <= tuning::fewest_lanes && a.cols > tuning::small_order_real / 2;
@@ -237,8 +237,7 @@ void geqp2(const Geqp2Args<T>& args, Stream stream) {
   if (with_matrix <= most_shared_bytes()) {
     launch(pivoted_kernel<T, true>, {args.a.count, team.threads, with_matrix}, stream, args, team, pitch);
   } else {
-    team = {tuning::most_team_threads,
-            warp_size};  // whole warps on a column, for whole lines of global memory
+    team = {tuning::most_team_threads, warp_size};  // a warp per column reads whole lines of global memory
     launch(pivoted_kernel<T, false>, {args.a.count, team.threads, bytes}, stream, args, team, pitch);
   }
 }

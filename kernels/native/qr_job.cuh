@@ -29,20 +29,22 @@ struct QrPanel {
   int width;
 };
 
+/// Whether a batch fills the card for the QRs in registers. team_for() asks that for the kernels in shared
+/// memory, and needs about twice the elements. Each limit is tuned to its own kernels.
 template <class R>
 bool qr_fills_card(const Batch<R>& a) {
   return a.count * a.rows * a.cols >= multiprocessor_count() * tuning::qr_elements_to_fill_multiprocessor;
 }
 
-/// Up to tuning::small_order_real rows and columns.
+/// Factors matrices of up to tuning::small_order_real rows and columns.
 template <class R>
 void run_small_qr(const QrJob<R>& job, Stream stream);
 
-/// Up to tuning::most_thin_qr_cols columns and tuning::largest_qr rows.
+/// Factors matrices of up to tuning::most_thin_qr_cols columns and tuning::largest_qr rows.
 template <class R>
 void run_thin_qr(const QrJob<R>& job, Stream stream);
 
-/// Up to tuning::largest_qr rows.
+/// Factors matrices of up to tuning::largest_qr rows.
 template <class R>
 void run_blocked_qr(const QrJob<R>& job, Stream stream);
 

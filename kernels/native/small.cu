@@ -41,8 +41,7 @@ __global__ void __launch_bounds__(small_threads) small_kernel(SmallJob<E> job, i
   const int group = group_in_grid<N>();
   const int matrix = groups_per_matrix == 1 ? group : group / groups_per_matrix;
   const int lane = lane_index() % N;
-  const bool exists =
-      matrix < job.l.views.count;  // a group without a matrix still takes part in the shuffles
+  const bool exists = matrix < job.l.views.count;  // a group without a matrix still joins the shuffles
   const bool in_place = job.vectors.count == 0;
   Triangle<E, N>& l = shared_array<Triangle<E, N>>()[threadIdx.x / N];
   Vectors& tile = shared_array<Vectors>(small_threads / N * sizeof(l))[threadIdx.x / N];
@@ -110,35 +109,30 @@ __global__ void __launch_bounds__(small_threads) hermitian_inverse_kernel(Views<
   store<N>(l.tile, a, Part::lower(), lane);
 }
 
-template <int N, class E>
-void launch_small(const SmallJob<E>& job, Stream stream) {
-  const Index groups_per_matrix = std::max<Index>(1, ceil_div(job.vectors.rows, N));
-  const std::size_t bytes =
-      sizeof(Triangle<E, N>) + (job.vectors.count == 0 ? 0 : sizeof(VectorTile<E, N, N>));
-  launch(small_kernel<E, N>, grid_for<N>(job.l.views.count * groups_per_matrix, bytes), stream, job,
-         narrow(groups_per_matrix));
-}
-
-template <int N, class E>
-void launch_hermitian_inverse(const Views<E>& a, int* info, Stream stream) {
-  with_sums<E>([&](auto sum) {
-    using Sum = std::conditional_t<N == warp_size, decltype(sum), Real<E>>;  // only gram() has a choice
-    launch(hermitian_inverse_kernel<E, Sum, N>, grid_for<N>(a.count, sizeof(Triangle<E, N>)), stream, a,
-           info);
-  });
-}
-
 }  // namespace
 
 template <class E>
 void run_small(const SmallJob<E>& job, Stream stream) {
-  with_lanes<small_order<E>>(job.l.views.rows, [&](auto lanes) { launch_small<lanes.value>(job, stream); });
+  with_lanes<small_order<E>>(job.l.views.rows, [&](auto lanes) {
+    constexpr int n = decltype(lanes)::value;
+    const Index groups_per_matrix = std::max<Index>(1, ceil_div(job.vectors.rows, n));
+    const std::size_t bytes =
+        sizeof(Triangle<E, n>) + (job.vectors.count == 0 ? 0 : sizeof(VectorTile<E, n, n>));
+    launch(small_kernel<E, n>, grid_for<n>(job.l.views.count * groups_per_matrix, bytes), stream, job,
+           narrow(groups_per_matrix));
+  });
 }
 
 template <class E>
 void run_small_hermitian_inverse(const Views<E>& a, int* info, Stream stream) {
-  with_lanes<small_order<E>>(a.rows,
-                             [&](auto lanes) { launch_hermitian_inverse<lanes.value>(a, info, stream); });
+  with_lanes<small_order<E>>(a.rows, [&](auto lanes) {
+    with_sums<E>([&](auto sum) {
+      constexpr int n = decltype(lanes)::value;
+      using Sum = std::conditional_t<n == warp_size, decltype(sum), Real<E>>;  // only gram() has a choice
+      launch(hermitian_inverse_kernel<E, Sum, n>, grid_for<n>(a.count, sizeof(Triangle<E, n>)), stream, a,
+             info);
+    });
+  });
 }
 
 #define ASSAY_INSTANTIATE(E)                           \

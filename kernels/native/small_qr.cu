@@ -55,7 +55,7 @@ __device__ __forceinline__ Reflector<R> factor(R (&a)[N], Shown<R, N>& shown, in
 #pragma unroll
     for (int i = k + 1; i < N; ++i) products[i % 2] += x[i] * a[i];
     const R product = products[0] + products[1];
-    const auto reflector = Reflector<R>::of(x[k], __shfl_sync(all_lanes, product, k, N));
+    const auto reflector = Reflector<R>::of(x[k], from_lane(product, k, N));
     if (lane == k) own = reflector;
     const R weight = lane > k ? reflector.tau * (a[k] + reflector.scale * product) : 0;
     a[k] = lane == k ? reflector.beta : a[k] - weight;
@@ -102,18 +102,15 @@ __global__ void __launch_bounds__(small_qr_threads) small_qr_kernel(QrJob<R> job
   if (exists && lane < steps && !job.tau.empty()) job.tau[matrix](lane, 0) = own.tau;
 }
 
-template <int N, class R>
-void launch_small_qr(const QrJob<R>& job, Stream stream) {
-  const Grid grid = grid_for<N>(job.a.count, sizeof(VectorTile<R, N, N>) + sizeof(Shown<R, N>));
-  launch(small_qr_kernel<R, N>, grid, stream, job, views_of(job.a).transposed_if(true));
-}
-
 }  // namespace
 
 template <class R>
 void run_small_qr(const QrJob<R>& job, Stream stream) {
-  with_lanes<tuning::small_order_real>(std::max(job.a.rows, job.a.cols),
-                                       [&](auto lanes) { launch_small_qr<lanes.value>(job, stream); });
+  with_lanes<tuning::small_order_real>(std::max(job.a.rows, job.a.cols), [&](auto lanes) {
+    constexpr int n = decltype(lanes)::value;
+    const Grid grid = grid_for<n>(job.a.count, sizeof(VectorTile<R, n, n>) + sizeof(Shown<R, n>));
+    launch(small_qr_kernel<R, n>, grid, stream, job, views_of(job.a).transposed_if(true));
+  });
 }
 
 #define ASSAY_INSTANTIATE(R) template void run_small_qr(const QrJob<R>&, Stream);

@@ -44,7 +44,7 @@ class Columns {
     return unit;
   }
 
-  /// Every pair once, in the order of the sums of their ranks. Returns whether this lane rotated.
+  /// Rotates each pair once, in the order of their ranks' sums. Returns whether this lane rotated.
   __device__ __forceinline__ bool sweep() {
     bool rotated = false;
 #pragma unroll 1
@@ -61,7 +61,7 @@ class Columns {
     const R norm = sqrt(dot(w_, w_));
     int place = 0;
     for (int other = 0; other < cols_; ++other)
-      place += goes_before(from(other, norm), other, norm, lane_) ? 1 : 0;
+      place += goes_before(from_lane(norm, other, N), other, norm, lane_) ? 1 : 0;
     if (!exists || lane_ >= cols_) return 1;
     args.s[matrix](place, 0) = norm / jacobi_headroom * unit;
     const auto [left, right] = SingularVectors<R>(args, matrix);
@@ -75,18 +75,13 @@ class Columns {
   }
 
  private:
-  template <class T>
-  __device__ static T from(int lane, T value) {
-    return __shfl_sync(all_lanes, value, lane, N);
-  }
-
   __device__ __forceinline__ bool step(int other_rank) {
-    const int partner = from(other_rank, holder_);
+    const int partner = from_lane(holder_, other_rank, N);
     R other[N];
 #pragma unroll
-    for (int row = 0; row < N; ++row) other[row] = from(partner, w_[row]);
+    for (int row = 0; row < N; ++row) other[row] = from_lane(w_[row], partner, N);
     const R own_squares = dot(w_, w_);
-    const R other_squares = from(partner, own_squares);
+    const R other_squares = from_lane(own_squares, partner, N);
     const R xy = dot(w_, other);
     const bool first = rank_ < other_rank;
     const R xx = first ? own_squares : other_squares;
@@ -101,12 +96,12 @@ class Columns {
     if (!rotates) rotation = {};
     const bool exchanges = rotates && !(yy < xx);
     rank_ = exchanges ? other_rank : rank_;
-    holder_ = from(holder_, exchanges ? partner : lane_);
+    holder_ = from_lane(exchanges ? partner : lane_, holder_, N);
 #pragma unroll
     for (int row = 0; row < N; ++row) w_[row] = rotation(w_[row], other[row]);
     if (with_v_) {
 #pragma unroll
-      for (R& element : v_) element = rotation(element, from(partner, element));
+      for (R& element : v_) element = rotation(element, from_lane(element, partner, N));
     }
     return rotates;
   }
@@ -145,22 +140,18 @@ __global__ void __launch_bounds__(small_svd_threads) small_svd_kernel(GesvjArgs<
     const int missing = __popc(noisy >> first_lane & all_lanes >> (warp_size - N));
     __syncwarp();
     if (missing > 0)
-      complete_basis(SingularVectors<R>(args, __shfl_sync(all_lanes, matrix, first_lane)).left,
-                     min(rows, cols) - missing);
+      complete_basis(SingularVectors<R>(args, from_lane(matrix, first_lane)).left, min(rows, cols) - missing);
   }
-}
-
-template <int N, class R>
-void launch_small_svd(const GesvjArgs<R>& args, Stream stream) {
-  launch(small_svd_kernel<R, N>, grid_for<N>(args.a.count), stream, args);
 }
 
 }  // namespace
 
 template <class R>
 void run_small_svd(const GesvjArgs<R>& args, Stream stream) {
-  with_lanes<tuning::small_order_real>(std::max(args.a.rows, args.a.cols),
-                                       [&](auto lanes) { launch_small_svd<lanes.value>(args, stream); });
+  with_lanes<tuning::small_order_real>(std::max(args.a.rows, args.a.cols), [&](auto lanes) {
+    constexpr int n = decltype(lanes)::value;
+    launch(small_svd_kernel<R, n>, grid_for<n>(args.a.count), stream, args);
+  });
 }
 
 #define ASSAY_INSTANTIATE(R) template void run_small_svd(const GesvjArgs<R>&, Stream);

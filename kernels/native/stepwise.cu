@@ -9,7 +9,7 @@
 namespace assay::native {
 namespace {
 
-/// Rows or columns.
+/// A run of rows or columns.
 struct Range {
   int first;
   int count;
@@ -23,8 +23,8 @@ Views<E> part(Views<E> views, Range rows, Range cols) {
   return views;
 }
 
-/// The columns of a step, which are all of a small order. `blocks` is how many one launch for the whole order
-/// would have.
+/// How many columns a step takes: all of them if the order is small. `blocks` is how many thread blocks one
+/// launch for the whole order would have.
 int step_width(int order, Index blocks) {
   if (order > tuning::most_order_in_one_idle_launch && 2 * blocks <= multiprocessor_count())
     return tuning::narrow_step;
@@ -40,17 +40,6 @@ void in_steps(int order, int width, const Step& step) {
     step(Range{0, first}, Range{first, end - first}, Range{end, order - end});
     first = end;
   } while (first < order);
-}
-
-/// Each row x of `vectors` becomes alpha M x, for an upper triangular M.
-template <class E>
-void multiply_vectors(const Triangles<E>& m, E alpha, const Views<E>& vectors, Stream stream) {
-  run_product_in_place(ProductJob<E>{.a = {m.views, m.conjugated},
-                                     .b = {vectors},
-                                     .c = vectors.transposed_if(true),
-                                     .alpha = alpha,
-                                     .unit = m.unit},
-                       stream);
 }
 
 /// A solve in one launch.
@@ -104,7 +93,8 @@ void run_inverse(const Triangles<E>& l, int* info, Stream stream) {
                               .alpha = minus_one<E>,
                               .beta = one<E>},
                 stream);
-    multiply_vectors(Triangles<E>{diagonal.views.transposed_if(true), l.unit}, minus_one<E>, below, stream);
+    const Triangles<E> upper{diagonal.views.transposed_if(true), l.unit};
+    run_product_in_place(triangular_job(upper, minus_one<E>, below), stream);
   });
 }
 
@@ -140,7 +130,8 @@ void run_gram(const Views<E>& l, Stream stream) {
                               .lower = true,
                               .hermitian = true},
                 stream);
-    multiply_vectors(Triangles<E>{diagonal.transposed_if(true), false, true}, one<E>, left, stream);
+    const Triangles<E> adjoint{diagonal.transposed_if(true), false, true};
+    run_product_in_place(triangular_job(adjoint, one<E>, left), stream);
     run_product_in_place(gram_job(diagonal), stream);
   });
 }

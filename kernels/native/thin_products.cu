@@ -13,8 +13,8 @@ namespace {
 constexpr int thin_threads = tuning::thin_product_threads;
 constexpr int terms_per_load = tuning::thin_terms_per_load;
 
-/// Neighbouring threads take neighbouring elements, and several such rows of threads share their sums. These
-/// are the base-2 logarithms of both counts.
+/// Neighbouring threads take neighbouring elements, and several such rows of threads share their sums. The
+/// members are the base-2 logarithms of those two counts.
 struct Shares {
   int across;
   int ways;
@@ -44,7 +44,8 @@ __device__ E partial_sum(const ProductJob<E>& job, unsigned matrix, int row, int
   return sum;
 }
 
-/// Without a count of blocks, the compiler saves registers by waiting for each complex load in turn.
+/// Without the launch bound of 2 blocks, the compiler saves registers by waiting for each complex load in
+/// turn.
 template <class E>
 __global__ void __launch_bounds__(thin_threads, 2) thin_product_kernel(ProductJob<E> job, Shares shares) {
   const int across = 1 << shares.across;
@@ -72,7 +73,7 @@ __global__ void __launch_bounds__(thin_threads, 2) thin_product_kernel(ProductJo
     for (int other = warp_size; result != nullptr && other < team; other += warp_size)
       sum = sum + sums[other];
   }
-  if (result != nullptr) *result = job.result(row, col, sum, old);
+  if (result != nullptr) *result = job.result(sum, old, row == col);
 }
 
 /// A thread per column of C.
@@ -105,7 +106,8 @@ void launch_tiny_triangle(const ProductJob<E>& job, Stream stream) {
          {ceil_div(narrow(job.c.count * job.c.cols), thin_threads), thin_threads}, stream, job);
 }
 
-/// A sum gets enough threads to fill the card and to keep it short. The rest follow A's contiguous direction.
+/// A sum gets enough threads to fill the card and to keep it short. Other threads follow A's contiguous
+/// direction.
 template <class E>
 Shares shares_of(const Views<E>& a, Index elements) {
   const auto logarithm = [](Index least, int most) {

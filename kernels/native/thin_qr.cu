@@ -12,28 +12,6 @@
 namespace assay::native {
 namespace {
 
-/// Combines the values from `first` on over a team, which is an aligned part of a warp or the whole block.
-template <class R, int Count, class Combine>
-__device__ __forceinline__ void across_team(R (&values)[Count], int first, int team, const Combine& combine) {
-  const auto for_each = [&](const auto& visit) {
-#pragma unroll
-    for (int i = 0; i < Count; ++i) {
-      if (i >= first) visit(values[i], i);
-    }
-  };
-  for (int distance = min(team, warp_size) / 2; distance > 0; distance /= 2)
-    for_each([&](R& value, int) { value = combine(value, from_other_lane(value, distance)); });
-  if (team <= warp_size) return;
-  auto* const of_warp = shared_array<R[Count]>();
-  __syncthreads();
-  if (lane_index() == 0) for_each([&](R value, int i) { of_warp[warp_index()][i] = value; });
-  __syncthreads();
-  for_each([&](R& value, int i) { value = of_warp[0][i]; });
-#pragma unroll 1
-  for (int warp = 1; warp < warps_in_block(); ++warp)
-    for_each([&](R& value, int i) { value = combine(value, of_warp[warp][i]); });
-}
-
 /// Turns column k into its reflector and applies that to the columns after it. Returns its tau.
 template <class R, int Rows, int Cols>
 __device__ __forceinline__ R eliminate_column(R (&a)[Cols][Rows], int k, int thread, int team) {
@@ -47,7 +25,7 @@ __device__ __forceinline__ R eliminate_column(R (&a)[Cols][Rows], int k, int thr
 #pragma unroll
     for (int i = 0; i < Rows; ++i) sums[2 * col + 1] += below[i] * a[col][i];
   }
-  across_team(sums, 2 * k, team, [](R x, R y) { return x + y; });
+  across_team<true>(sums, 2 * k, team, shared_array<R>(), [](R x, R y) { return x + y; });
   const auto reflector = Reflector<R>::of(sums[2 * k], sums[2 * k + 1]);
 #pragma unroll
   for (int col = k + 1; col < Cols; ++col) {
@@ -85,7 +63,7 @@ __global__ void __launch_bounds__(tuning::largest_qr / Rows) thin_qr_kernel(QrJo
   R units[Cols]{};
   for_each([&](R& element, int row, int col) { element = row < rows && col < cols ? stored(row, col) : 0; });
   for_each([&](R element, int, int col) { units[col] = fmax(units[col], fabs(element)); });
-  across_team(units, 0, team, [](R x, R y) { return fmax(x, y); });
+  across_team<true>(units, 0, team, shared_array<R>(), [](R x, R y) { return fmax(x, y); });
 #pragma unroll
   for (R& unit : units) unit = binade(unit);
   for_each([&](R& element, int, int col) { element *= 1 / units[col]; });

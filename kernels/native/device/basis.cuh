@@ -16,12 +16,11 @@ __device__ int emptiest_row(const Matrix<R>& q, int cols) {
     least = fmin(least, squares);
   }
   const R least_of_all = -Team({warp_size, warp_size}).largest(-least);
-  return __shfl_sync(all_lanes, best,
-                     __ffs(static_cast<int>(__ballot_sync(all_lanes, least == least_of_all))) - 1);
+  return from_lane(best, __ffs(static_cast<int>(__ballot_sync(all_lanes, least == least_of_all))) - 1);
 }
 
 /// A whole warp replaces the columns of `q` from `first` on, so that all are orthonormal. Each lane keeps to
-/// its own rows. It is out of line, because few matrices need it.
+/// its own rows. The function is out of line, because few matrices need it.
 template <class R>
 __device__ __noinline__ void complete_basis(Matrix<R> q, int first) {
   const Team warp({warp_size, warp_size});

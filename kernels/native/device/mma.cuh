@@ -1,11 +1,11 @@
 // One step of a warp's matrix product: sum(8 R x 8 C) += a(8 R x 4) b(8 C x 4)^T.
 //
-// With g = lane / 4 and t = lane % 4, a lane holds a(8 i + g, t) and b(8 j + g, t), and the sums (8 i + g, 8
-// j + 2 t) and (8 i + g, 8 j + 2 t + 1). That is the layout of the FP64 tensor cores. Where a card has fast
-// ones, single precision uses them too: they match its FP32 rate, need no staging in shared memory, and round
-// less. Other cards keep the layout and the working precision, and exchange the operands by shuffles.
+// With g = lane / 4 and t = lane % 4, a lane holds a(8 i + g, t) and b(8 j + g, t), and the sums
+// (8 i + g, 8 j + 2 t) and (8 i + g, 8 j + 2 t + 1). That is the layout of the FP64 tensor cores. Where a
+// card has fast ones, single precision uses them too: they match its FP32 rate, need no staging in shared
+// memory, and round less. Other cards keep the layout and the working precision, and shuffle the operands.
 //
-// The architecture does not say whether they are fast: an A10 runs code for 8.0, and an H20 code for 9.0. So
+// The architecture does not say whether FP64 is fast: an A10 runs code for 8.0, and an H20 code for 9.0. So
 // a kernel takes the type of its sums as the parameter Sum, which with_sums() chooses by the card.
 #pragma once
 
@@ -24,7 +24,7 @@ namespace assay::native {
 template <class R, class Sum>
 using Accumulator = Sum;
 
-/// Blocks of 8 from `rows` and `cols` on may be left out.
+/// The product on the tensor cores. It may leave out the blocks of 8 from `rows` and `cols` on.
 template <int R, int C>
 __device__ __forceinline__ void mma(double (&sum)[R][C][2], const double (&a)[R], const double (&b)[C],
                                     int rows, int cols) {
@@ -62,10 +62,10 @@ __device__ __forceinline__ void mma(A (&sum)[R][C][2], const A (&a)[R], const A 
   for (int k = 0; k < 4; ++k) {
     A left[R];
 #pragma unroll
-    for (int i = 0; i < R; ++i) left[i] = __shfl_sync(all_lanes, a[i], k, 4);
+    for (int i = 0; i < R; ++i) left[i] = from_lane(a[i], k, 4);
 #pragma unroll
     for (int col = 0; col < 2 * C; ++col) {
-      const A right = __shfl_sync(all_lanes, b[col / 2], 4 * (2 * (lane % 4) + col % 2) + k);
+      const A right = from_lane(b[col / 2], 4 * (2 * (lane % 4) + col % 2) + k);
 #pragma unroll
       for (int i = 0; i < R; ++i) sum[i][col / 2][col % 2] += left[i] * right;
     }

@@ -3,13 +3,14 @@
 
 #include <cuda_runtime.h>
 
+#include <bit>
 #include <type_traits>
 
 #include "kernels/api/types.hpp"
 
 namespace assay::native {
 
-/// Aligned so that one instruction loads it, and multiplied without std::complex's recovery of infinities.
+/// A complex number that one instruction loads. Its product lacks std::complex's recovery of infinities.
 template <class R>
 struct alignas(2 * sizeof(R)) Complex {
   R re;
@@ -31,11 +32,7 @@ using Element = std::conditional_t<is_complex<T>, Complex<Real<T>>, T>;
 
 template <class T>
 Element<T> to_element(T value) {
-  if constexpr (is_complex<T>) {
-    return {value.real(), value.imag()};
-  } else {
-    return value;
-  }
+  return std::bit_cast<Element<T>>(value);
 }
 
 template <class E>

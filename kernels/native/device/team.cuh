@@ -13,7 +13,7 @@
 
 namespace assay::native {
 
-/// Both are powers of two, or `threads` is the whole block.
+/// Both counts are powers of two, or `threads` is the whole block.
 struct TeamShape {
   int threads;
   int lanes;  ///< per group; at most a warp
@@ -69,27 +69,49 @@ class Team {
   int groups;
 };
 
-/// Combines a value from each thread of the block, for all of them. `scratch` has an element per warp.
-template <class R, class Combine>
-__device__ R across_block(R value, R* scratch, const Combine& combine) {
-  for (int distance = warp_size / 2; distance > 0; distance /= 2)
-    value = combine(value, __shfl_xor_sync(all_lanes, value, distance));
+/// Combines each of `values` from index `first` on over a team of threads, and gives all of them the results.
+/// A team of up to a warp is an aligned part of one. A larger team is the whole block, and `scratch` then has
+/// Count elements for each warp. `Rolled` keeps the code short, for a kernel with many such reductions.
+template <bool Rolled, class R, int Count, class Combine>
+__device__ __forceinline__ void across_team(R (&values)[Count], int first, int team, R* scratch,
+                                            const Combine& combine) {
+  const auto for_each = [&](const auto& visit) {
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      if (i >= first) visit(values[i], i);
+    }
+  };
+  for (int distance = min(team, warp_size) / 2; distance > 0; distance /= 2)
+    for_each([&](R& value, int) { value = combine(value, __shfl_xor_sync(all_lanes, value, distance)); });
+  if (team <= warp_size) return;
+  auto* const of_warp = reinterpret_cast<R(*)[Count]>(scratch);
   __syncthreads();
-  if (lane_index() == 0) scratch[warp_index()] = value;
+  if (lane_index() == 0) for_each([&](R value, int i) { of_warp[warp_index()][i] = value; });
   __syncthreads();
-  value = scratch[0];
-  for (int warp = 1; warp < warps_in_block(); ++warp) value = combine(value, scratch[warp]);
-  return value;
+  for_each([&](R& value, int i) { value = of_warp[0][i]; });
+  const auto take_in = [&](int warp) {
+    for_each([&](R& value, int i) { value = combine(value, of_warp[warp][i]); });
+  };
+  if constexpr (Rolled) {
+#pragma unroll 1
+    for (int warp = 1; warp < warps_in_block(); ++warp) take_in(warp);
+  } else {
+    for (int warp = 1; warp < warps_in_block(); ++warp) take_in(warp);
+  }
 }
 
 template <class R>
 __device__ R largest_in_block(R value, R* scratch) {
-  return across_block(value, scratch, [](R a, R b) { return fmax(a, b); });
+  R values[1] = {value};
+  across_team<false>(values, 0, tuning::most_team_threads, scratch, [](R a, R b) { return fmax(a, b); });
+  return values[0];
 }
 
 template <class R>
 __device__ R sum_in_block(R value, R* scratch) {
-  return across_block(value, scratch, [](R a, R b) { return a + b; });
+  R values[1] = {value};
+  across_team<false>(values, 0, tuning::most_team_threads, scratch, [](R a, R b) { return a + b; });
+  return values[0];
 }
 
 template <class R>
@@ -107,14 +129,15 @@ __device__ R binade(R size) {
   }
 }
 
-/// A group for each of `items` columns or pairs, if a block has the threads. Few lanes per group spend least
-/// on reductions, which counts on a full card; many lanes finish soonest, which counts on an empty one.
+/// A team with a group of lanes for each of `items` columns or pairs, if a block has the threads. Few lanes
+/// per group spend least on reductions, which counts on a full card; many lanes finish soonest, which counts
+/// on an empty one.
 inline TeamShape team_for(int rows, int items, Index batch,
                           int rows_per_lane_when_full = tuning::rows_per_lane_when_full) {
-  const bool full =
+  const bool fills_card =  // counted in warps, and so not the same test as qr_fills_card()
       batch * ceil_div(Index{rows} * items, Index{tuning::rows_per_lane_when_full} * warp_size) >=
       warps_to_fill_card();
-  const int rows_per_lane = full ? rows_per_lane_when_full : tuning::rows_per_lane_when_empty;
+  const int rows_per_lane = fills_card ? rows_per_lane_when_full : tuning::rows_per_lane_when_empty;
   const auto groups = static_cast<unsigned>(std::max(1, items));
   const unsigned wanted = std::bit_ceil(static_cast<unsigned>(ceil_div(rows, rows_per_lane)));
   const unsigned lanes = std::min(

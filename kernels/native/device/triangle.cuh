@@ -14,8 +14,8 @@ namespace assay::native {
 template <class E, int N>
 struct Triangle {
   TriangleTile<E, N> tile;
-  E inverse_diagonal[std::max(N,
-                              TriangleTile<E, N>::per_bank_row)];  ///< long enough to keep the tile's banks
+  /// Padded so that the next group's tile still starts in another bank.
+  E inverse_diagonal[std::max(N, TriangleTile<E, N>::per_bank_row)];
 
   /// Calls `visit(row, L(row, col))` for the rows from `top` on, last row first.
   template <class Visit>

@@ -39,7 +39,7 @@ struct View {
     return data[Index{row} * row_stride + Index{col} * col_stride];
   }
 
-  /// What lies below and right of (row, col).
+  /// The part of the view from (row, col) down and to the right.
   [[nodiscard]] __device__ View from(int row, int col) const {
     return {&(*this)(row, col), row_stride, col_stride, rows - row, cols - col};
   }
@@ -67,6 +67,8 @@ struct Views {
             cols};
   }
 
+  [[nodiscard]] bool empty() const { return count == 0 || rows == 0 || cols == 0; }
+
   [[nodiscard]] Views transposed_if(bool wanted) const {
     Views result = *this;
     if (wanted) {
@@ -89,7 +91,7 @@ struct Views {
     return transposed_if(true).rows_reversed_if(wanted).transposed_if(true);
   }
 
-  /// Both ways: an upper triangle becomes a lower one, and its inverse the inverse of that.
+  /// Reverses rows and columns: an upper triangle becomes a lower one, and its inverse the inverse of that.
   [[nodiscard]] Views reversed_if(bool wanted) const {
     return rows_reversed_if(wanted).cols_reversed_if(wanted);
   }

@@ -22,13 +22,13 @@ __device__ int group_in_grid() {
   return static_cast<int>(blockIdx.x * (blockDim.x / Lanes) + threadIdx.x / Lanes);
 }
 
-/// The value that this lane of the warp holds.
+/// The value that lane number `lane` holds, counted within the caller's aligned group of `lanes` lanes.
 template <class E>
-__device__ E from_lane(E value, int lane) {
+__device__ E from_lane(E value, int lane, int lanes = warp_size) {
   if constexpr (is_complex<E>) {
-    return {from_lane(value.re, lane), from_lane(value.im, lane)};
+    return {from_lane(value.re, lane, lanes), from_lane(value.im, lane, lanes)};
   } else {
-    return __shfl_sync(all_lanes, value, lane);
+    return __shfl_sync(all_lanes, value, lane, lanes);
   }
 }
 
