@@ -40,7 +40,7 @@ endfunction()
 # For code that spends its time in the system and in other layers. It then compiles in about half the time.
 function(assay_optimise_lightly)
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE "$<$<CONFIG:Release,RelWithDebInfo,>:-O1>")
+    target_compile_options(${target} PRIVATE "$<$<CONFIG:Release,RelWithDebInfo,>:-O1>$<$<CONFIG:None>:-O0>")
   endforeach()
 endfunction()
 
