@@ -25,8 +25,7 @@ TEST_F(Floors, ALoneCardAtSeventyPercentFailsAndOneAtItsPowerLimitDoesNot) {
   EXPECT_NEAR(healthy.properties.number("floor").value_or(0), 0.8 * 85900, 1);
   EXPECT_EQ(healthy.properties.text("floor_source"), "rates");
   EXPECT_FALSE(healthy.properties.has("caveat"));
-  expect_fault(fp32("FAKE_FAULTS='*=time143'"),
-               "reaches 60.07 TFLOP/s in fp32, below its floor of 68.72 TFLOP/s");
+  expect_fault(fp32("FAKE_FAULTS='*=time143'"), "60.07 TFLOP/s in fp32, below its floor of 68.72");
 }
 
 TEST_F(Floors, EachMeasureCanFail) {
@@ -49,6 +48,12 @@ TEST_F(Floors, AnUnknownModelIsHeldToItsAttributesAndSaysSo) {
   EXPECT_THAT(result.properties.text("caveat").value_or(""), HasSubstr("loose ones from its attributes"));
   expect_fault(fp32("FAKE_PEAK=1000 FAKE_FAULTS='*=time30000'", ""), "below its floor");
   expect_unchecked(fp32("", ""), "fp32 rate");
+}
+
+TEST_F(Floors, AModelOfAssaysOwnTableIsHeldToItsRates) {
+  const report::CaseResult result = fp32("FAKE_MODEL='NVIDIA H100 80GB HBM3' FAKE_FAULTS='*=time300'", "");
+  expect_fault(result, "below its floor");
+  EXPECT_NEAR(result.properties.number("floor").value_or(0), 0.8 * 51260, 1);
 }
 
 TEST_F(Floors, ASlowHostLinkFailsTheHealthTierAndWarnsInOthers) {

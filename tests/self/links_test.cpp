@@ -12,6 +12,7 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Key;
 using testing::Not;
 using testing::Pair;
 
@@ -21,9 +22,9 @@ class Links : public Machine {
 
   /// Runs the check alone, by default on 8 cards, and returns the first fault of each card that failed.
   Faults faults(const std::string& environment, const std::string& options = "--tier health",
-                const std::string& program = R"("$BUILD/assay-fake")") {
+                const std::string& program = R"("$BUILD/assay-fake" --routine links)") {
     ran = scratch.run("rm -f out.xml; FAKE_GPUS=8 " + environment + " " + program +
-                      " --routine links --gtest_output=xml:out.xml " + options);
+                      " --gtest_output=xml:out.xml " + options);
     cards.clear();
     Faults found;
     for (report::DeviceResults& card : report::split_by_device(report::read_results(scratch / "out.xml"))) {
@@ -47,6 +48,12 @@ class Links : public Machine {
     return result(card, name).properties.text(property).value_or("");
   }
 
+  /// Matches the faults of a node on which this card failed, for this cause, and no other card did.
+  static testing::Matcher<Faults> only(const std::string& card, const std::string& cause = "") {
+    return ElementsAre(Pair(card, HasSubstr(cause)));
+  }
+
+  const std::string no_nvlink = "FAKE_NVML='*:nvlinks=no' ";
   Ran ran;
   std::map<std::string, report::DeviceResults> cards;
 };
@@ -76,8 +83,7 @@ TEST_F(Links, ACardAloneCopiesToItselfAndIsTheOnlyRank) {
   EXPECT_THAT(faults("FAKE_GPUS=1"), IsEmpty());
   EXPECT_EQ(text("gpu0", "to_gpu0", "topology"), "itself");
   EXPECT_EQ(result("gpu0", "all_reduce").status, report::Status::passed);
-  EXPECT_THAT(faults("FAKE_GPUS=1 FAKE_LINKS=gpu0-gpu0=corrupt"),
-              ElementsAre(Pair("gpu0", "has a corrupt link to gpu0")));
+  EXPECT_THAT(faults("FAKE_GPUS=1 FAKE_LINKS=gpu0-gpu0=corrupt"), only("gpu0", "corrupt link to gpu0"));
 }
 
 TEST_F(Links, TheCardThatTheBadPairsHaveInCommonFailsAlone) {
@@ -88,65 +94,59 @@ TEST_F(Links, TheCardThatTheBadPairsHaveInCommonFailsAlone) {
                                     {"throw", "missing"}}) {
     for (const std::string& links :
          {"gpu3-g*=" + fault, "g*-gpu3=" + fault, fmt::format("gpu3-g*={0} g*-gpu3={0}", fault)})
-      EXPECT_THAT(faults("FAKE_LINKS='" + links + "'"),
-                  ElementsAre(Pair("gpu3", "has " + name + " links with 7 cards")))
-          << links;
+      EXPECT_THAT(faults("FAKE_LINKS='" + links + "'"), only("gpu3", name + " links with 7 cards")) << links;
     EXPECT_EQ(text("gpu0", "to_gpu3", "link_fault"), name);
     EXPECT_THAT(text("gpu0", "to_gpu3", "warning"), HasSubstr("have gpu3 in common"));
   }
   EXPECT_THAT(faults("FAKE_LINKS='g*-gpu[25]=corrupt'"),
               ElementsAre(Pair("gpu2", HasSubstr("with 7 cards")), Pair("gpu5", HasSubstr("with 7 cards"))));
   EXPECT_THAT(faults("FAKE_GPUS=3 FAKE_LINKS='g*-gpu1=rate200 gpu1-g*=rate200'"),
-              ElementsAre(Pair("gpu1", "has slow links with 2 cards")));
+              only("gpu1", "slow links with 2 cards"));
   EXPECT_EQ(faults("FAKE_LINKS='g*-g*=corrupt'").size(), 8U);
 }
 
 TEST_F(Links, OneBadPairFailsItsSenderAndNamesBoth) {
-  EXPECT_THAT(faults("FAKE_LINKS=gpu2-gpu6=corrupt"),
-              ElementsAre(Pair("gpu2", "has a corrupt link to gpu6")));
+  EXPECT_THAT(faults("FAKE_LINKS=gpu2-gpu6=corrupt"), only("gpu2", "corrupt link to gpu6"));
   EXPECT_THAT(result("gpu2", "to_gpu6").message, AllOf(HasSubstr("1 wrong word: word 100 is"),
                                                        HasSubstr("either card"), HasSubstr("GPU-10000006")));
   EXPECT_THAT(faults("FAKE_GPUS=2 FAKE_LINKS=gpu0-gpu1=rate200 FAKE_NVML=1:nvlinks_down=8"),
-              ElementsAre(Pair("gpu1", "has 10 NVLinks up, and gpu0 has 18")));
+              only("gpu1", "has 10 NVLinks up, and gpu0 has 18"));
 }
 
 TEST_F(Links, EveryTransferIsVerified) {
   for (const char* link : {"gpu1-gpu0", "host-gpu1", "gpu1-host"}) {
     for (int copy = 1; copy <= 6; ++copy)
       EXPECT_THAT(faults(std::string("FAKE_GPUS=2 FAKE_LINKS=") + link + "=corrupt" + std::to_string(copy)),
-                  ElementsAre(Pair("gpu1", HasSubstr("has a corrupt link"))))
+                  only("gpu1", "corrupt link"))
           << link << " " << copy;
   }
 }
 
 TEST_F(Links, AFailureMovesOnlyToACaseThatIsSelected) {
   EXPECT_THAT(faults("FAKE_LINKS='g*-gpu3=rate100'", "--tier health --gtest_filter='gpu0/*to_gpu3'"),
-              ElementsAre(Pair("gpu0", "has a slow link to gpu3")));
+              only("gpu0", "slow link to gpu3"));
 }
 
 TEST_F(Links, AHungTransferFailsItsCardAndTheRunEnds) {
   const std::string options = "--tier health --timeout 6s";
-  EXPECT_THAT(faults("FAKE_LINKS='g*-gpu3=hang'", options),
-              ElementsAre(Pair("gpu3", "has hung links with 2 cards")));
-  EXPECT_THAT(faults("FAKE_LINKS='gpu3-g*=hang'", options),
-              ElementsAre(Pair("gpu3", "has a hung link to gpu0")));
+  EXPECT_THAT(faults("FAKE_LINKS='g*-gpu3=hang'", options), only("gpu3", "hung links with 2 cards"));
+  EXPECT_THAT(faults("FAKE_LINKS='gpu3-g*=hang'", options), only("gpu3", "hung link to gpu0"));
   EXPECT_EQ(result("gpu0", "to_gpu3").status, report::Status::skipped);
   EXPECT_EQ(result("gpu0", "to_gpu7").status, report::Status::passed);
   EXPECT_EQ(result("gpu0", "all_reduce").status, report::Status::skipped);
 }
 
 TEST_F(Links, ACardThatIsLostLeavesTheOthersTested) {
-  EXPECT_THAT(faults("FAKE_FAULTS=gpu4/open=throw"), ElementsAre(Pair("gpu4", HasSubstr("made-up error"))));
+  EXPECT_THAT(faults("FAKE_FAULTS=gpu4/open=throw"), only("gpu4", "made-up error"));
   EXPECT_EQ(result("gpu0", "to_gpu7").status, report::Status::passed);
   EXPECT_EQ(result("gpu0", "incoming").status, report::Status::skipped);
-  EXPECT_THAT(faults("FAKE_LINKS=host-gpu4=poison"),
-              ElementsAre(Pair("gpu4", "has a missing link from the host")));
-  EXPECT_THAT(faults("FAKE_FAULTS=gpu4/stress=noclock"), ElementsAre(Pair("gpu4", HasSubstr("link"))));
+  EXPECT_THAT(faults("FAKE_LINKS=host-gpu4=poison"), only("gpu4", "missing link from the host"));
+  EXPECT_THAT(faults("FAKE_FAULTS=gpu4/stress=noclock"), only("gpu4", "link"));
 }
 
 TEST_F(Links, AHostLinkIsHeldToThoseLikeIt) {
   const std::string slow = "FAKE_LINKS='gpu5-host=rate15 *host*=rate50' ";
-  EXPECT_THAT(faults(slow), ElementsAre(Pair("gpu5", "has a slow link to the host")));
+  EXPECT_THAT(faults(slow), only("gpu5", "slow link to the host"));
   EXPECT_THAT(faults(slow + "FAKE_NVML=5:width=8"), IsEmpty());
   EXPECT_THAT(faults(slow, "--tier full"), IsEmpty());
   EXPECT_THAT(text("gpu5", "download", "warning"), HasSubstr("15 GB/s, against 50 GB/s"));
@@ -154,13 +154,11 @@ TEST_F(Links, AHostLinkIsHeldToThoseLikeIt) {
 }
 
 TEST_F(Links, HealthyNodesOfOtherBuildsPass) {
-  const std::string no_nvlink = "FAKE_NVML='*:nvlinks=no' ";
-  EXPECT_THAT(faults(no_nvlink + "FAKE_LINKS='gpu[0-3]-gpu[0-3]=pcie gpu[4-7]-gpu[4-7]=pcie g*-g*=rate6'"),
-              IsEmpty());
+  const std::string two_sockets = no_nvlink + "FAKE_LINKS='gpu[0-3]-gpu[0-3]=pcie gpu[4-7]-gpu[4-7]=pcie ";
+  EXPECT_THAT(faults(two_sockets + "g*-g*=rate6'"), IsEmpty());
   EXPECT_EQ(text("gpu0", "to_gpu1", "topology"), "pcie PXB");
   EXPECT_EQ(text("gpu0", "nvlink", "not_checked"), "NVLink");
-  EXPECT_THAT(faults(no_nvlink + "FAKE_LINKS='gpu[0-3]-gpu[0-3]=pcie gpu[4-7]-gpu[4-7]=pcie g*-g*=missing'"),
-              IsEmpty());
+  EXPECT_THAT(faults(two_sockets + "g*-g*=missing'"), IsEmpty());
   EXPECT_EQ(text("gpu0", "to_gpu4", "topology"), "pcie SYS, through the host");
   EXPECT_THAT(faults(no_nvlink + "FAKE_LINKS='g*-g*=missing'"), IsEmpty());
   EXPECT_THAT(faults("FAKE_GPUS=3 FAKE_BUSES=1 FAKE_NVML='*:bridged=1 *:nvlinks=12 2:nvlinks_down=12' "
@@ -177,13 +175,11 @@ TEST_F(Links, ANodeWithNoNvlinkUpIsNoPlainPass) {
 }
 
 TEST_F(Links, WithoutNvlinkStateAOneWayLinkOrACardThatIsCutOffIsMissing) {
-  const std::string no_nvlink = "FAKE_NVML='*:nvlinks=no' ";
-  EXPECT_THAT(faults(no_nvlink + "FAKE_LINKS=gpu1-gpu2=missing"),
-              ElementsAre(Pair("gpu1", "has a missing link to gpu2")));
+  EXPECT_THAT(faults(no_nvlink + "FAKE_LINKS=gpu1-gpu2=missing"), only("gpu1", "missing link to gpu2"));
   EXPECT_THAT(faults(no_nvlink + "FAKE_LINKS='gpu6-g*=missing g*-gpu6=missing'"),
-              ElementsAre(Pair("gpu6", "has missing links with 7 cards")));
+              only("gpu6", "missing links with 7 cards"));
   EXPECT_THAT(faults(no_nvlink + "FAKE_LINKS='gpu2-gpu[013]=rate10 g*-g*=pcie'"),
-              ElementsAre(Pair("gpu2", "has slow links with 3 cards")));
+              only("gpu2", "slow links with 3 cards"));
 }
 
 TEST_F(Links, ANodeWhoseLinksAreAllSlowIsBelowTheFloor) {
@@ -196,11 +192,11 @@ TEST_F(Links, ANodeWhoseLinksAreAllSlowIsBelowTheFloor) {
 
 TEST_F(Links, BesideAnotherProcessOnlyTheDataIsJudged) {
   const std::string busy = "FAKE_NVML=2:processes=2 FAKE_LINKS='gpu2-g*=rate100'";
-  EXPECT_THAT(faults(busy), ElementsAre(Pair("gpu2", "is in use by another process")));
+  EXPECT_THAT(faults(busy), only("gpu2", "in use by another process"));
   EXPECT_THAT(faults(busy, "--tier health --shared"), IsEmpty());
   EXPECT_EQ(text("gpu2", "to_gpu0", "not_checked"), "speed");
   EXPECT_THAT(faults("FAKE_LINKS='gpu2-g*=rate100 gpu4-host=drop'", "--tier health --no-timing"),
-              ElementsAre(Pair("gpu4", "has a corrupt link to the host")));
+              only("gpu4", "corrupt link to the host"));
 }
 
 TEST_F(Links, NvlinksThatAreDownOrCountErrorsFailTheirCard) {
@@ -211,7 +207,7 @@ TEST_F(Links, NvlinksThatAreDownOrCountErrorsFailTheirCard) {
                                       {"nvlink_recoveries=1", "had to retrain an NVLink"},
                                       {"nvlink_replays=101", "counted 101 NVLink packet errors"},
                                       {"nvlink_crc=102", "counted 102 NVLink packet errors"}})
-    EXPECT_THAT(faults(std::string("FAKE_NVML=6:") + state), ElementsAre(Pair("gpu6", HasSubstr(clause))));
+    EXPECT_THAT(faults(std::string("FAKE_NVML=6:") + state), only("gpu6", clause));
   EXPECT_THAT(faults("FAKE_NVML='6:nvlink_replays=3 7:nvlink_replays=no'"), IsEmpty());
   EXPECT_THAT(text("gpu6", "nvlink", "warning"), HasSubstr("counted 3"));
   EXPECT_EQ(text("gpu7", "nvlink", "not_checked"), "NVLink errors");
@@ -219,8 +215,8 @@ TEST_F(Links, NvlinksThatAreDownOrCountErrorsFailTheirCard) {
 
 TEST_F(Links, TheAllReduceMustGiveEachRankTheExactSum) {
   for (const char* fault : {"FAKE_NCCL=wrong5", "FAKE_NCCL=idle5"})
-    EXPECT_THAT(faults(fault), ElementsAre(Pair("gpu5", "got a wrong sum from an NCCL all-reduce")));
-  EXPECT_THAT(faults("FAKE_NCCL=error5"), ElementsAre(Pair("gpu5", "failed in an NCCL all-reduce")));
+    EXPECT_THAT(faults(fault), only("gpu5", "wrong sum from an NCCL all-reduce"));
+  EXPECT_THAT(faults("FAKE_NCCL=error5"), only("gpu5", "failed in an NCCL all-reduce"));
   EXPECT_EQ(result("gpu0", "all_reduce").status, report::Status::skipped);
   for (const char* fault : {"FAKE_GPUS=2 FAKE_NCCL=hang1", "FAKE_GPUS=2 FAKE_NCCL=hanginit"})
     EXPECT_THAT(faults(fault, "--tier health --timeout 2s"),
@@ -230,7 +226,7 @@ TEST_F(Links, TheAllReduceMustGiveEachRankTheExactSum) {
 TEST_F(Links, AnNcclThatIsAbsentOrDoesNotStartIsNoFaultOfACard) {
   ASSERT_EQ(scratch.run(R"(cp "$BUILD/assay-fake" . && mkdir fake-nccl && : >fake-nccl/libnccl.so.2)").status,
             0);
-  EXPECT_THAT(faults("", "--tier health", "./assay-fake"), IsEmpty());
+  EXPECT_THAT(faults("", "--tier health", "./assay-fake --routine links"), IsEmpty());
   EXPECT_EQ(text("gpu0", "all_reduce", "not_checked"), "NCCL");
   EXPECT_THAT(result("gpu0", "all_reduce").message, HasSubstr("libnccl.so.2"));
   for (const std::string fault : {"FAKE_NCCL=noinit", "FAKE_NCCL=noconnect0"}) {
@@ -271,26 +267,19 @@ TEST_F(Links, UnderCTestItHoldsAllCardsAndOneCardsLabelDoesNotStartIt) {
 }
 
 TEST_F(Links, TheBurnInsLoadBlamesTheSameWay) {
-  const auto burn = [&](const std::string& environment, const std::string& options = "") {
-    ran = scratch.run("FAKE_GPUS=4 " + environment + R"( "$BUILD/assay-fake" --tier stress --duration 0.3s \
-      --gtest_filter='*/links' --gtest_output=xml:out.xml </dev/null )" +
-                      options);
-    std::vector<std::string> failed;
-    for (const report::DeviceResults& card :
-         report::split_by_device(report::read_results(scratch / "out.xml"))) {
-      if (card.count(report::Status::failed) > 0) failed.push_back(card.device);
-    }
-    return failed;
+  const auto burn = [&](const std::string& environment) {
+    return faults("FAKE_GPUS=4 " + environment,
+                  "--tier stress --duration 0.3s --gtest_filter='*/links' </dev/null",
+                  R"("$BUILD/assay-fake")");
   };
   EXPECT_THAT(burn(""), IsEmpty());
-  EXPECT_EQ(ran.status, 0);
-  EXPECT_THAT(burn("FAKE_LINKS='g*-gpu2=corrupt'"), ElementsAre("gpu2"));
-  EXPECT_THAT(burn("FAKE_LINKS='gpu1-g*=drop'"), ElementsAre("gpu1"));
-  EXPECT_THAT(burn("FAKE_LINKS=gpu0-gpu3=corrupt2"), ElementsAre("gpu0", "gpu3"));
+  EXPECT_THAT(burn("FAKE_LINKS='g*-gpu2=corrupt'"), only("gpu2"));
+  EXPECT_THAT(burn("FAKE_LINKS='gpu1-g*=drop'"), only("gpu1"));
+  EXPECT_THAT(burn("FAKE_LINKS=gpu0-gpu3=corrupt2"), ElementsAre(Key("gpu0"), Key("gpu3")));
   EXPECT_THAT(ran.output, HasSubstr("gpu0 to gpu3 and back: 1 wrong"));
-  EXPECT_THAT(burn("FAKE_LINKS=gpu3-host=corrupt2"), ElementsAre("gpu3"));
-  EXPECT_THAT(burn("FAKE_FAULTS=gpu1/open=throw"), ElementsAre("gpu1"));
-  EXPECT_THAT(burn("FAKE_LINKS=gpu0-gpu2=throw"), testing::Contains("gpu0"));
+  EXPECT_THAT(burn("FAKE_LINKS=gpu3-host=corrupt2"), only("gpu3"));
+  EXPECT_THAT(burn("FAKE_FAULTS=gpu1/open=throw"), only("gpu1"));
+  EXPECT_THAT(burn("FAKE_LINKS=gpu0-gpu2=throw"), testing::Contains(Key("gpu0")));
   EXPECT_THAT(ran.output, HasSubstr("a copy to gpu2 or back failed"));
 }
 

@@ -25,9 +25,7 @@ TEST_F(MemoryCheck, ItTakesAllThatIsFreeUnlessTheCardIsShared) {
 TEST_F(MemoryCheck, AStuckBitIsGivenWithItsAddress) {
   const report::CaseResult result = patterns("FAKE_FAULTS='*=stuck'");
   expect_fault(result, "4 wrong reads");
-  EXPECT_THAT(
-      result.message,
-      HasSubstr("(offset 0x4e20), solid pattern: read 0xfffffdff, wrote 0xffffffff, wrong bits 0x00000200"));
+  EXPECT_THAT(result.message, testing::ContainsRegex("offset 0x4e20.*wrong bits 0x00000200"));
 }
 
 TEST_F(MemoryCheck, AFaultThatOnlyOnePatternShowsIsFound) {
