@@ -1,6 +1,7 @@
 // The rates that the check `floors` measures, and that `assay-report floors` writes a table of.
 #pragma once
 
+#include "common/gpu_table.hpp"
 #include "common/property_table.hpp"
 
 namespace assay {
@@ -11,19 +12,29 @@ struct FloorMeasure {
   Kind kind;
   std::string_view name;
   const Property* rate;
+  double GpuModel::* column;
 
   [[nodiscard]] constexpr bool is_product() const { return kind <= Kind::bf16; }
   [[nodiscard]] constexpr bool is_link() const { return kind >= Kind::upload; }
+
+  /// The share of a healthy card's rate that is its floor. A link's rate also depends on the host.
+  [[nodiscard]] constexpr double floor_share() const { return is_link() ? 0.6 : 0.8; }
+
+  /// The rate that assay's own table gives for a healthy card of this model; 0 if it has none.
+  [[nodiscard]] constexpr double shipped_rate(std::string_view model) const {
+    return gpu_model_named(model).*column;
+  }
 };
 
 inline constexpr std::array<FloorMeasure, 7> floor_measures{{
-    {FloorMeasure::Kind::fp32, "fp32", &property::gflops},
-    {FloorMeasure::Kind::fp64, "fp64", &property::gflops},
-    {FloorMeasure::Kind::bf16, "bf16", &property::gflops},
-    {FloorMeasure::Kind::copy, "copy", &property::gbytes_per_s},
-    {FloorMeasure::Kind::upload, "upload", &property::gbytes_per_s},
-    {FloorMeasure::Kind::download, "download", &property::gbytes_per_s},
-    {FloorMeasure::Kind::nvlink, "nvlink", &property::gbytes_per_s},  // of one link; the check `links` has it
+    {FloorMeasure::Kind::fp32, "fp32", &property::gflops, &GpuModel::fp32},
+    {FloorMeasure::Kind::fp64, "fp64", &property::gflops, &GpuModel::fp64},
+    {FloorMeasure::Kind::bf16, "bf16", &property::gflops, &GpuModel::bf16},
+    {FloorMeasure::Kind::copy, "copy", &property::gbytes_per_s, &GpuModel::copy},
+    {FloorMeasure::Kind::upload, "upload", &property::gbytes_per_s, &GpuModel::upload},
+    {FloorMeasure::Kind::download, "download", &property::gbytes_per_s, &GpuModel::download},
+    {FloorMeasure::Kind::nvlink, "nvlink", &property::gbytes_per_s,
+     &GpuModel::nvlink},  // measured by `links`
 }};
 
 /// Null if there is none.

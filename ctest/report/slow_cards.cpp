@@ -3,7 +3,6 @@
 
 #include <cmath>
 
-#include "common/shipped_rates.hpp"
 #include "ctest/report/peers.hpp"
 #include "ctest/report/rates.hpp"
 
@@ -141,11 +140,9 @@ void add_slow_rate(const CardRate& rate, const Peers& cards, Causes& causes) {
 std::map<const FloorMeasure*, FloorReading> floors_of(const Card& card) {
   if (card.ran_floors) return card.floors;
   std::map<const FloorMeasure*, FloorReading> floors;
-  for (const ShippedRate& shipped : shipped_rates) {
-    for (const CardRate& rate : card_rates) {
-      if (shipped.model == card.model() && shipped.measure == rate.measure->name)
-        floors[rate.measure] = {rate.of(card), floor_share(*rate.measure) * shipped.rate};
-    }
+  for (const CardRate& rate : card_rates) {
+    if (const double shipped = rate.measure->shipped_rate(card.model()); shipped > 0)
+      floors[rate.measure] = {rate.of(card), rate.measure->floor_share() * shipped};
   }
   return floors;
 }
@@ -154,7 +151,7 @@ std::vector<std::string> below_floors(const Card& card) {
   std::vector<std::string> causes;
   for (const auto& [measure, reading] : floors_of(card)) {
     const double least =
-        measure->is_link() ? reading.floor / floor_share(*measure) / widest_link_slowdown : reading.floor;
+        measure->is_link() ? reading.floor / measure->floor_share() / widest_link_slowdown : reading.floor;
     if (reading.rate > 0 && reading.rate < least)
       causes.push_back(fmt::format("{0} reaches {1:.5g} {3}, below its floor of {2:.5g} {3}", measure->name,
                                    reading.rate, reading.floor, measure->rate->unit));

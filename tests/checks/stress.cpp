@@ -1,6 +1,6 @@
 // The loads of the burn-in. A long k makes a product's result, and so its check, small beside its work.
 // For the same reason the FFT's sides are multiples of 131, at which cuFFT takes Bluestein's longer way.
-#include "fixtures/checks/state.hpp"
+#include "fixtures/checks/driver_rules.hpp"
 #include "fixtures/stress/burn_in.hpp"
 #include "fixtures/stress/burn_in_settings.hpp"
 #include "tests/checks/shared_options.hpp"
@@ -51,7 +51,7 @@ stress::Loads loads() {
 void validate_burn_in(const Options& options) {
   stress::burn_in_settings(options);
   stress::require_one_size(options);
-  state::validate(options);
+  stated_link(options);
 }
 
 Check check() {
