@@ -24,9 +24,10 @@ KnownIssue lost_column(KnownIssue issue, const char* cases, const char* check, d
 /// Where kernels/vendor/routes.cpp takes another SVD than gesvdj, nothing is excused.
 template <Precision P>
 double drift_growth(const Point& point) {
-  if (P == Precision::d && std::min(point.sizes[0], point.sizes[1]) >= vendor::least_polar_svd_order)
+  if (P == Precision::d && std::min(point.sizes.at(0), point.sizes.at(1)) >= vendor::least_polar_svd_order)
     return 0;
-  const double order = std::sqrt(static_cast<double>(point.sizes[0]) * static_cast<double>(point.sizes[1]));
+  const double order =
+      std::sqrt(static_cast<double>(point.sizes.at(0)) * static_cast<double>(point.sizes.at(1)));
   return (order + 4) / (point.inputs == edge::well ? 4 : 1);
 }
 

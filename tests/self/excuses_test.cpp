@@ -45,7 +45,9 @@ TEST(Excuses, SayWhenTheCasePassesAgain) {
 
 TEST(Excuses, OurOwnTableNeverCoversNativeAndOnlyTheEdgesOfQr) {
   const std::map<std::string, std::string> versions{{"cublas", "13.1.0"}, {"cusolver", "12.0.4"}};
-  const auto count = [&](const char* name) { return issues_covering(known_issues(), name, versions).size(); };
+  const auto count = [&](const char* name) {
+    return issues_covering(known_issues(), name, versions, {{7, 5}}).size();
+  };
   EXPECT_EQ(count("Geqrf.Matches/vendor_s_m7_n5_b7_tiny"), 2U);
   EXPECT_EQ(count("Tsqrt.Matches/vendor_d_m7_n5_b7_huge"), 1U);
   EXPECT_EQ(count("Gesvj.Matches/vendor_d_m160_n160_b100"), 1U);
