@@ -5,9 +5,9 @@ cmake_policy(VERSION 3.25)
 # The run under the sanitizers leaves out the tests with the label `slow`. A scenario gets it from pytest's mark `slow`.
 # A GoogleTest test gets it if its Suite.Name matches a pattern of the first list, and none of the second.
 set(assay_slow_tests
-  "^(Acceptance|BaselineRun|CeilingsInARun|Ctest|CtestInstalled|Floors|Health|Largest|Links|MixedFormats)\\."
-  "^(OrthogonalPrecision/.|OtherCards|PeersRun|Reach|ScanRounds|State|Stress|SuspectPage)\\."
-  ACaseThatEndsTheProcess AHeadlineWorkload BaselinesAndPeers BeyondAGridsLimit BitOfEveryUnit EachFaultFailsItsCheck
+  "^(CeilingsInARun|Ctest|CtestInstalled|Floors|Health|Largest|Links|MixedFormats)\\."
+  "^(OrthogonalPrecision/.|OtherCards|Reach|ScanRounds|State|Stress)\\."
+  ACaseThatEndsTheProcess BaselinesAndPeers BeyondAGridsLimit BitOfEveryUnit EachFaultFailsItsCheck
   EveryVariantMeets OnlyWithWhatItDeclares)
 set(assay_samples_of_slow_suites
   EveryLoadRunsOnEveryCard EveryOrderedPair EveryTransferIsVerified OfEightCardsTheFaultyOnes OneBadPair

@@ -4,14 +4,12 @@ import os
 
 import pytest
 from harness import Case, read, run, write
-from made_up import store_card, timed
+from made_up import gemm, store_card
 
 
 def store(node, index, slowdown=1, failure=None):
-    cases = {"Gemm.Matches/a": timed("gemm", 100 * slowdown), "Gemm.Matches/b": timed("gemm", 900 * slowdown)}
-    store_card(
-        f"nodes/{node}", node, index, {"State.Holds/x": Case("failed", "why\nand more", failure)} if failure else cases
-    )
+    cases = {"State.Holds/x": Case("failed", "why\nand more", failure)} if failure else gemm(slowdown)
+    store_card(f"nodes/{node}", node, index, cases)
 
 
 @pytest.fixture(autouse=True)

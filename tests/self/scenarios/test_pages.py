@@ -2,11 +2,12 @@
 
 import csv
 import json
+import re
 import shutil
 
 import pytest
 from harness import Case, read, run, write
-from made_up import store_card, timed
+from made_up import checked, report, store_card, timed
 
 HOSTILE = "=1+1 </script><img src=x onerror=\"document.title='taken'\"> <!-- ``` | & \\ é"
 
@@ -30,20 +31,95 @@ def old_and_new_results(machine):
     run(r"LC_ALL=C sed -i 's/\x1b/&\xff/' raw/gpu0.xml && { assay-report merge raw -o new; test -s new/gpu0.xml; }")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="it needs chromium")
-def test_chromium_shows_every_section_and_names_as_text():
-    run("assay-report html new --baseline old -o report.html")
-    dom = run("""HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
-        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile --dump-dom "file://$PWD/report.html" 2>log""")
+def chromium(arguments):
+    if not shutil.which("chromium"):
+        pytest.skip("it needs chromium")
+    return run(f"""HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
+        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir=profile 2>log {arguments}""")
+
+
+def shown(path):
+    """What the page's scripts have built. The path may end in a fragment."""
+    dom = chromium(f'--dump-dom "file://$PWD/{path}"')
     assert 'data-ready="yes"' in dom, read("log")
     page = dom.partition("<main>")[2].partition("</main>")[0]
+    assert [slip for slip in ("<img", "NaN", "undefined") if slip in page] == []
+    return page
+
+
+def first_sheet(page):
+    return page.partition("<article")[2].partition("</article>")[0]
+
+
+def lacking(page, *parts):
+    return [part for part in parts if part not in page]
+
+
+def test_chromium_shows_every_section_and_names_as_text():
+    report("html new --baseline old -o report.html")
+    page = shown("report.html")
     assert page.startswith('<h1 class="failed">FAILED on 1 GPU.</h1>')
     parts = [">assay --again</pre>", "Cases by device", ">✗ 1<", "slower: 50 us -&gt; 100 us"]
     parts += ['aria-label="Power"', "700 W at 1", 'aria-label="Scan.Holds/bf16"', "6 GB/s at 1"]
     parts += ["native: 128 GFLOP/s at 128", "vendor: 8 GFLOP/s at 8", "vendor: 4,100 GFLOP/s at 4,096"]
     parts += ["host: 14.2 GFLOP/s at 128", "<td>Scan.Holds/bf16</td>", "<td>50%</td><td>10%</td>"]
-    assert [part for part in [*parts, "&lt;/script&gt;&lt;img src=x"] if part not in page] == []
-    assert [slip for slip in ("<img", "NaN", "undefined") if slip in page] == []
+    assert not lacking(page, *parts, "&lt;/script&gt;&lt;img src=x")
+
+
+@pytest.fixture
+def fleet_with_suspects():
+    """b gpu1 is slow. c gpu1 computes wrongly, and its link from c gpu0 is corrupt."""
+
+    def burnt(degrees, time=100):
+        sensors = {"series_rate": "0:5 1:6", "temperature_max_c": degrees, "power_mean_w": 690}
+        return [("Stress.Holds/bf16", checked("stress", load="bf16", time_us=time, gflops=1e5 / time, **sensors))]
+
+    def link(peer, **more):
+        return "Links.Holds/anyhow", checked("links", peer=peer, gbytes_per_s=371, together_gbytes_per_s=352, **more)
+
+    # The first card has so many series that no later card's are kept as the files are read.
+    store_card("nodes/a", "a", 0, burnt(61) * 2001)
+    store_card("nodes/a", "a", 1, burnt(62))
+    store_card("nodes/b", "b", 0, burnt(63))
+    store_card("nodes/b", "b", 1, burnt(88, time=200), series_power_w="0:100 1:432")
+    store_card("nodes/c", "c", 0, [*burnt(64), link("gpu1", link_fault="corrupt")])
+    wrong = "Silicon.Holds/fp16", checked("silicon", fault="computes <b>badly</b>", faulty_sms="5,77")
+    slow = "Silicon.Holds/fp64", checked("silicon", slow_sms=9)
+    store_card("nodes/c", "c", 1, [wrong, slow, link("gpu0")], multiprocessors=132, gpu_serial="0165")
+    report("peers nodes -o fleet", 1)
+
+
+@pytest.mark.slow
+def test_it_opens_on_the_worst_suspect_with_its_multiprocessors_and_links(fleet_with_suspects):
+    page = shown("fleet/report.html")
+    assert not lacking(page, ">FAILED on 2 of 3 nodes and 2 of 6 GPUs.</h1>", "c gpu0 has no failure of its own")
+    assert not lacking(page, "b gpu1: 88 °C", "a gpu1: 690 W", "b gpu1: 500 GFLOP/s")
+    sheet = first_sheet(page)
+    assert not lacking(sheet, ">c gpu1 computes &lt;b&gt;badly", "<dd>0165</dd>", "the evidence")
+    assert 'class="bad" title="Multiprocessor 77: wrong in fp16"' in sheet
+    assert 'class="slow" title="Multiprocessor 9: slow in fp64"' in sheet
+    assert "Multiprocessor 131:" in sheet and "Multiprocessor 132:" not in sheet
+    assert {("bad", "corrupt"), ("good", "352")} <= set(re.findall(r'<td class="(\w+)"[^>]*>371<small>(\w+)<', sheet))
+
+
+@pytest.mark.slow
+def test_a_late_suspect_has_its_charts_and_each_prints_on_one_page(fleet_with_suspects):
+    sheet = first_sheet(shown("fleet/report.html#b%20gpu1"))
+    assert not lacking(sheet, ">b gpu1 is slow", "432 W at 1", "6 GFLOP/s at 1", "<td>-50%</td>")
+    chromium("--print-to-pdf=out.pdf fleet/report.html")
+    assert read("out.pdf").count("/Type /Page\n") == 2
+
+
+@pytest.mark.slow
+def test_a_plot_with_one_point_is_left_out():
+    cases = {"Stress.Holds/brief": checked("stress", gflops=5, series_rate="0:5")}
+    for suite, size in [("Add", 8), ("Potrf", 8), ("Potrf", 16)]:
+        cases[f"{suite}.Matches/native_d_n{size}"] = timed(suite.lower(), 100, gflops=size)
+    store_card("run", "a", 0, cases, series_power_w="0:100")
+    report("html run -o report.html")
+    page = shown("report.html")
+    absent = ['aria-label="add"', "Over time", "side by side", "Multiprocessors", "Links"]
+    assert lacking(page, 'aria-label="potrf"', *absent) == absent
 
 
 def test_junitparser_counts_what_the_file_states():
