@@ -30,7 +30,8 @@ void mark_unfinished(DeviceResults& device) {
 }  // namespace
 
 report::Summary not_stored(const std::exception& error, const report::Fleet* known) {
-  report::Summary summary = report::summarise_evidence({.fleet = known, .results_lost = true});
+  report::Summary summary =
+      report::summarise_review({.fleet = known != nullptr ? *known : report::Fleet(), .results_lost = true});
   summary.details += report::printable(fmt::format("{}\n", error.what()));
   return summary;
 }
@@ -205,7 +206,7 @@ report::Summary ResultsFolder::publish_unfinished_pages(const RunArchive& archiv
   const report::Review review{report::Fleet(devices)};
   report::write_pages(review, record_.place());
   for (const char* page : {"report.html", "summary.md"}) archive.publish(plan_.id, page);
-  return report::summarise_evidence(review.evidence());
+  return report::summarise_review(review);
 }
 
 report::Summary ResultsFolder::leave_unfinished() const {
@@ -295,9 +296,9 @@ report::Summary ResultsFolder::write_reports(std::optional<report::Fleet>& known
     comparison = hold_to_baseline(devices, plan_.baseline);
   }
   const report::Review review{known.emplace(devices), {}, comparison};
-  report::Summary summary = report::summarise_evidence(review.evidence());
+  report::Summary summary = report::summarise_review(review);
   summary.footer = footer(archive);
-  if (summary.verdict.outcome == report::Verdict::Outcome::failed) record_.note_fault();
+  if (summary.verdict.kind == report::RunVerdict::Kind::failed) record_.note_fault();
 
   if (devices.back().cases.empty()) devices.pop_back();
   for (const DeviceResults& device : devices)

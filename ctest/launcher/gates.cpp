@@ -5,7 +5,7 @@
 
 namespace assay::launcher {
 
-using report::Card;
+using report::CardRecord;
 using report::DeviceResults;
 using report::Status;
 
@@ -28,15 +28,16 @@ void apply_gates(std::vector<DeviceResults>& devices) {
   };
   for (report::CaseResult& failure : report::as_failures(fleet.gaps()))
     add(report::no_device, std::move(failure));
-  const auto judged = [](const Card& card) { return card.counts.passed + card.counts.failed > 0; };
+  const auto judged = [](const CardRecord& card) { return card.counts.judged() > 0; };
   if (std::ranges::none_of(fleet.cards(), judged)) {
     add_unjudged(report::no_device, "nothing was judged: every case was filtered out or skipped");
     return;
   }
-  if (devices.front().device == "cpu" &&
-      std::ranges::none_of(fleet.cards(), [&](const Card& card) { return card.is_gpu() && judged(card); }))
+  if (devices.front().device == "cpu" && std::ranges::none_of(fleet.cards(), [&](const CardRecord& card) {
+        return card.is_gpu() && judged(card);
+      }))
     add("cpu", {"Assay", "ValidatedAGpu", Status::skipped, "no GPU was validated"});
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     if (const auto cause = report::unjudged(card)) add_unjudged(card.device, *cause);
   }
   for (const report::Suspect& slow : report::slow_cards(fleet)) {

@@ -54,9 +54,9 @@ std::string one_line(const std::string& text) {
   return fmt::format("{}", fmt::join(split(report::printable(text), "\r\n"), " "));
 }
 
-int status_of(report::Verdict::Outcome outcome) {
-  if (outcome == report::Verdict::Outcome::passed) return exit_status::passed;
-  return outcome == report::Verdict::Outcome::failed ? exit_status::failed : exit_status::nothing_judged;
+int status_of(report::RunVerdict::Kind kind) {
+  if (kind == report::RunVerdict::Kind::passed) return exit_status::passed;
+  return kind == report::RunVerdict::Kind::failed ? exit_status::failed : exit_status::nothing_judged;
 }
 
 /// Runs the step, and returns the message of its error, if it has one.
@@ -129,7 +129,7 @@ HealthOutcome check_node(RunPlanner& planner, const Strings& words, const Schedu
   const report::Summary summary = run_tests(folder, schedule);
   fmt::print("{}Tier health, seed {}.\n{}", summary.details, planner.settings.text("seed"),
              temporary ? "" : summary.footer);
-  HealthOutcome outcome{status_of(summary.verdict.outcome), one_line(summary.verdict.line)};
+  HealthOutcome outcome{status_of(summary.verdict.kind), one_line(summary.verdict.line)};
   // If they cannot be read, the verdict says why.
   if (wants_devices) error_of([&] { outcome.devices = report::read_all({planner.plan.results}); });
   return outcome;

@@ -12,7 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// It is not hidden, because CI services leave hidden files out of their artifacts.
+/// The list of the stored files. It is not hidden, because CI services leave hidden files out of their
+/// artifacts.
 constexpr const char* list_name = "baseline-files.txt";
 
 /// Holds the new files until all are there. While it exists, the baseline may be half old and half new.
@@ -30,7 +31,9 @@ void require_usable(const std::vector<Source>& sources, const Fleet& fleet, cons
   for (const Suspect& gap : fleet.gaps()) {
     if (gap.kind != Suspect::Kind::missing) refuse(gap.text());
   }
-  const auto has_times = [](const Card& card) { return std::ranges::any_of(card.times, &CaseTime::timed); };
+  const auto has_times = [](const CardRecord& card) {
+    return std::ranges::any_of(card.times, &CaseTime::timed);
+  };
   if (std::ranges::none_of(fleet.cards(), has_times)) refuse("none of its cases has a time");
 }
 
@@ -46,7 +49,8 @@ void write_list(const fs::path& folder, const std::set<std::string>& names) {
   write_text(folder / list_name, fmt::format("{}\n", fmt::join(names, "\n")));
 }
 
-/// Any other result file there would become part of the baseline, or be overwritten.
+/// The result files in the folder. One that is not listed is refused: it would become part of the baseline,
+/// or be overwritten.
 std::set<std::string> stored_in(const fs::path& folder) {
   const std::set<std::string> listed = listed_in(folder);
   std::set<std::string> names;
@@ -93,9 +97,9 @@ std::size_t store_baseline(const fs::path& results, const fs::path& folder, bool
     throw std::runtime_error(
         fmt::format("{} is within the results; name a folder elsewhere", folder.string()));
   const std::vector<Source> sources = find_sources({results});
-  const Fleet fleet(sources);
-  require_usable(sources, fleet, results.string());
-  if (const Verdict verdict = decide_verdict({&fleet, suspects(fleet, {})}); !verdict.passed() && !force)
+  const Review review = review_fleet(Fleet(sources));
+  require_usable(sources, review.fleet, results.string());
+  if (const RunVerdict verdict = decide_verdict(review); !verdict.passed() && !force)
     throw std::runtime_error(fmt::format("{} did not pass, and is stored only with --force: {}",
                                          results.string(), verdict.text()));
 

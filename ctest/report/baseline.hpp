@@ -7,8 +7,8 @@
 
 namespace assay::report {
 
-/// Refuses one that is absent, has a file that is unreadable or stale, has results nested in results, or has
-/// no time. One with failures, or that is incomplete, is returned: a comparison says so.
+/// Refuses a baseline that is absent, has a file that is unreadable or stale, has results nested in results,
+/// or has no time. One with failures, or that is incomplete, is returned: a comparison says so.
 Fleet read_baseline(const std::filesystem::path& path);
 
 /// Copies the result files in place of those that an earlier call stored in `folder`, and touches no other

@@ -7,18 +7,19 @@
 #include <cmath>
 
 #include "common/text.hpp"
+#include "ctest/report/baseline_cards.hpp"
 #include "ctest/report/escape.hpp"
-#include "ctest/report/past.hpp"
 #include "ctest/report/rates.hpp"
+#include "ctest/report/remarks.hpp"
 
 namespace assay::report {
 namespace {
 
-/// Of standard errors. Three keep the false alarms of ten thousand cases rare, as the threshold must be
-/// passed too.
+/// How many standard errors a change must exceed. With the threshold, three keep false alarms rare among
+/// 10,000 cases.
 constexpr double confidence = 3;
 
-/// The cost of the timer's two events. Less than that says nothing of a kernel.
+/// The cost of the timer's two events. A smaller difference says nothing about a kernel.
 constexpr double resolution_us = 2;
 
 /// From one process to the next all short calls shift by about this much, which no spread of samples shows.
@@ -34,9 +35,9 @@ constexpr std::size_t least_differences_per_card = 20;
 constexpr double least_copy_slowdown = 1.10;
 
 /// What a card's run asked for. Files from before these properties ask for the routines that they have.
-class Asked {
+class CasesAskedFor {
  public:
-  Asked(const Card& card, const Card& before) : card_(&card) {
+  CasesAskedFor(const CardRecord& card, const CardRecord& before) : card_(&card) {
     const auto same = [&](const Property& key) {
       return card.properties.text(key).value_or("") == before.properties.text(key).value_or("");
     };
@@ -49,7 +50,7 @@ class Asked {
     unwanted_ = split(filter.substr(std::min(dash + 1, filter.size())), ":");
   }
 
-  /// A filter that the baseline did not have asks about its cases alone.
+  /// Whether to compare the copy rates. A run with a filter of its own asks only about the cases it selects.
   [[nodiscard]] bool has_rates() const { return has_rates_; }
 
   [[nodiscard]] bool has(const CaseFacts& facts) const {
@@ -64,7 +65,7 @@ class Asked {
   }
 
  private:
-  const Card* card_;
+  const CardRecord* card_;
   bool same_shapes_ = false;
   bool has_rates_ = false;
   std::optional<std::vector<std::string>> left_out_;
@@ -114,14 +115,14 @@ std::optional<Change> change_of_result(const CaseTime& before, const CaseTime& n
 std::vector<std::string> caveats_of(const Fleet& baseline) {
   std::int64_t failed = 0;
   bool incomplete = !baseline.gaps().empty();
-  for (const Card& card : baseline.cards()) {
+  for (const CardRecord& card : baseline.cards()) {
     failed += card.counts.failed;
-    incomplete |= card.properties.has(property::incomplete);
+    incomplete |= card.is_incomplete();
   }
   if (incomplete) return {"The baseline is incomplete, and gates no time that it lacks."};
   if (failed == 0) return {};
-  return {fmt::format("The baseline has {} failure{}, and gates no time of a case that failed.", failed,
-                      failed == 1 ? "" : "s")};
+  return {fmt::format("The baseline has {}, and gates no time of a case that failed.",
+                      count_of(failed, "failure"))};
 }
 
 class Comparer {
@@ -133,18 +134,18 @@ class Comparer {
     result_.caveats = caveats_of(baseline);
   }
 
-  void add_card(const Card& card, const PooledCards& model) {
+  void add_card(const CardRecord& card, const PooledCards& model) {
     std::optional<PooledCards> own;
-    if (auto cards = past_of(card, model); !cards.empty()) own.emplace(std::move(cards), ids_.size());
-    const PooledCards& past = own ? *own : model;
-    note_changes(past.cards().front()->properties, card.properties, result_.changes);
-    const Asked asked(card, *past.cards().front());
+    if (auto cards = same_card_in(card, model); !cards.empty()) own.emplace(std::move(cards), ids_.size());
+    const PooledCards& earlier = own ? *own : model;
+    note_changes(earlier.cards().front()->properties, card.properties, result_.changes);
+    const CasesAskedFor asked(card, *earlier.cards().front());
     std::vector<Difference> differences;
     result_.added += std::ranges::count_if(card.times, &CaseTime::timed);
     for (std::size_t id = 0; id < ids_.size(); ++id) {
       const CaseTime now = card.time_of(ids_[id]);
       const CaseFacts& facts = baseline_->cases()[id];
-      CaseTime before = past.time_of(id);
+      CaseTime before = earlier.time_of(id);
       if (now.state == CaseTime::State::absent && !(before.timed() && asked.has(facts))) continue;
       if (before.state == CaseTime::State::absent) before = model.time_of(id);
       add_case(card, facts, before, now, differences);
@@ -155,7 +156,7 @@ class Comparer {
         add_case(card, facts, {}, card.times[id], differences);
     }
     if (asked.has_rates()) {
-      for (const CardRate& rate : card_rates) add_rate(card, rate, past, differences);
+      for (const CardRate& rate : card_rates) add_rate(card, rate, earlier, differences);
     } else if (card.is_gpu() && std::ranges::count(result_.caveats, rates_left_out) == 0) {
       result_.caveats.emplace_back(rates_left_out);
     }
@@ -171,7 +172,7 @@ class Comparer {
       result_.differences.push_back({node, no_device, name, Change::missing, detail});
     };
     const Absentees absent = absentees(*baseline_, *fleet_);
-    for (const Card* card : absent.cards)
+    for (const CardRecord* card : absent.cards)
       add(card->node, card->title(), "the baseline has this card, and its node now has results of fewer");
     if (nodes_are_expected) {
       for (const std::string& node : absent.nodes)
@@ -194,7 +195,7 @@ class Comparer {
  private:
   void count(Change change) { ++result_.counts.at(static_cast<std::size_t>(change)); }
 
-  void add_case(const Card& card, const CaseFacts& facts, const CaseTime& before, const CaseTime& now,
+  void add_case(const CardRecord& card, const CaseFacts& facts, const CaseTime& before, const CaseTime& now,
                 std::vector<Difference>& differences) {
     const auto list = [&](Change change, std::string detail, double ratio = 1) {
       differences.push_back({card.node, card.device, facts.name, change, std::move(detail), ratio});
@@ -222,10 +223,10 @@ class Comparer {
     }
   }
 
-  void add_rate(const Card& card, const CardRate& rate, const PooledCards& past,
+  void add_rate(const CardRecord& card, const CardRate& rate, const PooledCards& earlier,
                 std::vector<Difference>& differences) {
     std::vector<double> rates;
-    for (const Card* one : past.cards()) {
+    for (const CardRecord* one : earlier.cards()) {
       if (rate.of(*one) > 0) rates.push_back(rate.of(*one));
     }
     const double now = rate.of(card);
@@ -244,7 +245,7 @@ class Comparer {
   const Fleet* baseline_;
   const Fleet* fleet_;
   Comparison result_;
-  std::vector<std::size_t> ids_;  ///< the fleet's, by the baseline's
+  std::vector<std::size_t> ids_;  ///< the fleet's id of each case, by the baseline's id
   bool has_pairs_ = false;
 };
 
@@ -306,9 +307,9 @@ std::vector<std::string> Comparison::remarks() const {
 Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_percent,
                    bool nodes_were_named) {
   const std::map<std::string, PooledCards> models = models_of(baseline);
-  const bool has_gpus = std::ranges::any_of(fleet.cards(), &Card::is_gpu);
+  const bool has_gpus = std::ranges::any_of(fleet.cards(), &CardRecord::is_gpu);
   Comparer comparer(baseline, fleet, threshold_percent);
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     if (card.device == no_device) continue;
     if (const auto model = models.find(card.model()); model != models.end()) {
       comparer.add_card(card, model->second);

@@ -65,17 +65,17 @@ struct Comparison {
   /// The counts, in one line.
   [[nodiscard]] std::string tally() const;
 
-  /// For the verdict.
+  /// The sentences that the verdict gives to the comparison.
   [[nodiscard]] std::vector<std::string> remarks() const;
 };
 
-/// Holds each card to its own past if the baseline has that, and else to the baseline's cards of its model.
-/// Throws std::runtime_error if there is none, or if no case pairs up. A fleet must have all of the
-/// baseline's nodes, unless `nodes_were_named` by the user.
+/// Compares each GPU with its own baseline results, matched by UUID, or else with those of its model.
+/// Throws std::runtime_error if the baseline lacks the model, or if no case pairs up. A fleet must have all
+/// of the baseline's nodes, unless `nodes_were_named` by the user.
 Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_percent,
                    bool nodes_were_named = false);
 
-/// For the console.
+/// Each difference, each change of software and the tally, as lines for the console.
 std::string describe(const Comparison& comparison);
 
 }  // namespace assay::report

@@ -21,7 +21,6 @@ std::optional<CheckReading> reading_of(std::size_t id, const CaseResult& result)
                                     &property::faulty_sms,   &property::slow_sms,
                                     &property::peer,         &property::topology,
                                     &property::link_fault,   &property::together_gbytes_per_s};
-  if (result.properties.has(property::implementation)) return std::nullopt;
   CheckReading reading{id, result.status};
   for (const Property* key : drawn) {
     if (const auto value = result.properties.text(*key)) reading.properties.append(key->name, *value);

@@ -15,12 +15,12 @@ struct CaseDetail {
       &property::time_us,     &property::gflops,      &property::gbytes_per_s, &property::memory_limit_us,
       &property::cpu_time_us, &property::error_ratio, &property::error_limit};
 
-  std::size_t id = 0;  ///< the fleet's
+  std::size_t id = 0;  ///< the fleet's id of the case
   Status status = Status::failed;
   std::array<double, properties.size()> figures{};
 };
 
-/// These are too large to keep for every card of a fleet.
+/// A card's figures for each case. They are too large to keep for every card of a fleet.
 struct Details {
   std::vector<CaseDetail> cases{};
   std::vector<CaseResult> with_series{};  ///< the cases that have a time series
@@ -36,7 +36,7 @@ struct CheckReading {
   Properties properties{};
 };
 
-/// None for a routine's case, and for one that has nothing of the kind.
+/// None if the check's case has nothing that the page draws.
 std::optional<CheckReading> reading_of(std::size_t id, const CaseResult& result);
 
 }  // namespace assay::report

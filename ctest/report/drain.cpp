@@ -23,7 +23,7 @@ std::string name_within_node(const Concern& concern) {
   return concern.card != nullptr ? concern.card->short_title() : suspect.title;
 }
 
-/// In the form of assay-health's last line. The first of them is the worst.
+/// A node's reason, in the form of assay-health's last line. The first of the concerns is the worst.
 std::string drain_reason(const std::vector<const Concern*>& concerns) {
   const Concern& worst = *concerns.front();
   const Suspect& suspect = worst.suspect;
@@ -48,7 +48,7 @@ std::optional<std::string> unfit_for_drain_list(const std::filesystem::path& fil
 }
 
 void write_drain_list(const Review& review, const std::filesystem::path& file) {
-  const std::vector<Concern> concerns = triage(review.evidence());
+  const std::vector<Concern> concerns = triage(review);
   std::vector<std::string> nodes;
   std::map<std::string, std::vector<const Concern*>> of_node;
   for (const Concern& concern : concerns) {
@@ -56,7 +56,7 @@ void write_drain_list(const Review& review, const std::filesystem::path& file) {
     if (!node.empty() && !of_node.contains(node)) nodes.push_back(node);
     of_node[node].push_back(&concern);
   }
-  if (nodes.empty() && !review.verdict().passed()) {
+  if (nodes.empty() && !decide_verdict(review).passed()) {
     fmt::print(stderr, "assay-report: {} was not written, because the failure belongs to no node\n",
                file.string());
     return;

@@ -10,7 +10,7 @@ namespace assay::report {
 /// anything.
 std::string printable(std::string_view text);
 
-/// One field. Text that a spreadsheet would take for a formula gets a leading apostrophe.
+/// One field of a CSV file. Text that a spreadsheet would take for a formula gets a leading apostrophe.
 std::string csv_field(std::string_view text);
 
 /// A code span on one line, for a table's cell: no markup, link or mention works in it.
@@ -19,7 +19,7 @@ std::string markdown_span(std::string_view text);
 /// A plain word or words as they are, and anything else as a code span.
 std::string markdown_text(std::string_view text);
 
-/// A fenced block.
+/// The text as a fenced block of Markdown.
 std::string markdown_block(std::string_view text);
 
 }  // namespace assay::report

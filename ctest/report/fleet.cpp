@@ -55,7 +55,9 @@ CaseTime worse_of(const CaseTime& earlier, const CaseTime& later) {
   return gravity(later) > gravity(earlier) ? later : earlier;
 }
 
-void add_floor(Card& card, const CaseResult& result) {
+void add_case_of_check(CardRecord& card, std::size_t id, const CaseResult& result) {
+  if (const auto up = result.properties.number(property::nvlinks_up)) card.nvlinks_up = up;
+  if (auto reading = reading_of(id, result)) card.readings.push_back(std::move(*reading));
   if (result.properties.text(property::routine) != "floors") return;
   card.ran_floors = true;
   const FloorMeasure* const measure =
@@ -81,7 +83,7 @@ CaseFacts facts_of(const CaseResult& result) {
   return facts;
 }
 
-void add_notes(Card& card, const CaseResult& result) {
+void add_notes(CardRecord& card, const CaseResult& result) {
   const auto note = [&](const std::string& text) {
     ++card.notes[card.notes.size() < most_notes_per_card || card.notes.contains(text) ? text
                                                                                       : "with other notes"];
@@ -104,7 +106,7 @@ void Counts::add(Status status) {
   if (status == Status::skipped) ++skipped;
 }
 
-void Findings::add(const CaseResult& result) {
+void CardFindings::add(const CaseResult& result) {
   const auto keep = [&](std::set<std::string>& texts, const Property& key) {
     if (const auto text = result.properties.text(key); text && texts.size() < most_notes_per_card)
       texts.insert(*text);
@@ -117,35 +119,32 @@ void Findings::add(const CaseResult& result) {
   if (result.status != Status::failed) return;
 
   gave_wrong_results |= shows_wrong_results(result.properties);
-  const std::string first_line = result.message.substr(0, result.message.find('\n'));
   if (const auto named = result.properties.text(property::fault)) {
     if (!std::exchange(fault_is_named, true)) fault = *named;
   } else if (result.properties.has(property::undecided)) {
-    if (doubt.empty()) doubt = first_line;
+    if (doubt.empty()) doubt = result.headline();
   } else if (fault.empty()) {
-    fault = fmt::format("failed {}: {}", result.full_name(), first_line);
+    fault = fmt::format("failed {}: {}", result.full_name(), result.headline());
   }
 }
 
-std::string Card::model() const {
+std::string CardRecord::model() const {
   return properties.text(is_gpu() ? property::gpu_name : property::cpu_name).value_or("");
 }
 
-std::string Card::title() const {
-  const auto uuid = properties.text(property::gpu_uuid);
-  return fmt::format("{}{}{}{}", node, node.empty() ? "" : " ", device, uuid ? " (" + *uuid + ")" : "");
+std::string CardRecord::title() const {
+  const auto id = uuid();
+  return fmt::format("{}{}{}{}", node, node.empty() ? "" : " ", device, id ? " (" + *id + ")" : "");
 }
 
-std::string Card::short_title() const {
+std::string CardRecord::short_title() const {
   constexpr std::size_t shown = std::string_view("GPU-1a2b3c4d").size();
-  const auto uuid = properties.text(property::gpu_uuid);
-  return uuid ? fmt::format("{} ({})", device, uuid->substr(0, shown)) : device;
+  const auto id = uuid();
+  return id ? fmt::format("{} ({})", device, id->substr(0, shown)) : device;
 }
 
-std::optional<std::string> unjudged(const Card& card) {
-  const auto all_skipped = [](const Counts& counts) {
-    return counts.skipped > 0 && counts.passed + counts.failed == 0;
-  };
+std::optional<std::string> unjudged(const CardRecord& card) {
+  const auto all_skipped = [](const Counts& counts) { return counts.skipped > 0 && counts.judged() == 0; };
   if (card.is_gpu() && all_skipped(card.counts))
     return fmt::format("nothing was judged on {}: every case was skipped", card.device);
   if (all_skipped(card.of_routines) && !all_skipped(card.counts))
@@ -157,9 +156,9 @@ std::optional<std::string> unjudged(const Card& card) {
   return std::nullopt;
 }
 
-bool are_of_several_nodes(std::span<const Card> cards) {
+bool are_of_several_nodes(std::span<const CardRecord> cards) {
   std::set<std::string> nodes;
-  for (const Card& card : cards) nodes.insert(card.node);
+  for (const CardRecord& card : cards) nodes.insert(card.node);
   nodes.erase("");
   return nodes.size() > 1;
 }
@@ -183,10 +182,10 @@ Fleet::Fleet(const std::vector<Source>& sources)
 
 void Fleet::close(const Ledger& ledger) {
   const std::vector<std::string> nodes = ledger.nodes();
-  for (Card& card : cards_) card.node = nodes.at(card.run);
+  for (CardRecord& card : cards_) card.node = nodes.at(card.run);
   gaps_ = ledger.gaps();
   not_given_ = ledger.not_given();
-  std::ranges::stable_sort(cards_, [](const Card& a, const Card& b) {
+  std::ranges::stable_sort(cards_, [](const CardRecord& a, const CardRecord& b) {
     const int by_node = strverscmp(a.node.c_str(), b.node.c_str());
     return (by_node != 0 ? by_node : strverscmp(a.device.c_str(), b.device.c_str())) < 0;
   });
@@ -194,14 +193,14 @@ void Fleet::close(const Ledger& ledger) {
 }
 
 /// Only its UUID tells that another run, under the same host name, is of the same card.
-Card& Fleet::card_for(const std::string& node, std::size_t run, const DeviceResults& results) {
+CardRecord& Fleet::card_for(const std::string& node, std::size_t run, const DeviceResults& results) {
   const auto uuid = results.properties.text(property::gpu_uuid);
   for (auto [place, end] = places_.equal_range({node, results.device}); place != end; ++place) {
-    Card& card = cards_[place->second];
-    if (card.run == run || (uuid && uuid == card.properties.text(property::gpu_uuid))) return card;
+    CardRecord& card = cards_[place->second];
+    if (card.run == run || (uuid && uuid == card.uuid())) return card;
   }
   places_.insert({{node, results.device}, cards_.size()});
-  return cards_.emplace_back(Card{.node = node, .device = results.device, .run = run});
+  return cards_.emplace_back(CardRecord{.node = node, .device = results.device, .run = run});
 }
 
 std::size_t Fleet::id_for(const CaseResult& result) {
@@ -216,7 +215,7 @@ std::size_t Fleet::id_for(const CaseResult& result) {
 void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& results,
                 const std::filesystem::path& file) {
   if (results.device == no_device && results.cases.empty()) return;
-  Card& card = card_for(ledger.run(run).name, run, results);
+  CardRecord& card = card_for(ledger.run(run).name, run, results);
   if (const auto tier = results.properties.text(property::tier)) card.tiers.insert(*tier);
   card.properties.absorb(results.properties);
   if (card.files.empty() && !card.details && (file.empty() || details_kept_ < most_details))
@@ -226,9 +225,12 @@ void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& resu
     const std::size_t id = id_for(result);
     if (card.times.size() <= id) card.times.resize(cases_.size());
     card.times[id] = worse_of(card.times[id], time_of(result));
-    add_floor(card, result);
     card.counts.add(result.status);
-    if (result.properties.has(property::implementation)) card.of_routines.add(result.status);
+    if (result.properties.has(property::implementation)) {
+      card.of_routines.add(result.status);
+    } else {
+      add_case_of_check(card, id, result);
+    }
     card.suites[result.suite].add(result.status);
     const bool shows_nothing = result.status == Status::passed && result.properties.has(property::empty);
     if (result.properties.has(property::own))
@@ -241,13 +243,11 @@ void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& resu
       card.failures.push_back({result.suite, result.name, result.status, result.message});
       ++failures_kept_;
     }
-    if (const auto up = result.properties.number(property::nvlinks_up)) card.nvlinks_up = up;
-    if (auto reading = reading_of(id, result)) card.readings.push_back(std::move(*reading));
     if (card.details) details_kept_ += card.details->add(id, result);
   }
 }
 
-Details Fleet::read_details(const Card& card) const {
+Details Fleet::read_details(const CardRecord& card) const {
   Details details;
   for (const std::filesystem::path& file : card.files) {
     for (const DeviceResults& part : split_by_device(read_results(file))) {

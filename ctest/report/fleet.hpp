@@ -22,6 +22,7 @@ struct Counts {
   std::int64_t skipped = 0;
 
   void add(Status status);
+  [[nodiscard]] std::int64_t judged() const { return passed + failed; }
 };
 
 /// What holds for a case on every card.
@@ -51,15 +52,14 @@ struct CaseTime {
 };
 
 /// What the cases of a card tell its verdict.
-struct Findings {
-  std::string fault{};          ///< the first, worded to follow the card's name
-  bool fault_is_named = false;  ///< by a check; else it is made from a failure's message
+struct CardFindings {
+  std::string fault{};          ///< the first fault, worded to follow the card's name
+  bool fault_is_named = false;  ///< a check named it; else it comes from a failure's message
   bool gave_wrong_results = false;
   std::string doubt{};  ///< the first reason why the card could not be judged
   std::set<std::string> not_checked{};
   std::set<std::string> caveats{};
-  std::map<std::string, Coverage>
-      coverage{};  ///< of each of an outside project's implementations of each routine
+  std::map<std::string, Coverage> coverage{};  ///< by routine and outside implementation
   std::int64_t warnings = 0;
 
   void add(const CaseResult& result);
@@ -72,13 +72,13 @@ struct FloorReading {
 };
 
 /// One device of one node; also the CPU, and no_device.
-struct Card {
+struct CardRecord {
   std::string node;
   std::string device;
   Properties properties{};
   Counts counts{};
   Counts of_routines{};  ///< without the cases of checks
-  Findings findings{};
+  CardFindings findings{};
   std::map<std::string, Counts> suites{};
   std::map<std::string, Counts> own{};  ///< by suite: the cases of an outside project's implementations
   std::vector<CaseResult> failures{};   ///< the first few
@@ -88,12 +88,14 @@ struct Card {
   std::optional<Details> details{};  ///< none once a fleet that is read from files has many
   std::vector<std::filesystem::path> files{};
   std::set<std::string> tiers{};
-  std::map<const FloorMeasure*, FloorReading> floors{};  ///< those that passed
+  std::map<const FloorMeasure*, FloorReading> floors{};  ///< the floor measures that passed
   std::optional<double> nvlinks_up{};
   bool ran_floors = false;
   std::size_t run = 0;  ///< the ledger's index of its first run
 
   [[nodiscard]] bool is_gpu() const { return device.starts_with("gpu"); }
+  [[nodiscard]] bool is_incomplete() const { return properties.has(property::incomplete); }
+  [[nodiscard]] std::optional<std::string> uuid() const { return properties.text(property::gpu_uuid); }
   [[nodiscard]] CaseTime time_of(std::size_t id) const { return id < times.size() ? times[id] : CaseTime{}; }
 
   /// The GPU's or the CPU's name.
@@ -113,10 +115,10 @@ struct Card {
 
 /// Why a card that has no failure still does not pass: it skipped every case, or every case of the routines,
 /// or the implementation that the suite is about did.
-std::optional<std::string> unjudged(const Card& card);
+std::optional<std::string> unjudged(const CardRecord& card);
 
-/// Then a card's name needs its node's before it.
-bool are_of_several_nodes(std::span<const Card> cards);
+/// If the cards are of several nodes, a card's name needs its node's before it.
+bool are_of_several_nodes(std::span<const CardRecord> cards);
 
 class Fleet {
  public:
@@ -126,32 +128,32 @@ class Fleet {
   /// A file that cannot be read is no error here, but a gap.
   explicit Fleet(const std::vector<Source>& sources);
 
-  /// By node and device. Parts of one card are joined.
-  [[nodiscard]] const std::vector<Card>& cards() const { return cards_; }
+  /// The cards, sorted by node and device. Parts of one card are joined.
+  [[nodiscard]] const std::vector<CardRecord>& cards() const { return cards_; }
 
-  /// By id.
+  /// The cases. A case's index here is its id.
   [[nodiscard]] const std::vector<CaseFacts>& cases() const { return cases_; }
   [[nodiscard]] std::optional<std::size_t> id_of(const std::string& name) const;
 
-  /// From the card's files, for one whose details were not kept. Throws std::runtime_error if they can no
+  /// Reads the files of a card whose details were not kept. Throws std::runtime_error if they can no
   /// longer be read.
-  [[nodiscard]] Details read_details(const Card& card) const;
+  [[nodiscard]] Details read_details(const CardRecord& card) const;
 
-  /// See Ledger.
+  /// What is unreadable, missing or stale, and the devices whose files were not given. See Ledger.
   [[nodiscard]] const std::vector<Suspect>& gaps() const { return gaps_; }
   [[nodiscard]] const std::vector<std::string>& not_given() const { return not_given_; }
 
-  /// It was given as a folder of nodes, or has several.
+  /// Whether the fleet was given as a folder of nodes, or has several nodes.
   [[nodiscard]] bool is_of_nodes() const { return in_node_folders_ || are_of_several_nodes(cards_); }
 
  private:
   void add(const Ledger& ledger, std::size_t run, const DeviceResults& results,
            const std::filesystem::path& file = {});
-  Card& card_for(const std::string& node, std::size_t run, const DeviceResults& results);
+  CardRecord& card_for(const std::string& node, std::size_t run, const DeviceResults& results);
   std::size_t id_for(const CaseResult& result);
   void close(const Ledger& ledger);
 
-  std::vector<Card> cards_;
+  std::vector<CardRecord> cards_;
   std::vector<Suspect> gaps_;
   std::vector<std::string> not_given_;
   bool in_node_folders_ = false;
@@ -162,7 +164,7 @@ class Fleet {
   std::size_t failures_kept_ = 0;
 };
 
-/// The values are put in order. There must be some.
+/// Sorts the values, of which there must be at least one.
 double median_of(std::vector<double>& values);
 
 }  // namespace assay::report

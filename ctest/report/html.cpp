@@ -5,9 +5,9 @@
 
 #include <span>
 
+#include "ctest/report/baseline_cards.hpp"
 #include "ctest/report/json.hpp"
 #include "ctest/report/pages.hpp"
-#include "ctest/report/past.hpp"
 #include "ctest/report/triage.hpp"
 
 namespace assay::report {
@@ -40,10 +40,10 @@ Json table_data() {
   return table;
 }
 
-Json verdict_data(const Verdict& verdict) {
+Json verdict_data(const RunVerdict& verdict) {
   constexpr std::array outcomes{"failed", "failed", "partial", "passed"};  // report.css has a class for each
   return {
-      {"outcome", outcomes.at(static_cast<std::size_t>(verdict.outcome))},
+      {"outcome", outcomes.at(static_cast<std::size_t>(verdict.kind))},
       {"sentence", printable(verdict.sentence)},
       {"remarks", printable(fmt::format(
                       "{}", fmt::join(std::span(verdict.remarks).subspan(verdict.remarks_on_faults), " ")))}};
@@ -65,7 +65,7 @@ Json detail_row(const CaseDetail& detail) {
 }
 
 /// A fleet's time series would outweigh all else, so only the cards with details have them.
-Properties shown_properties(const Card& card, const Details& details) {
+Properties shown_properties(const CardRecord& card, const Details& details) {
   Properties shown;
   for (const auto& [name, value] : card.properties.entries()) {
     if (!details.cases.empty() || !details.with_series.empty() || !is_series(name)) shown.append(name, value);
@@ -73,8 +73,9 @@ Properties shown_properties(const Card& card, const Details& details) {
   return shown;
 }
 
-/// Its speed in the routines' longer cases, as a share of the median card's of its model; NaN if it has none.
-double relative_speed(const Card& card, const PooledCards& model, const Fleet& fleet) {
+/// A card's speed in the routines' longer cases, as a share of the median card's of its model; NaN if it has
+/// none.
+double relative_speed(const CardRecord& card, const PooledCards& model, const Fleet& fleet) {
   std::vector<double> ratios;
   for (std::size_t id = 0; id < card.times.size(); ++id) {
     const double usual_us = model.time_of(id).median_us;
@@ -84,8 +85,8 @@ double relative_speed(const Card& card, const PooledCards& model, const Fleet& f
   return ratios.empty() || model.cards().size() < 2 ? NAN : median_of(ratios);
 }
 
-/// Of a suspect that the fleet did not keep them for. Its failed cases are always there.
-Details details_read_again(const Card& card, const Fleet& fleet, bool with_every_case) {
+/// The details of a suspect for which the fleet kept none. Its failed cases are always among them.
+Details details_read_again(const CardRecord& card, const Fleet& fleet, bool with_every_case) {
   try {
     Details details = fleet.read_details(card);
     if (!with_every_case) {
@@ -98,7 +99,7 @@ Details details_read_again(const Card& card, const Fleet& fleet, bool with_every
   }
 }
 
-Json card_data(const Card& card, const Details& details, double speed) {
+Json card_data(const CardRecord& card, const Details& details, double speed) {
   const auto suite_row = [](const auto& suite) {
     const auto& [name, counts] = suite;
     return Json::array({printable(name), counts.passed, counts.failed, counts.skipped});
@@ -137,14 +138,14 @@ Json suspect_data(const Concern& concern, const Fleet& fleet) {
 }
 
 void add_cards(const Fleet& fleet, const std::vector<Concern>& concerns, JsonStream& cards) {
-  std::map<const Card*, bool> gets_every_case;
+  std::map<const CardRecord*, bool> gets_every_case;
   for (std::size_t cases = 0; const Concern& concern : concerns) {
     if (concern.card == nullptr) continue;
     gets_every_case[concern.card] = cases < most_cases_of_suspects;
     cases += concern.card->times.size();
   }
   const std::map<std::string, PooledCards> models = models_of(fleet);
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     const double speed = card.is_gpu() ? relative_speed(card, models.at(card.model()), fleet) : NAN;
     const auto suspect = gets_every_case.find(&card);
     if (card.details) {
@@ -172,10 +173,10 @@ Json comparison_data(const Comparison& comparison) {
 
 void write_html(const Review& review, std::ostream& out) {
   const std::size_t mark = page.find(data_mark);
-  const std::vector<Concern> concerns = triage(review.evidence());
+  const std::vector<Concern> concerns = triage(review);
   const auto of_suspect = [&](const Concern& concern) { return suspect_data(concern, review.fleet); };
   JsonStream cards(out << page.substr(0, mark),
-                   {{"verdict", verdict_data(review.verdict())},
+                   {{"verdict", verdict_data(decide_verdict(review))},
                     {"properties", table_data()},
                     {"factNames", names_of(identifying_properties)},
                     {"facts", array_of(review.fleet.cases(), facts_row)},

@@ -40,7 +40,7 @@ inline Json json_object(const Properties& properties) {
   return object;
 }
 
-/// Without a '<', which could end an HTML script element. JSON has that letter only in strings.
+/// Writes JSON without a '<', which could end an HTML script element. JSON has that letter only in strings.
 inline std::string json_text(const Json& value) { return replace_all(value.dump(), "<", "\\u003c"); }
 
 /// Writes an object whose last member is an array too long to hold in memory, an element at a time.

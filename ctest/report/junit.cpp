@@ -132,7 +132,7 @@ void write_case(pugi::xml_node node, const std::string& device, const CaseResult
   write_properties(node, result.properties);
   if (result.status == Status::passed) return;
   const pugi::xml_node reason = node.append_child(result.status == Status::failed ? "failure" : "skipped");
-  set(reason, "message", result.message.substr(0, result.message.find('\n')));
+  set(reason, "message", result.headline());
   if (result.status == Status::failed) reason.text().set(printable(result.message).c_str());
 }
 

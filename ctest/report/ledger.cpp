@@ -33,7 +33,7 @@ bool has_room_for(const RunFiles& run, const std::string& device, const std::str
   return found == run.uuids.end() || may_be_equal(found->second, uuid);
 }
 
-/// Of two runs under one name. Each node's run tests its CPU, even if the node has lost every card.
+/// Whether two runs under one name may be of one node. A run tests its CPU even if every card is lost.
 bool may_be_one_node(const RunFiles& a, const RunFiles& b) {
   bool share_a_card = false;
   for (const auto& [device, uuid] : a.uuids) {

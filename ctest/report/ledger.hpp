@@ -14,7 +14,7 @@ namespace assay::report {
 
 /// The files of one run in one folder.
 struct RunFiles {
-  std::string name;  ///< of its folder in a folder of nodes, or else of its host
+  std::string name;  ///< the name of its folder in a folder of nodes, or else of its host
   std::filesystem::path folder;
   std::string id;  ///< `run_id`, which old files lack
   bool in_folder = false;
@@ -58,8 +58,8 @@ class Ledger {
 void for_each_device(const std::vector<Source>& sources,
                      const std::function<void(const std::string&, DeviceResults)>& visit);
 
-/// All at once, merged: for one node. Throws std::runtime_error for a path that cannot be read, but does not
-/// ask that a run be whole.
+/// Reads one node's results all at once, and merges them. Throws std::runtime_error for a path that cannot be
+/// read, but does not ask that a run be whole.
 std::vector<DeviceResults> read_all(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace assay::report

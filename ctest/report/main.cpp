@@ -11,6 +11,7 @@
 #include "ctest/report/merging.hpp"
 #include "ctest/report/pages.hpp"
 #include "ctest/report/rank.hpp"
+#include "ctest/report/remarks.hpp"
 #include "ctest/report/speed.hpp"
 #include "ctest/report/summary.hpp"
 #include "ctest/report/triage.hpp"
@@ -30,14 +31,13 @@ struct Arguments {
   double threshold_percent = default_threshold_percent;
   Expectation expectation;
   std::filesystem::path fleet_reports;  ///< the output of `peers`, known even if a later option is refused
-  std::filesystem::path drain_list;     ///< likewise
+  std::filesystem::path drain_list;     ///< the file of --drain, known as early
 };
 
-/// Every command that gives a verdict gives this one's. Bad input is part of it, and no error, so that the
-/// command still replaces its reports.
+/// Every verdict comes from this review. Bad input is a finding in it, and no error, so that the command
+/// still replaces its earlier reports.
 Review review_of(const std::vector<Source>& sources, const Arguments& arguments) {
-  Review review{Fleet(sources)};
-  review.suspects = suspects(review.fleet, arguments.expectation);
+  Review review = review_fleet(Fleet(sources), arguments.expectation);
   if (arguments.old_results.empty()) return review;
   try {
     review.comparison = compare(read_baseline(arguments.old_results), review.fleet,
@@ -48,18 +48,18 @@ Review review_of(const std::vector<Source>& sources, const Arguments& arguments)
   return review;
 }
 
-int print_verdict(const Verdict& verdict) {
+int print_verdict(const RunVerdict& verdict) {
   fmt::print("Verdict: {}\n", verdict.text());
   return status_of(verdict.passed());
 }
 
 int print_summary(const Arguments& arguments) {
-  const Summary summary = summarise_evidence(review_of(find_sources(arguments.inputs), arguments).evidence());
+  const Summary summary = summarise_review(review_of(find_sources(arguments.inputs), arguments));
   fmt::print("{}", summary.details);
   return print_verdict(summary.verdict);
 }
 
-/// For the commands whose output is not the verdict.
+/// Names the missing and unreadable results, for a command whose output is not the verdict.
 int report_gaps(const std::vector<Suspect>& gaps) {
   for (const Suspect& gap : gaps) fmt::print(stderr, "assay-report: {}\n", printable(gap.text()));
   return status_of(gaps.empty());
@@ -95,7 +95,7 @@ int print_comparison(const Arguments& arguments) {
   const Review review = review_of(find_sources(arguments.inputs), arguments);
   if (!review.comparison) throw CLI::ValidationError("old", "the baseline's path is empty");
   fmt::print("{}", describe(*review.comparison));
-  return print_verdict(review.verdict());
+  return print_verdict(decide_verdict(review));
 }
 
 void remove_fleet_reports(const std::filesystem::path& folder) {
@@ -115,8 +115,8 @@ int print_peers(const Arguments& arguments) {
     });
   }
   const Review review = review_of(sources, arguments);
-  const Verdict verdict = review.verdict();
-  const std::vector<Concern> concerns = triage(review.evidence());
+  const RunVerdict verdict = decide_verdict(review);
+  const std::vector<Concern> concerns = triage(review);
   if (!arguments.output.empty()) {
     DeviceResults results = as_results(review.fleet, review.suspects);
     if (!verdict.passed() && results.count(Status::failed) == 0)
@@ -133,7 +133,7 @@ int print_peers(const Arguments& arguments) {
   return print_verdict(verdict);
 }
 
-/// To the file of -o, or to standard output.
+/// Writes to the file of -o, or to standard output.
 void emit(const Arguments& arguments,
           const std::function<void(const std::vector<Source>&, std::ostream&)>& write) {
   const std::vector<Source> sources = find_sources(arguments.inputs);
@@ -187,7 +187,7 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   baseline->add_flag("--force", arguments.force, "Even if they failed or are incomplete");
   baseline->callback([&] {
     const std::size_t files = store_baseline(arguments.old_results, arguments.output, arguments.force);
-    fmt::print("Stored {} file{} in {}\n", files, files == 1 ? "" : "s", arguments.output.string());
+    fmt::print("Stored {} in {}\n", count_of(files, "file"), arguments.output.string());
   });
 
   CLI::App* const speed =

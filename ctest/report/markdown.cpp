@@ -26,7 +26,7 @@ void write_table(std::ostream& out, const char* head, const std::vector<Item>& i
 void write_failures(std::ostream& out, const Fleet& fleet) {
   std::int64_t shown = 0;
   std::int64_t failed = 0;
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     failed += card.counts.failed;
     for (const CaseResult& failure : card.failures) {
       if (shown == most_failures_quoted) break;
@@ -41,24 +41,23 @@ void write_failures(std::ostream& out, const Fleet& fleet) {
 }  // namespace
 
 void write_markdown(const Review& review, std::ostream& out) {
-  const Verdict verdict = review.verdict();
+  const RunVerdict verdict = decide_verdict(review);
   out << fmt::format("## assay: {}\n", verdict.sentence);
   write_table(out, "\n", verdict.remarks,
               [](const std::string& remark) { return "- " + markdown_span(remark.substr(0, longest_text)); });
-  write_table(out, "\n| Card or node | What is wrong |\n|---|---|\n", triage(review.evidence()),
-              [](const Concern& concern) {
-                return fmt::format("| {} | {} |", cell(concern.suspect.title),
-                                   cell(concern.suspect.reason()));
-              });
+  write_table(
+      out, "\n| Card or node | What is wrong |\n|---|---|\n", triage(review), [](const Concern& concern) {
+        return fmt::format("| {} | {} |", cell(concern.suspect.title), cell(concern.suspect.reason()));
+      });
   write_table(out, "\n| Device | Model | Passed | Failed | Skipped |\n|---|---|--:|--:|--:|\n",
-              review.fleet.cards(), [](const Card& card) {
+              review.fleet.cards(), [](const CardRecord& card) {
                 return fmt::format("| {} | {} | {} | {} | {} |", cell(card.title()), cell(card.model()),
                                    card.counts.passed, card.counts.failed, card.counts.skipped);
               });
   write_failures(out, review.fleet);
 
   std::map<std::string, int> notes;
-  for (const Card& card : review.fleet.cards()) {
+  for (const CardRecord& card : review.fleet.cards()) {
     for (const auto& [note, count] : card.notes) notes[note] += count;
     if (const auto warning = card.properties.text(property::warning)) ++notes["with a warning: " + *warning];
   }

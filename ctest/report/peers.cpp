@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <set>
 
 #include "ctest/report/rates.hpp"
@@ -19,12 +20,12 @@ struct Node {
 void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector<Suspect>& found) {
   std::map<std::string, Node> nodes;
   std::set<std::string> counted;  // a card is one of only one of the nodes that the user expects
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     Node& node = nodes[card.node];
-    node.judged += card.counts.passed + card.counts.failed;
+    node.judged += card.counts.judged();
     if (!card.is_gpu()) continue;
     node.model = card.model();
-    const auto uuid = card.properties.text(property::gpu_uuid);
+    const auto uuid = card.uuid();
     const bool is_expected = uuid && std::ranges::count(expectation.nodes, card.node) > 0;
     if (!is_expected || counted.insert(*uuid).second) node.gpus.insert(uuid.value_or(card.device));
   }
@@ -37,7 +38,7 @@ void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector
     if (!nodes.contains(name)) add(name, "the node never answered: it left no results");
   }
 
-  // A node without a GPU has no model, and is held to all the others.
+  // A node without a GPU has no model, and is compared with all the others.
   std::map<std::string, std::map<std::size_t, int>> nodes_with;
   for (const auto& [name, node] : nodes) {
     if (node.gpus.empty()) continue;
@@ -61,18 +62,35 @@ void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector
 
 }  // namespace
 
-std::optional<Suspect> suspect_by_cases(const Card& card) {
-  const bool is_incomplete = card.properties.has(property::incomplete);
+std::vector<Standing> standings_of(const std::vector<double>& figures) {
+  std::vector<double> sorted = figures;
+  std::erase_if(sorted, [](double figure) { return std::isnan(figure); });
+  if (sorted.size() < 2) return {};
+  std::ranges::sort(sorted);
+  const std::size_t others = sorted.size() - 1;
+  std::vector<Standing> standings;
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    if (std::isnan(figures[i])) continue;
+    const auto place =
+        static_cast<std::size_t>(std::ranges::lower_bound(sorted, figures[i]) - sorted.begin());
+    const auto other = [&](std::size_t rank) { return sorted[rank < place ? rank : rank + 1]; };
+    standings.push_back(
+        {i, figures[i], (other((others - 1) / 2) + other(others / 2)) / 2, other(others / 8)});
+  }
+  return standings;
+}
+
+std::optional<Suspect> suspect_by_cases(const CardRecord& card) {
   if (card.counts.failed == 0) {
-    if (is_incomplete) return card.suspect(Suspect::Kind::incomplete, "its run did not end");
+    if (card.is_incomplete()) return card.suspect(Suspect::Kind::incomplete, "its run did not end");
     if (const auto cause = unjudged(card)) return card.suspect(Suspect::Kind::missing, *cause);
     return std::nullopt;
   }
-  const Findings& findings = card.findings;
+  const CardFindings& findings = card.findings;
   const CaseResult& first = card.failures.front();
-  Suspect suspect = card.suspect(is_incomplete ? Suspect::Kind::incomplete : Suspect::Kind::wrong,
-                                 fmt::format("{} failed, first {}: {}", card.counts.failed, first.full_name(),
-                                             first.message.substr(0, first.message.find('\n'))));
+  Suspect suspect = card.suspect(
+      card.is_incomplete() ? Suspect::Kind::incomplete : Suspect::Kind::wrong,
+      fmt::format("{} failed, first {}: {}", card.counts.failed, first.full_name(), first.headline()));
   if (!findings.fault.empty())
     suspect.proof = findings.gave_wrong_results ? Suspect::Proof::wrong_results : Suspect::Proof::fault;
   if (findings.fault_is_named) {
@@ -87,7 +105,7 @@ std::optional<Suspect> suspect_by_cases(const Card& card) {
 
 std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation) {
   std::vector<Suspect> found = fleet.gaps();
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     if (auto suspect = suspect_by_cases(card)) found.push_back(std::move(*suspect));
   }
   add_missing(fleet, expectation, found);
@@ -112,7 +130,7 @@ DeviceResults as_results(const Fleet& fleet, const std::vector<Suspect>& found) 
     message += (message.empty() ? "" : "\n") + one.text();
   }
   DeviceResults results{fleet_device};
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     CaseResult result{"Card", fmt::format("Healthy/{}/{}", card.node, card.device),
                       card.counts.passed > 0 ? Status::passed : Status::skipped};
     if (result.status == Status::skipped) result.message = "it judged nothing";

@@ -1,4 +1,4 @@
-// Cards against their like: the one that is wrong, missing or slow.
+// Compares cards with the others of their model, and finds those that are wrong, missing or slow.
 #pragma once
 
 #include <optional>
@@ -21,6 +21,17 @@ struct Expectation {
 /// healthy one by tens of percent.
 constexpr double most_link_slowdown = 1.5;
 
+/// The figure of one card or node, such as a time, beside the figures of the others.
+struct Standing {
+  std::size_t index = 0;
+  double own = 0;
+  double median = 0;  ///< of the others, so that of two cards each is compared with the other
+  double fast = 0;    ///< the time that an eighth of the others reach, which still holds when most are slow
+};
+
+/// The standing of each figure that is not NaN. None unless there are at least two.
+std::vector<Standing> standings_of(const std::vector<double>& figures);
+
 /// GPUs that are slower than the others of their model in a routine, a load, their memory or their link, or
 /// that are below their floors along with those others. docs/fleet.md has the limits.
 std::vector<Suspect> slow_cards(const Fleet& fleet);
@@ -30,9 +41,10 @@ std::vector<Suspect> slow_cards(const Fleet& fleet);
 std::vector<Suspect> slow_nodes(const Fleet& fleet);
 
 /// A card that failed a case, did not end, or judged nothing.
-std::optional<Suspect> suspect_by_cases(const Card& card);
+std::optional<Suspect> suspect_by_cases(const CardRecord& card);
 
-/// All of those, the nodes that lack cards, and the fleet's gaps. A card may come twice.
+/// The suspects of the three functions above, the nodes that lack cards, and the fleet's gaps. A card may
+/// come twice.
 std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation);
 
 /// A failed case for each gap.

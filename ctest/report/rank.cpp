@@ -41,7 +41,7 @@ std::string rows_of(const std::string& problem, std::vector<Entrant> entrants) {
   return rows;
 }
 
-std::string rows_of(const Fleet& fleet, const Card& card) {
+std::string rows_of(const Fleet& fleet, const CardRecord& card) {
   std::vector<std::string> order;
   std::map<std::string, std::vector<Entrant>> problems;
   for (std::size_t id = 0; id < fleet.cases().size(); ++id) {
@@ -64,7 +64,7 @@ std::string rows_of(const Fleet& fleet, const Card& card) {
 
 std::string rank_tables(const Fleet& fleet) {
   std::string text;
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     const std::string rows = rows_of(fleet, card);
     if (rows.empty()) continue;
     text += fmt::format(

@@ -31,9 +31,9 @@ Remarks bounded(Remarks remarks, const char* kind) {
 }
 
 /// Those that ran on none of a node's devices: a run can spread its routines over them.
-std::set<std::string> routines_left_out(std::span<const Card> cards) {
+std::set<std::string> routines_left_out(std::span<const CardRecord> cards) {
   std::map<std::string, Properties> nodes;
-  for (const Card& card : cards) {
+  for (const CardRecord& card : cards) {
     if (const auto names = card.properties.text(property::routines_left_out)) {
       Properties own;
       own.add(property::routines_left_out, *names);
@@ -51,7 +51,7 @@ std::set<std::string> routines_left_out(std::span<const Card> cards) {
 Remarks narrowings(const Fleet& fleet) {
   const bool with_node = are_of_several_nodes(fleet.cards());
   std::set<std::string> sentences;
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     const auto text = [&](const Property& key) {
       const std::string value = card.properties.text(key).value_or("");
       return value.size() > longest_setting ? value.substr(0, longest_setting) + "..." : value;
@@ -69,7 +69,7 @@ Remarks narrowings(const Fleet& fleet) {
   Remarks remarks = bounded({sentences.begin(), sentences.end()}, "limits");
   // An outside project's suite is about its own routines, and never has the others.
   const bool is_outside =
-      std::ranges::any_of(fleet.cards(), [](const Card& card) { return !card.own.empty(); });
+      std::ranges::any_of(fleet.cards(), [](const CardRecord& card) { return !card.own.empty(); });
   if (const auto names = routines_left_out(fleet.cards()); !names.empty() && !is_outside)
     remarks.push_back(fmt::format("Left out: {}.", fmt::join(names, ", ")));
   if (!fleet.not_given().empty())
@@ -92,20 +92,20 @@ void add_odd_nodes(const char* trait, const NodesByValue& nodes_with, Remarks& r
 
 }  // namespace
 
-std::string name_before_fault(const Card& card) {
+std::string name_before_fault(const CardRecord& card) {
   return card.device == no_device ? "" : card.short_title() + " ";
 }
 
-Remarks faults_of(std::span<const Card> cards, std::span<const Suspect> suspects) {
+Remarks faults_of(std::span<const CardRecord> cards, std::span<const Suspect> suspects) {
   const bool with_node = are_of_several_nodes(cards);
   Remarks remarks;
   std::vector<std::string> failing;
   std::set<std::string> explained;
-  for (const Card& card : cards) {
+  for (const CardRecord& card : cards) {
     const std::string node = with_node && !card.node.empty() ? card.node + " " : "";
     if (card.findings.fault_is_named && remarks.size() < most_remarks)
       remarks.push_back(fmt::format("{}{}{}.", node, name_before_fault(card), card.findings.fault));
-    if (card.counts.failed == 0 && !card.properties.has(property::incomplete) && !unjudged(card)) continue;
+    if (card.counts.failed == 0 && !card.is_incomplete() && !unjudged(card)) continue;
     explained.insert(card.title());
     if (card.device != no_device || !node.empty()) failing.push_back(node + card.short_title());
   }
@@ -121,7 +121,7 @@ Remarks faults_of(std::span<const Card> cards, std::span<const Suspect> suspects
 Remarks limits_of(const Fleet& fleet) {
   std::set<std::string> not_checked;
   std::set<std::string> caveats;
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     not_checked.insert(card.findings.not_checked.begin(), card.findings.not_checked.end());
     caveats.insert(card.findings.caveats.begin(), card.findings.caveats.end());
     for (const auto& [name, coverage] : card.findings.coverage) {
@@ -134,19 +134,19 @@ Remarks limits_of(const Fleet& fleet) {
   return remarks;
 }
 
-Remarks scope_of(std::span<const Card> cards) {
+Remarks scope_of(std::span<const CardRecord> cards) {
   NodesByValue tiers;
   NodesByValue drivers;
   NodesByValue models;
   NodesByValue by_uuid;
   std::map<std::string, NodesByValue> firmware;
-  for (const Card& card : cards) {
+  for (const CardRecord& card : cards) {
     for (const std::string& tier : card.tiers) tiers[tier].insert(card.node);
     if (!card.is_gpu()) continue;
     models[card.model()].insert(card.node);
     if (const auto driver = card.properties.text(property::driver_version))
       drivers[*driver].insert(card.node);
-    if (const auto uuid = card.properties.text(property::gpu_uuid)) by_uuid[*uuid].insert(card.node);
+    if (const auto uuid = card.uuid()) by_uuid[*uuid].insert(card.node);
     if (const auto vbios = card.properties.text(property::vbios_version))
       firmware[card.model()][*vbios].insert(card.node);
   }

@@ -11,16 +11,22 @@ namespace assay::report {
 
 using Remarks = std::vector<std::string>;
 
+/// Such as "1 GPU" or "8 GPUs".
+template <class Count>
+std::string count_of(Count count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
 /// A card's short title and a space; nothing for no_device.
-std::string name_before_fault(const Card& card);
+std::string name_before_fault(const CardRecord& card);
 
 /// The faults that checks named, the cards that have failures, and the other suspects.
-Remarks faults_of(std::span<const Card> cards, std::span<const Suspect> suspects);
+Remarks faults_of(std::span<const CardRecord> cards, std::span<const Suspect> suspects);
 
 /// The cases' caveats, what they could not check, and how the runs were narrowed.
 Remarks limits_of(const Fleet& fleet);
 
 /// The tiers, and the nodes that differ from the others in tier, driver, model or VBIOS.
-Remarks scope_of(std::span<const Card> cards);
+Remarks scope_of(std::span<const CardRecord> cards);
 
 }  // namespace assay::report

@@ -36,7 +36,7 @@ class Properties {
   /// The first value of a name stands.
   void add(std::string name, std::string value);
   void add(const Property& key, std::string value) { add(std::string(key.name), std::move(value)); }
-  /// Without a look for the name, for a reader of millions.
+  /// Like add(), but skips the search for the name, which is slow for a reader of millions of properties.
   void append(std::string_view name, std::string_view value) { entries_.emplace_back(name, value); }
   void reserve(std::size_t count) { entries_.reserve(count); }
   /// Adds those of another part of the same device's results.
@@ -67,6 +67,8 @@ struct CaseResult {
   Properties properties{};
 
   [[nodiscard]] std::string full_name() const { return suite + "." + name; }
+  /// The first line of the message.
+  [[nodiscard]] std::string headline() const { return message.substr(0, message.find('\n')); }
 };
 
 /// Stands for the device of what belongs to none, such as a missing GPU.

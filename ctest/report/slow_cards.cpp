@@ -14,37 +14,20 @@ constexpr double most_slowdown = 1.10;
 /// One load has no median over cases to steady it, and one that meets the power limit differs between cards.
 constexpr double most_slowdown_of_load = 1.15;
 
-/// What noise does not reach: for a few of a routine's cases, and beside the fastest cards.
+/// A slowdown that noise never reaches. It is the limit for a part of a routine, and beside the fastest
+/// cards.
 constexpr double gross_slowdown = 1.5;
 constexpr std::size_t least_cases_of_part = 3;
 
-using Peers = std::vector<const Card*>;
+using Peers = std::vector<const CardRecord*>;
 using Causes = std::vector<std::vector<std::string>>;  ///< by the card's place among its peers
 
-/// A card's time, and what the other cards take. So of two cards, each is held to the other.
-struct Standing {
-  double own = 0;
-  double median = 0;
-  double fast = 0;  ///< what an eighth of them reach, which still holds when most are slow
-};
-
-/// Calls `visit(card's index, its standing)` for each card whose `time_of` is above 0.
-template <class TimeOf, class Visit>
-void against_the_others(const Peers& cards, const TimeOf& time_of, const Visit& visit) {
-  std::vector<double> sorted;
-  for (const Card* card : cards) {
-    if (const double time = time_of(*card); time > 0) sorted.push_back(time);
-  }
-  if (sorted.size() < 2) return;
-  std::ranges::sort(sorted);
-  const std::size_t count = sorted.size() - 1;
-  for (std::size_t i = 0; i < cards.size(); ++i) {
-    const double own = time_of(*cards[i]);
-    if (own <= 0) continue;
-    const auto place = static_cast<std::size_t>(std::ranges::lower_bound(sorted, own) - sorted.begin());
-    const auto other = [&](std::size_t rank) { return sorted[rank < place ? rank : rank + 1]; };
-    visit(i, Standing{own, (other((count - 1) / 2) + other(count / 2)) / 2, other(count / 8)});
-  }
+/// The standings of the cards whose `time_of` is above 0.
+template <class TimeOf>
+std::vector<Standing> standings_by(const Peers& cards, const TimeOf& time_of) {
+  std::vector<double> times;
+  for (const CardRecord* card : cards) times.push_back(time_of(*card) > 0 ? time_of(*card) : NAN);
+  return standings_of(times);
 }
 
 /// One card's times in some cases, as multiples of the others'.
@@ -96,13 +79,12 @@ void add_slow_routine(const std::string& routine, const Parts& parts, const Peer
   for (const auto& [name, ids] : parts.ids) {
     std::vector<Ratios> part(cards.size());
     for (const std::size_t id : ids) {
-      against_the_others(
-          cards, [id](const Card& card) { return card.time_of(id).median_us; },
-          [&](std::size_t i, const Standing& standing) {
-            if (standing.median <= shortest_compared_us) return;
-            whole[i].add(standing);
-            part[i].add(standing);
-          });
+      const auto time_of = [id](const CardRecord& card) { return card.time_of(id).median_us; };
+      for (const Standing& standing : standings_by(cards, time_of)) {
+        if (standing.median <= shortest_compared_us) continue;
+        whole[standing.index].add(standing);
+        part[standing.index].add(standing);
+      }
     }
     for (std::size_t i = 0; i < cards.size(); ++i) {
       if (part[i].to_median.size() < (parts.of_routine ? least_cases_of_part : 1)) continue;
@@ -123,21 +105,20 @@ void add_slow_routine(const std::string& routine, const Parts& parts, const Peer
 
 void add_slow_rate(const CardRate& rate, const Peers& cards, Causes& causes) {
   const bool is_link = rate.measure->is_link();
-  const auto time_of = [&](const Card& card) { return rate.of(card) > 0 ? 1 / rate.of(card) : 0; };
-  against_the_others(cards, time_of, [&](std::size_t i, const Standing& standing) {
+  const auto time_of = [&](const CardRecord& card) { return rate.of(card) > 0 ? 1 / rate.of(card) : 0; };
+  for (const auto& [i, own, median, fast] : standings_by(cards, time_of)) {
     // The check `floors` measures while other cards load the host, so only the wide limit holds for its
     // rates.
-    const bool below_median = cards[i]->properties.has(*rate.key) &&
-                              standing.own / standing.median > (is_link ? most_link_slowdown : most_slowdown);
-    if (below_median || standing.own / standing.fast > (is_link ? widest_link_slowdown : gross_slowdown))
-      causes[i].push_back(fmt::format("{} moves {:.4g} {} against {:.4g}", rate.measure->name,
-                                      1 / standing.own, rate.key->unit,
-                                      1 / (below_median ? standing.median : standing.fast)));
-  });
+    const bool below_median =
+        cards[i]->properties.has(*rate.key) && own / median > (is_link ? most_link_slowdown : most_slowdown);
+    if (below_median || own / fast > (is_link ? widest_link_slowdown : gross_slowdown))
+      causes[i].push_back(fmt::format("{} moves {:.4g} {} against {:.4g}", rate.measure->name, 1 / own,
+                                      rate.key->unit, 1 / (below_median ? median : fast)));
+  }
 }
 
 /// The check's own floors know the card's link and the user's table. A tier without it gets the shipped ones.
-std::map<const FloorMeasure*, FloorReading> floors_of(const Card& card) {
+std::map<const FloorMeasure*, FloorReading> floors_of(const CardRecord& card) {
   if (card.ran_floors) return card.floors;
   std::map<const FloorMeasure*, FloorReading> floors;
   for (const CardRate& rate : card_rates) {
@@ -147,7 +128,7 @@ std::map<const FloorMeasure*, FloorReading> floors_of(const Card& card) {
   return floors;
 }
 
-std::vector<std::string> below_floors(const Card& card) {
+std::vector<std::string> below_floors(const CardRecord& card) {
   std::vector<std::string> causes;
   for (const auto& [measure, reading] : floors_of(card)) {
     const double least =
@@ -163,7 +144,7 @@ std::vector<std::string> below_floors(const Card& card) {
 
 std::vector<Suspect> slow_cards(const Fleet& fleet) {
   std::map<std::string, Peers> models;
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     if (card.is_gpu()) models[card.model()].push_back(&card);
   }
   const std::map<std::string, Parts> routines = parts_by_routine(fleet);

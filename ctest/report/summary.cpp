@@ -12,10 +12,10 @@ namespace {
 
 constexpr std::int64_t most_failures_shown = 5;
 
-std::string describe(const Card& card, bool with_node) {
+std::string describe(const CardRecord& card, bool with_node) {
   std::string text = with_node && !card.node.empty() ? card.node + " " + card.device : card.device;
   if (card.device != no_device && !card.model().empty()) {
-    const auto uuid = card.properties.text(property::gpu_uuid);
+    const auto uuid = card.uuid();
     text += fmt::format(" ({}{})", card.model(), uuid ? ", " + *uuid : "");
   }
   text += fmt::format(": {} passed, {} failed, {} skipped\n", card.counts.passed, card.counts.failed,
@@ -32,31 +32,25 @@ std::string describe(const Card& card, bool with_node) {
   return printable(text);
 }
 
-std::string describe_cards(const Fleet& fleet) {
-  const bool with_node = are_of_several_nodes(fleet.cards());
-  std::string text;
-  for (const Card& card : fleet.cards()) text += describe(card, with_node);
-  return text;
-}
-
 }  // namespace
 
-Summary summarise_evidence(const Evidence& evidence) {
-  std::string text = evidence.fleet != nullptr ? describe_cards(*evidence.fleet) : "";
-  for (const Suspect& suspect : evidence.suspects) {
+Summary summarise_review(const Review& review) {
+  const bool with_node = are_of_several_nodes(review.fleet.cards());
+  std::string text;
+  for (const CardRecord& card : review.fleet.cards()) text += describe(card, with_node);
+  for (const Suspect& suspect : review.suspects) {
     if (suspect.kind >= Suspect::Kind::missing) text += printable(suspect.text()) + "\n";
   }
-  if (evidence.comparison != nullptr) {
-    text += fmt::format("Against the baseline: {}.\n", evidence.comparison->tally());
-    for (const std::string& change : evidence.comparison->changes)
+  if (review.comparison) {
+    text += fmt::format("Against the baseline: {}.\n", review.comparison->tally());
+    for (const std::string& change : review.comparison->changes)
       text += printable(fmt::format("  changed: {}\n", change));
   }
-  return {decide_verdict(evidence), text};
+  return {decide_verdict(review), text};
 }
 
 Summary summarise(const std::vector<DeviceResults>& devices) {
-  const Fleet fleet(devices);
-  return summarise_evidence({&fleet, suspects(fleet, {})});
+  return summarise_review(review_fleet(Fleet(devices)));
 }
 
 }  // namespace assay::report

@@ -9,15 +9,15 @@
 namespace assay::report {
 
 struct Summary {
-  Verdict verdict;
+  RunVerdict verdict;
   std::string details;   ///< whole lines, which go before the verdict
-  std::string footer{};  ///< and after it
+  std::string footer{};  ///< whole lines, which go after it
 
   [[nodiscard]] bool passed() const { return verdict.passed(); }
   [[nodiscard]] std::string text() const { return details + "Verdict: " + verdict.text() + "\n" + footer; }
 };
 
-Summary summarise_evidence(const Evidence& evidence);
+Summary summarise_review(const Review& review);
 Summary summarise(const std::vector<DeviceResults>& devices);
 
 }  // namespace assay::report

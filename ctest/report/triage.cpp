@@ -7,13 +7,13 @@ namespace {
 
 class Concerns {
  public:
-  explicit Concerns(std::span<const Card> cards) {
-    for (const Card& card : cards) cards_.try_emplace(card.title(), &card);
+  explicit Concerns(std::span<const CardRecord> cards) {
+    for (const CardRecord& card : cards) cards_.try_emplace(card.title(), &card);
   }
 
   void add(Suspect suspect) {
     const auto found = cards_.find(suspect.title);
-    const Card* const card = suspect.device.empty() || found == cards_.end() ? nullptr : found->second;
+    const CardRecord* const card = suspect.device.empty() || found == cards_.end() ? nullptr : found->second;
     if (suspect.device == no_device) suspect.title = suspect.node.empty() ? "the run" : suspect.node;
     const auto [place, is_new] = places_.try_emplace(suspect.title, all_.size());
     if (is_new) {
@@ -27,7 +27,7 @@ class Concerns {
   }
 
   /// A card gets only its worst difference, and none if it is a suspect already.
-  void add(const Difference& difference, std::span<const Card> cards) {
+  void add(const Difference& difference, std::span<const CardRecord> cards) {
     const std::string cause = "differs from the baseline in " + difference.name + ": " + difference.text();
     if (difference.device == no_device) {
       add(Suspect{difference.node, no_device, "", Suspect::Kind::missing, cause,
@@ -35,7 +35,7 @@ class Concerns {
       return;
     }
     if (!compared_.emplace(difference.node, difference.device).second) return;
-    const auto card = std::ranges::find_if(cards, [&](const Card& one) {
+    const auto card = std::ranges::find_if(cards, [&](const CardRecord& one) {
       return one.node == difference.node && one.device == difference.device;
     });
     if (card == cards.end() || places_.contains(card->title())) return;
@@ -53,30 +53,28 @@ class Concerns {
   }
 
  private:
-  std::map<std::string, const Card*> cards_;   ///< by title
-  std::map<std::string, std::size_t> places_;  ///< in all_, by title
+  std::map<std::string, const CardRecord*> cards_;  ///< by title
+  std::map<std::string, std::size_t> places_;       ///< in all_, by title
   std::set<std::pair<std::string, std::string>> compared_;
   std::vector<Concern> all_;
 };
 
 }  // namespace
 
-std::vector<Concern> triage(const Evidence& evidence) {
-  std::span<const Card> cards;
-  if (evidence.fleet != nullptr) cards = evidence.fleet->cards();
+std::vector<Concern> triage(const Review& review) {
+  const std::span cards(review.fleet.cards());
   Concerns concerns(cards);
   std::set<std::string> given;
-  const bool takes_gaps = evidence.suspects.empty() && evidence.fleet != nullptr;
-  for (const Suspect& suspect : takes_gaps ? evidence.fleet->gaps() : evidence.suspects) {
+  for (const Suspect& suspect : review.suspects_or_gaps()) {
     given.insert(suspect.title);
     concerns.add(suspect);
   }
-  for (const Card& card : cards) {
+  for (const CardRecord& card : cards) {
     if (auto suspect = suspect_by_cases(card); suspect && !given.contains(suspect->title))
       concerns.add(std::move(*suspect));
   }
-  if (evidence.comparison != nullptr) {
-    for (const Difference& difference : evidence.comparison->differences) {
+  if (review.comparison) {
+    for (const Difference& difference : review.comparison->differences) {
       if (difference.fails()) concerns.add(difference, cards);
     }
   }

@@ -8,12 +8,12 @@
 namespace assay::report {
 
 struct Concern {
-  Suspect suspect;             ///< with all that was found against it as its cause
-  const Card* card = nullptr;  ///< in the evidence's fleet, if it has results; no_device's stand for the node
+  Suspect suspect;                   ///< its cause lists all that was found against it
+  const CardRecord* card = nullptr;  ///< in the review's fleet; null for a suspect without results
 };
 
-/// The evidence's suspects, the cards whose cases failed, and those that are worse than in the baseline.
+/// The review's suspects, the cards whose cases failed, and those that are worse than in the baseline.
 /// Wrong results come first, then other faults, and last what could not be judged.
-std::vector<Concern> triage(const Evidence& evidence);
+std::vector<Concern> triage(const Review& review);
 
 }  // namespace assay::report

@@ -12,28 +12,24 @@
 namespace assay::report {
 namespace {
 
-Verdict failure(std::string sentence) { return {Verdict::Outcome::failed, std::move(sentence)}; }
+RunVerdict failure(std::string sentence) { return {RunVerdict::Kind::failed, std::move(sentence)}; }
 
-Verdict undecided(std::string sentence) { return {Verdict::Outcome::undecided, std::move(sentence)}; }
+RunVerdict undecided(std::string sentence) { return {RunVerdict::Kind::undecided, std::move(sentence)}; }
 
-bool is_faulty(const Card& card) { return !card.findings.fault.empty(); }
+bool is_faulty(const CardRecord& card) { return !card.findings.fault.empty(); }
 
-Verdict no_pass(std::span<const Card> cards, std::string sentence) {
+RunVerdict no_pass(std::span<const CardRecord> cards, std::string sentence) {
   return std::ranges::any_of(cards, is_faulty) ? failure(std::move(sentence))
                                                : undecided(std::move(sentence));
 }
 
-std::string gpus_text(std::size_t count) { return fmt::format("{} GPU{}", count, count == 1 ? "" : "s"); }
-
-std::string identity_of(const Card& card) {
-  return card.properties.text(property::gpu_uuid).value_or(card.title());
-}
+std::string identity_of(const CardRecord& card) { return card.uuid().value_or(card.title()); }
 
 /// How many of the cards and nodes are suspect.
 class Extent {
  public:
-  Extent(std::span<const Card> cards, const std::vector<Concern>& concerns) {
-    for (const Card& card : cards) {
+  Extent(std::span<const CardRecord> cards, const std::vector<Concern>& concerns) {
+    for (const CardRecord& card : cards) {
       if (card.is_gpu()) gpus_.insert(identity_of(card));
       if (!card.node.empty()) nodes_.insert(card.node);
     }
@@ -53,8 +49,9 @@ class Extent {
     std::vector<std::string> parts;
     if (is_of_nodes()) parts.push_back(fmt::format("{} of {} nodes", bad_nodes_.size(), nodes_.size()));
     if (has_gpus())
-      parts.push_back(gpus_.size() == 1 ? gpus_text(1)
-                                        : fmt::format("{} of {}", bad_gpus_.size(), gpus_text(gpus_.size())));
+      parts.push_back(gpus_.size() == 1
+                          ? "1 GPU"
+                          : fmt::format("{} of {}", bad_gpus_.size(), count_of(gpus_.size(), "GPU")));
     if (has_bad_cpu_ && !is_of_nodes()) parts.emplace_back("the CPU");
     return fmt::format("{}", fmt::join(parts, " and "));
   }
@@ -67,34 +64,31 @@ class Extent {
   bool has_bad_cpu_ = false;
 };
 
-bool is_incomplete(const Card& card) { return card.properties.has(property::incomplete); }
-
-Verdict verdict_on_cases(std::span<const Card> cards) {
+RunVerdict verdict_on_cases(std::span<const CardRecord> cards) {
   Counts all;
   std::set<std::string> judged;
   std::set<std::string> nodes;
-  for (const Card& card : cards) {
-    if (is_incomplete(card)) return no_pass(cards, "FAILED, and the run is incomplete.");
+  for (const CardRecord& card : cards) {
+    if (card.is_incomplete()) return no_pass(cards, "FAILED, and the run is incomplete.");
     all.passed += card.counts.passed;
     all.failed += card.counts.failed;
     if (!card.is_gpu() || card.counts.passed == 0) continue;
     judged.insert(identity_of(card));
     nodes.insert(card.node);
   }
-  if (all.failed > 0)
-    return no_pass(cards, fmt::format("FAILED, with {} failure{}.", all.failed, all.failed == 1 ? "" : "s"));
+  if (all.failed > 0) return no_pass(cards, fmt::format("FAILED, with {}.", count_of(all.failed, "failure")));
   if (all.passed == 0) return undecided("FAILED, because nothing was judged.");
-  for (const Card& card : cards) {
+  for (const CardRecord& card : cards) {
     if (const auto cause = unjudged(card)) return undecided(fmt::format("FAILED, because {}.", *cause));
   }
   if (judged.empty())
-    return {Verdict::Outcome::passed_without_gpu, "PASSED on the CPU alone; no GPU was validated."};
-  return {Verdict::Outcome::passed,
-          fmt::format("PASSED on {}{}.", gpus_text(judged.size()),
+    return {RunVerdict::Kind::passed_without_gpu, "PASSED on the CPU alone; no GPU was validated."};
+  return {RunVerdict::Kind::passed,
+          fmt::format("PASSED on {}{}.", count_of(judged.size(), "GPU"),
                       nodes.size() > 1 ? fmt::format(" in {} nodes", nodes.size()) : "")};
 }
 
-Verdict verdict_on_suspects(std::span<const Suspect> suspects) {
+RunVerdict verdict_on_suspects(std::span<const Suspect> suspects) {
   if (std::ranges::any_of(suspects, [](const Suspect& one) { return one.kind >= Suspect::Kind::unreadable; }))
     return undecided("FAILED, because some results are unreadable or stale.");
   std::set<std::string> titles;
@@ -104,48 +98,48 @@ Verdict verdict_on_suspects(std::span<const Suspect> suspects) {
 }
 
 // The sentence counts the suspect nodes, or one node's faulty GPUs. Otherwise it names the gravest cause,
-// which is the first one here.
-Verdict weigh(const Evidence& evidence, std::span<const Card> cards) {
-  if (evidence.results_lost) return no_pass(cards, "FAILED, because the results were not stored.");
-  const Extent extent(cards, triage(evidence));
-  const auto counted = [&](Verdict verdict) {
+// and the causes below are in order of gravity.
+RunVerdict weigh(const Review& review) {
+  const std::span cards(review.fleet.cards());
+  if (review.results_lost) return no_pass(cards, "FAILED, because the results were not stored.");
+  const Extent extent(cards, triage(review));
+  const auto counted = [&](RunVerdict verdict) {
     const bool is_plain_fault =
-        verdict.outcome == Verdict::Outcome::failed && std::ranges::none_of(cards, is_incomplete);
+        verdict.kind == RunVerdict::Kind::failed && std::ranges::none_of(cards, &CardRecord::is_incomplete);
     if (extent.is_of_nodes() || (is_plain_fault && extent.has_gpus()))
       verdict.sentence = fmt::format("FAILED on {}.", extent.text());
     return verdict;
   };
-  Verdict on_cases = verdict_on_cases(cards);
+  RunVerdict on_cases = verdict_on_cases(cards);
   if (!on_cases.passed() && !cards.empty()) return counted(on_cases);
-  if (!evidence.suspects.empty()) return counted(verdict_on_suspects(evidence.suspects));
-  if (evidence.comparison == nullptr) return on_cases;
-  if (evidence.comparison->refusal) return undecided("FAILED, because the baseline cannot be used.");
-  if (evidence.comparison->regressions() > 0) {
+  if (!review.suspects_or_gaps().empty()) return counted(verdict_on_suspects(review.suspects_or_gaps()));
+  if (!review.comparison) return on_cases;
+  if (review.comparison->refusal) return undecided("FAILED, because the baseline cannot be used.");
+  if (review.comparison->regressions() > 0) {
     const std::string where = extent.text();
     return failure(fmt::format("FAILED against the baseline{}{}.", where.empty() ? "" : ", on ", where));
   }
-  if (evidence.fleet == nullptr) return {Verdict::Outcome::passed, "PASSED against the baseline."};
   return on_cases;
 }
 
-std::string line_of_failure(const Verdict& verdict, std::span<const Card> cards) {
+std::string line_of_failure(const RunVerdict& verdict, std::span<const CardRecord> cards) {
   const auto first = std::ranges::find_if(cards, is_faulty);
   if (first == cards.end()) return verdict.sentence;
   std::vector<std::string> others;
-  for (const Card& card : std::span(first + 1, cards.end())) {
+  for (const CardRecord& card : std::span(first + 1, cards.end())) {
     if (is_faulty(card) && card.device != no_device) others.push_back(card.device);
   }
   return fmt::format("FAILED: {}{}{}{}", name_before_fault(*first), first->findings.fault,
                      others.empty() ? "" : "; also faulty: ", fmt::join(others, ", "));
 }
 
-std::string line_of(const Verdict& verdict, std::span<const Card> cards, const Remarks& limits,
+std::string line_of(const RunVerdict& verdict, std::span<const CardRecord> cards, const Remarks& limits,
                     bool results_lost) {
-  if (verdict.outcome == Verdict::Outcome::failed) return line_of_failure(verdict, cards);
-  if (verdict.outcome == Verdict::Outcome::passed_without_gpu) return "UNKNOWN: no GPU was tested";
-  if (verdict.outcome == Verdict::Outcome::undecided) {
+  if (verdict.kind == RunVerdict::Kind::failed) return line_of_failure(verdict, cards);
+  if (verdict.kind == RunVerdict::Kind::passed_without_gpu) return "UNKNOWN: no GPU was tested";
+  if (verdict.kind == RunVerdict::Kind::undecided) {
     const auto first =
-        std::ranges::find_if(cards, [](const Card& card) { return !card.findings.doubt.empty(); });
+        std::ranges::find_if(cards, [](const CardRecord& card) { return !card.findings.doubt.empty(); });
     if (first == cards.end())
       return results_lost ? "UNKNOWN: the results were not stored" : "UNKNOWN: a card was not judged";
     return fmt::format("UNKNOWN: {}{}", first->device == no_device ? "" : first->short_title() + ": ",
@@ -153,40 +147,40 @@ std::string line_of(const Verdict& verdict, std::span<const Card> cards, const R
   }
   std::vector<std::string> judged;
   std::int64_t warnings = 0;
-  for (const Card& card : cards) {
+  for (const CardRecord& card : cards) {
     if (card.is_gpu()) judged.push_back(card.device);
     warnings += card.findings.warnings;
   }
-  return fmt::format(
-      "PASSED: {} {} healthy{}.{}{}", fmt::join(judged, ", "), judged.size() == 1 ? "is" : "are",
-      warnings == 0 ? "" : fmt::format(", with {} warning{}", warnings, warnings == 1 ? "" : "s"),
-      limits.empty() ? "" : " ", fmt::join(limits, " "));
+  return fmt::format("PASSED: {} {} healthy{}.{}{}", fmt::join(judged, ", "),
+                     judged.size() == 1 ? "is" : "are",
+                     warnings == 0 ? "" : ", with " + count_of(warnings, "warning"),
+                     limits.empty() ? "" : " ", fmt::join(limits, " "));
 }
 
 }  // namespace
 
-Verdict decide_verdict(Evidence evidence) {
-  std::span<const Card> cards;
-  Remarks limits;
-  if (evidence.fleet != nullptr) {
-    cards = evidence.fleet->cards();
-    limits = limits_of(*evidence.fleet);
-    if (evidence.suspects.empty()) evidence.suspects = evidence.fleet->gaps();
-  }
-  Verdict verdict = weigh(evidence, cards);
+Review review_fleet(Fleet fleet, const Expectation& expectation) {
+  std::vector<Suspect> found = suspects(fleet, expectation);
+  return {std::move(fleet), std::move(found)};
+}
+
+RunVerdict decide_verdict(const Review& review) {
+  const std::span cards(review.fleet.cards());
+  const Remarks limits = limits_of(review.fleet);
+  RunVerdict verdict = weigh(review);
   const auto add = [&](const Remarks& remarks) {
     std::ranges::copy(remarks, std::back_inserter(verdict.remarks));
   };
-  if (!verdict.passed()) add(faults_of(cards, evidence.suspects));
+  if (!verdict.passed()) add(faults_of(cards, review.suspects_or_gaps()));
   verdict.remarks_on_faults = verdict.remarks.size();
   add(limits);
   add(scope_of(cards));
-  if (evidence.comparison != nullptr) add(evidence.comparison->remarks());
-  verdict.line = line_of(verdict, cards, limits, evidence.results_lost);
+  if (review.comparison) add(review.comparison->remarks());
+  verdict.line = line_of(verdict, cards, limits, review.results_lost);
   return verdict;
 }
 
-std::string Verdict::text() const {
+std::string RunVerdict::text() const {
   return printable(fmt::format("{}{}{}", sentence, remarks.empty() ? "" : " ", fmt::join(remarks, " ")));
 }
 

@@ -11,37 +11,45 @@
 
 namespace assay::report {
 
-struct Verdict {
-  enum class Outcome : std::uint8_t {
+struct RunVerdict {
+  enum class Kind : std::uint8_t {
     failed,
     undecided,  ///< no pass, but nothing shows a fault of a device either
     passed_without_gpu,
     passed,
   };
 
-  Outcome outcome = Outcome::failed;
+  Kind kind = Kind::failed;
 
-  // These are for people only.
+  // The texts below are for people. Programs go by `kind`.
   std::string sentence;                ///< such as "PASSED on 2 GPUs."
   std::vector<std::string> remarks{};  ///< sentences on the faults, the limits and the tier
-  std::size_t remarks_on_faults = 0;   ///< they come first
-  std::string line{};                  ///< the gist of both, fit to be a scheduler's reason to drain a node
+  std::size_t remarks_on_faults = 0;   ///< how many of the first remarks are on faults
+  std::string line{};                  ///< a short form, fit to be a scheduler's reason to drain a node
 
-  [[nodiscard]] bool passed() const { return outcome >= Outcome::passed_without_gpu; }
+  [[nodiscard]] bool passed() const { return kind >= Kind::passed_without_gpu; }
 
   /// The sentence and the remarks, for a terminal.
   [[nodiscard]] std::string text() const;
 };
 
-/// What a command has found. It leaves empty what it did not examine.
-struct Evidence {
-  const Fleet* fleet = nullptr;
-  std::span<const Suspect> suspects{};  ///< if empty, the fleet's gaps
-  const Comparison* comparison = nullptr;
+/// A fleet, with all that a command has found in it. The command leaves empty what it did not examine.
+struct Review {
+  Fleet fleet{};
+  std::vector<Suspect> suspects{};
+  std::optional<Comparison> comparison{};
   bool results_lost = false;
+
+  /// The fleet's gaps count even if nobody has looked for suspects.
+  [[nodiscard]] std::span<const Suspect> suspects_or_gaps() const {
+    return suspects.empty() ? fleet.gaps() : suspects;
+  }
 };
 
-/// A pass needs something that was judged, and no fault in any part of the evidence.
-Verdict decide_verdict(Evidence evidence);
+/// Looks for the fleet's suspects.
+Review review_fleet(Fleet fleet, const Expectation& expectation = {});
+
+/// A pass needs something that was judged, and no fault in any part of the review.
+RunVerdict decide_verdict(const Review& review);
 
 }  // namespace assay::report

@@ -1,16 +1,16 @@
-#include "ctest/report/past.hpp"
+#include "ctest/report/baseline_cards.hpp"
 
 #include <cmath>
 
 namespace assay::report {
 namespace {
 
-CaseTime pooled(const std::vector<const Card*>& cards, std::size_t id) {
+CaseTime pooled(const std::vector<const CardRecord*>& cards, std::size_t id) {
   constexpr double sigmas_per_deviation = 1.48;
   std::vector<double> medians;
   std::vector<double> errors;
   CaseTime untimed;
-  for (const Card* card : cards) {
+  for (const CardRecord* card : cards) {
     const CaseTime time = card->time_of(id);
     if (time.timed()) {
       medians.push_back(time.median_us);
@@ -28,36 +28,36 @@ CaseTime pooled(const std::vector<const Card*>& cards, std::size_t id) {
 }
 
 struct NodeCards {
-  std::vector<const Card*> gpus;
+  std::vector<const CardRecord*> gpus;
   std::set<std::string> labels;
   std::set<std::string> uuids;
-  std::size_t left_out = 0;  ///< on purpose
+  std::size_t left_out = 0;  ///< the GPUs that the run left out on purpose
 };
 
 std::map<std::string, NodeCards> cards_by_node(const Fleet& fleet) {
   std::map<std::string, NodeCards> nodes;
-  for (const Card& card : fleet.cards()) {
+  for (const CardRecord& card : fleet.cards()) {
     if (card.device == no_device) continue;
     NodeCards& node = nodes[card.node];
     if (!card.is_gpu()) continue;
     node.left_out = static_cast<std::size_t>(card.properties.number(property::gpus_left_out).value_or(0));
     node.gpus.push_back(&card);
     node.labels.insert(card.device);
-    if (const auto uuid = card.properties.text(property::gpu_uuid)) node.uuids.insert(*uuid);
+    if (const auto uuid = card.uuid()) node.uuids.insert(*uuid);
   }
   return nodes;
 }
 
 }  // namespace
 
-PooledCards::PooledCards(std::vector<const Card*> cards, std::size_t cases) : cards_(std::move(cards)) {
+PooledCards::PooledCards(std::vector<const CardRecord*> cards, std::size_t cases) : cards_(std::move(cards)) {
   times_.reserve(cases);
   for (std::size_t id = 0; id < cases; ++id) times_.push_back(pooled(cards_, id));
 }
 
 std::map<std::string, PooledCards> models_of(const Fleet& baseline) {
-  std::map<std::string, std::vector<const Card*>> cards;
-  for (const Card& card : baseline.cards()) {
+  std::map<std::string, std::vector<const CardRecord*>> cards;
+  for (const CardRecord& card : baseline.cards()) {
     if (card.device != no_device) cards[card.model()].push_back(&card);
   }
   std::map<std::string, PooledCards> models;
@@ -65,19 +65,18 @@ std::map<std::string, PooledCards> models_of(const Fleet& baseline) {
   return models;
 }
 
-std::vector<const Card*> past_of(const Card& card, const PooledCards& model) {
-  const auto uuid = card.properties.text(property::gpu_uuid);
-  std::vector<const Card*> past;
-  std::ranges::copy_if(model.cards(), std::back_inserter(past), [&](const Card* other) {
-    return uuid ? other->properties.text(property::gpu_uuid) == uuid
-                : other->node == card.node && other->device == card.device;
+std::vector<const CardRecord*> same_card_in(const CardRecord& card, const PooledCards& model) {
+  const auto uuid = card.uuid();
+  std::vector<const CardRecord*> same;
+  std::ranges::copy_if(model.cards(), std::back_inserter(same), [&](const CardRecord* other) {
+    return uuid ? other->uuid() == uuid : other->node == card.node && other->device == card.device;
   });
   // A baseline that holds this very run beside earlier ones would make any change look like noise.
-  const auto is_this_run = [run = card.properties.text(property::run_id)](const Card* other) {
+  const auto is_this_run = [run = card.properties.text(property::run_id)](const CardRecord* other) {
     return other->properties.text(property::run_id) == run;
   };
-  if (!std::ranges::all_of(past, is_this_run)) std::erase_if(past, is_this_run);
-  return past;
+  if (!std::ranges::all_of(same, is_this_run)) std::erase_if(same, is_this_run);
+  return same;
 }
 
 Absentees absentees(const Fleet& baseline, const Fleet& fleet) {
@@ -104,8 +103,8 @@ Absentees absentees(const Fleet& baseline, const Fleet& fleet) {
     }
     is_same_fleet = true;
     if (now->labels.size() + now->left_out + not_given >= before.labels.size()) continue;
-    std::ranges::copy_if(before.gpus, std::back_inserter(absent.cards), [&](const Card* card) {
-      const auto uuid = card->properties.text(property::gpu_uuid);
+    std::ranges::copy_if(before.gpus, std::back_inserter(absent.cards), [&](const CardRecord* card) {
+      const auto uuid = card->uuid();
       return uuid ? !now->uuids.contains(*uuid) : !now->labels.contains(card->device);
     });
   }
