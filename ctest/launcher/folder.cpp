@@ -85,7 +85,7 @@ void ResultsFolder::continue_from(const std::optional<std::filesystem::path>& la
     fail_run(refusal, {fmt::format("--rerun-failed: {} holds no run to continue", plan_.results.string())});
   if (!its_plan || its_plan->build != plan_.build) return;
   const bool only_mistyped = its_plan->is_misused && !exists(earlier.place() / faulty_before);
-  if (!is_asked && (earlier.passed() || only_mistyped)) return;
+  if (!is_asked && (earlier.passed() || only_mistyped || !plan_.problems.empty())) return;
 
   if (its_plan->selection == plan_.selection) {
     record_.copy_attempts_from(earlier);

@@ -92,32 +92,34 @@ Strings RunPlanner::options() const {
   return devices.empty() ? plan.options : plan.options + Strings{"--dev=" + devices};
 }
 
-void RunPlanner::assign_tests(const Listing& listing, const std::string& group) {
-  const Strings gpus = plan.gpus();
-  if (!group.empty()) {
-    Strings routines;
-    for (const Listing::Test& test : listing.tests) {
-      if (!holds_all_devices(test)) routines.push_back(test.name);
-    }
-    const bool has_all = routines.size() == listing.tests.size();
-    for (const std::string& device : routines.empty() ? Strings{} : plan.devices)
-      plan.tests.push_back({{device, group}, has_all ? Strings{} : routines});
-    if (spreads_ && has_all && gpus.size() > 1)
-      throw UsageError(settings.origin("spread") +
-                       " needs CTest, since here each GPU runs all routines in one test");
+void RunPlanner::add_group(const Listing& listing, const std::string& group) {
+  Strings routines;
+  for (const Listing::Test& test : listing.tests) {
+    if (!holds_all_devices(test)) routines.push_back(test.name);
   }
+  if (routines.empty()) return;
+  const bool has_all = routines.size() == listing.tests.size();
+  for (const std::string& device : plan.devices)
+    plan.tests.push_back({{device, group}, has_all ? Strings{} : routines});
+  if (spreads_ && has_all && plan.gpus().size() > 1)
+    throw UsageError(settings.origin("spread") +
+                     " needs CTest, since here each GPU runs all routines in one test");
+}
+
+void RunPlanner::add_own_tests(const Listing& listing) {
+  const Strings gpus = plan.gpus();
   std::size_t turn = 0;
   for (const Listing::Test& test : listing.tests) {
     if (holds_all_devices(test)) {
       if (test.runs_on == "node" || !gpus.empty())
         plan.tests.push_back({{report::no_device, test.name}, {test.name}, test.runs_on == "node"});
-    } else if (group.empty()) {
-      const bool is_spread = spreads_ && test.runs_on == "routine" && gpus.size() > 1;
-      const std::string chosen = is_spread ? gpus[turn++ % gpus.size()] : "";
-      for (const std::string& device : test.runs_on == "each_gpu" ? gpus : plan.devices) {
-        if (!is_spread || device == "cpu" || device == chosen)
-          plan.tests.push_back({{device, test.name}, {test.name}});
-      }
+      continue;
+    }
+    const bool is_spread = spreads_ && test.runs_on == "routine" && gpus.size() > 1;
+    const std::string chosen = is_spread ? gpus[turn++ % gpus.size()] : "";
+    for (const std::string& device : test.runs_on == "each_gpu" ? gpus : plan.devices) {
+      if (!is_spread || device == "cpu" || device == chosen)
+        plan.tests.push_back({{device, test.name}, {test.name}});
     }
   }
   if (turn > 0) plan.narrowed.emplace_back("each routine ran on only one GPU");
@@ -134,7 +136,11 @@ std::size_t RunPlanner::add_tests_on_any_gpus(const std::string& group) {
     plan.devices = listing.obstacle.empty() ? listing.devices : Strings{"gpu0"};
     if (!settings.text("dev").empty() && listing.gpus > 0)
       plan.gpus_left_out = listing.gpus - plan.gpus().size();
-    assign_tests(listing, group);
+    if (!group.empty()) {
+      add_group(listing, group);
+      std::erase_if(listing.tests, std::not_fn(holds_all_devices));
+    }
+    add_own_tests(listing);
     if (!listing.obstacle.empty()) throw CannotTell(listing.obstacle);
   });
   return listing.gpus;

@@ -45,7 +45,9 @@ class RunPlanner {
   std::size_t required_gpus = 0;
 
  private:
-  void assign_tests(const Listing& listing, const std::string& group);
+  /// One test per device for all that does not hold every device.
+  void add_group(const Listing& listing, const std::string& group);
+  void add_own_tests(const Listing& listing);
 
   std::filesystem::path start_;
   bool spreads_ = false;

@@ -39,6 +39,9 @@ def test_the_settings_apply_with_results(folder):
     folder.write(EXAMPLE)
     assert folder.assay("kernels.py", "--results", "results", ASSAY_SHAPES="-N 3", ASSAY_SEED="7").status == 0
     assert folder.cases()["numpy_s_m3_n3"]["properties"]["seed"] == "7"
+    assert folder.assay("kernels.py", "--shapes", "-N 2", ASSAY_RESULTS="other", ASSAY_SHAPES="-N 3").status == 0
+    assert "numpy_s_m2_n2" in folder.cases("other")
+    assert folder.assay("kernels.py", ASSAY_BASELINE="results").status == 2
     for setting in ({"ASSAY_REQUIRE_GPUS": "1"}, {"ASSAY_TEIR": "full"}, {"ASSAY_BASELINE": "absent"}):
         assert folder.assay("kernels.py", "--results", "results", **setting).status != 0
 
