@@ -62,13 +62,11 @@ int run_command(const std::string& command, const Strings& words) {
   if (command == "suite") return run_suite(words, Schedule::Output::echoed);
   if (command == "quiet-suite") return run_suite(words, Schedule::Output::logged);
   if (command == "announce") return announce_all() ? exit_status::passed : exit_status::failed;
-  if (command == "discover") {
-    fmt::print("{}", discover({words.at(0), words.at(1), words.at(2), words.at(3)}));
-  } else if (std::ranges::count(Strings{"new-run", "begin", "finish", "run", "probe"}, command) > 0) {
+  if (std::ranges::count(Strings{"new-run", "begin", "finish", "run", "probe"}, command) > 0)
     return run_ctest_step(command, ResultsFolder(decode_plan(words.at(0))), words_from(words, 1));
-  } else {
+  if (command != "discover")
     throw UsageError("this program is only for assay's own scripts; run assay-validate");
-  }
+  fmt::print("{}", discover({words.at(0), words.at(1), words.at(2), words.at(3)}));
   return exit_status::passed;
 }
 

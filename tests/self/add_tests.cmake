@@ -5,12 +5,12 @@ cmake_policy(VERSION 3.25)
 # The run under the sanitizers leaves out the tests with the label `slow`. A scenario gets it from pytest's mark `slow`.
 # A GoogleTest test gets it if its Suite.Name matches a pattern of the first list, and none of the second.
 set(assay_slow_tests
-  "^(CeilingsInARun|Ctest|CtestInstalled|Floors|Health|Largest|Links|MixedFormats)\\."
+  "^(CeilingsInARun|Floors|Largest|Links|MixedFormats)\\."
   "^(OrthogonalPrecision/.|OtherCards|Reach|ScanRounds|State|Stress)\\."
-  ACaseThatEndsTheProcess BaselinesAndPeers BeyondAGridsLimit BitOfEveryUnit EachFaultFailsItsCheck
+  BaselinesAndPeers BeyondAGridsLimit BitOfEveryUnit EachFaultFailsItsCheck
   EveryVariantMeets OnlyWithWhatItDeclares)
 set(assay_samples_of_slow_suites
-  EveryLoadRunsOnEveryCard EveryOrderedPair EveryTransferIsVerified OfEightCardsTheFaultyOnes OneBadPair
+  EveryLoadRunsOnEveryCard EveryOrderedPair EveryTransferIsVerified OneBadPair
   OneFlippedBitIsCaught OneReadingWithASlowdown "^MixedFormats\\..*/i8_")
 list(JOIN assay_slow_tests "|" assay_slow_tests)
 list(JOIN assay_samples_of_slow_suites "|" assay_samples_of_slow_suites)
