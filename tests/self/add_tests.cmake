@@ -3,17 +3,11 @@
 cmake_policy(VERSION 3.25)
 
 # The run under the sanitizers leaves out the tests with the label `slow`. A scenario gets it from pytest's mark `slow`.
-# A GoogleTest test gets it if its Suite.Name matches a pattern of the first list, and none of the second.
-set(assay_slow_tests
-  "^(CeilingsInARun|Floors|Largest|Links|MixedFormats)\\."
-  "^(OrthogonalPrecision/.|OtherCards|Reach|ScanRounds|State|Stress)\\."
-  BaselinesAndPeers BeyondAGridsLimit BitOfEveryUnit EachFaultFailsItsCheck
-  EveryVariantMeets OnlyWithWhatItDeclares)
-set(assay_samples_of_slow_suites
-  EveryLoadRunsOnEveryCard EveryOrderedPair EveryTransferIsVerified OneBadPair
-  OneFlippedBitIsCaught OneReadingWithASlowdown "^MixedFormats\\..*/i8_")
+# A GoogleTest test gets it if its Suite.Name matches one of these patterns, unless it is a sample of its suite.
+set(assay_slow_tests "^(Largest|MixedFormats|OrthogonalPrecision/.|Reach|ScanRounds)\\."
+  BeyondAGridsLimit EachFaultFailsItsCheck EveryVariantMeets OnlyWithWhatItDeclares)
+set(assay_samples_of_slow_suites "^MixedFormats\\..*/i8_")
 list(JOIN assay_slow_tests "|" assay_slow_tests)
-list(JOIN assay_samples_of_slow_suites "|" assay_samples_of_slow_suites)
 
 # assay_add_self_test(<suite> <test> <is slow> <command>...) adds self.<suite in lower case>.<test>.
 function(assay_add_self_test suite test slow)
@@ -34,7 +28,7 @@ function(assay_add_self_test suite test slow)
     set_tests_properties("${name}" PROPERTIES RESOURCE_LOCK gpu0 COST 400)
   elseif(name MATCHES "^self\\.(package|slurm|ctest\\..*installed)")
     set_tests_properties("${name}" PROPERTIES COST 300)
-  elseif(name MATCHES "^self\\.stress\\.|BurnIn|burn_in")
+  elseif(name MATCHES "burn_in")
     # A burn-in keeps a thread busy for each made-up card, and has little time for each load.
     set_tests_properties("${name}" PROPERTIES PROCESSORS 2 COST 200)
   elseif(name MATCHES "^self\\.(largest|survival|ownership|stored_results)\\.")

@@ -1,9 +1,9 @@
 // A known issue carries over to other versions, and excuses no more than its fault explains.
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 
 #include "common/exit_status.hpp"
 #include "fixtures/suite/issues_file.hpp"
-#include "tests/self/machine.hpp"
 #include "tests/self/spoil.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/orthogonal.hpp"
@@ -160,27 +160,6 @@ TEST(Ceilings, ABadOneIsNamed) {
   }
   for (const char* row : {"lib 1 2 Add.* exact<9 why", "lib 1 2 Add.* <=9 why", "lib 1 < Add.* exact why"})
     EXPECT_THROW(parse_known_issues(row, "f"), UsageError) << row;
-}
-
-using CeilingsInARun = Machine;
-
-TEST_F(CeilingsInARun, TheVerdictSaysWhatAnExcuseRestsOn) {
-  const auto with = [&](const std::string& versions, const std::string& check) {
-    scratch.write("issues", "openblas " + versions + " Add.*/vendor_s_* " + check + " why\n");
-    return ctest("FAKE_GPUS=1 FAKE_FAULTS='*/Add*_s_*=wrong' ASSAY_KNOWN_ISSUES=issues", "-L '^add$'").output;
-  };
-  EXPECT_THAT(
-      with("0.1 0.2", "exact<=inf"),
-      AllOf(HasSubstr("Verdict: PASSED"), HasSubstr("had not been seen; it is known from 0.1 to 0.2")));
-  const auto is_excused = [](const report::CaseResult& one) {
-    return one.status == report::Status::skipped && one.properties.text("known_issue") == "openblas: why" &&
-           one.properties.text("skip_reason") == "known issue in openblas: why";
-  };
-  EXPECT_EQ(std::ranges::count_if(results("gpu0").cases, is_excused), 3);
-  EXPECT_THAT(with("0.1 99", "exact<=inf"), AllOf(HasSubstr("Verdict: PASSED"), Not(HasSubstr("been seen"))));
-  EXPECT_THAT(with("0.1 99", "exact"), AllOf(HasSubstr("Verdict: PASSED"), HasSubstr("has no ceiling")));
-  EXPECT_THAT(with("0.1 99", "exact<=5"), HasSubstr("Verdict: FAILED"));
-  EXPECT_THAT(with("0.1 0.2", "exact"), HasSubstr("Verdict: FAILED"));
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 
 #include "fixtures/run/card_limits.hpp"
 #include "tests/self/host_as_gpu.hpp"
-#include "tests/self/shell.hpp"
 #include "tests/self/spoil.hpp"
 
 namespace assay::self {
@@ -203,40 +202,6 @@ TEST(Launches, ExactAllocationsEndWithTheLastElement) {
   EXPECT_THAT(
       failed(Runner(gpu, 1).run(test_case, {.sampling = exact_sampling(3), .exact_allocations = true})),
       IsEmpty());
-}
-
-TEST(Launches, OnARealGpuMemcheckSeesAReadBeyondAnInputOnlyInExactAllocations) {
-  const Scratch scratch;
-  if (scratch.run(R"(type compute-sanitizer && "$BUILD/assay-illegal" --list-devices --dev 0)").status != 0)
-    GTEST_SKIP() << "it needs a GPU and compute-sanitizer";
-  const std::string command =
-      R"(compute-sanitizer "$BUILD/assay-illegal" -N 64 --no-timing --gtest_filter='*/beyond_s*' )";
-  EXPECT_THAT(scratch.run(command).output, HasSubstr("ERROR SUMMARY: 0 errors"));
-  EXPECT_THAT(scratch.run(command + "--exact-allocations").output, HasSubstr("Invalid __global__ read"));
-}
-
-TEST(Launches, AWrongOpenblasGetsTheBlameAndAWrongKernelStillDoes) {
-  const auto run = [](const std::string& environment) {
-    return Scratch().run(
-        environment +
-        R"( FAKE_GPUS=1 "$BUILD/assay-fake" --routine={gemm,matmul,potrf,geqrf} -N 300 --batchCount 2 -s -L -NN --nruns 1 --gtest_filter='*_s_*')");
-  };
-  const Ran ran = run("FAKE_WRONG_DGEMM=1");
-  EXPECT_EQ(ran.status, 1);
-  EXPECT_THAT(ran.output,
-              AllOf(testing::ContainsRegex("check 'host' failed: the host [^ ]+ computes wrongly"),
-                    testing::Not(HasSubstr("check 'element' failed"))));
-  EXPECT_THAT(run("FAKE_WRONG_DGEMM=1 FAKE_FAULTS='*=wrong'").output, HasSubstr("check 'element' failed"));
-}
-
-TEST(Launches, ProfileTakesOneCaseOnce) {
-  const Scratch scratch;
-  const std::string command = R"(FAKE_GPUS=1 FAKE_FAULTS='*=wronglater' "$BUILD/assay-fake" --profile )";
-  EXPECT_THAT(scratch.run(command + "--gtest_filter=Add.Matches/vendor_s_m1_n1").output,
-              AllOf(HasSubstr("1 passed"), testing::Not(HasSubstr("GFLOP/s"))));
-  const Ran many = scratch.run(command + "--routine add -N 4");
-  EXPECT_EQ(many.status, 2);
-  EXPECT_THAT(many.output, HasSubstr("--profile takes one case, but 2 are selected"));
 }
 
 }  // namespace

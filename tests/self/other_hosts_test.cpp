@@ -1,4 +1,4 @@
-// Hosts with a new processor, many cores, a quota, or several sockets.
+// Hosts with many cores, a quota, or several sockets.
 #include <gmock/gmock.h>
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "common/control_groups.hpp"
-#include "ctest/report/junit.hpp"
 #include "fixtures/device/inventory.hpp"
 #include "tests/self/shell.hpp"
 #include "tests/self/spoil.hpp"
@@ -18,30 +17,8 @@ namespace {
 
 class OtherHosts : public testing::Test {
  protected:
-  [[nodiscard]] report::DeviceResults run(const std::string& environment, const std::string& options) const {
-    const Ran ran =
-        scratch.run(environment + R"( "$BUILD/assay-fake" --gtest_output=xml:out.xml )" + options);
-    EXPECT_NE(ran.status, 1) << ran.output;
-    return report::read_results(scratch / "out.xml");
-  }
-
   Scratch scratch;
 };
-
-#ifdef __x86_64__
-TEST_F(OtherHosts, AProcessorThatOpenblasDoesNotKnowGetsFastKernelsUnlessTheUserChose) {
-  const std::string products = "--routine matmul -N 200";
-  const report::Properties chosen = run("OPENBLAS_CORETYPE=Prescott", products).properties;
-  if (!chosen.has("warning")) GTEST_SKIP() << "it needs AVX, and an OpenBLAS with the Prescott's kernels";
-  EXPECT_EQ(chosen.text("openblas_core"), "Prescott");
-
-  const report::DeviceResults unknown = run("OPENBLAS_CORETYPE=Prescott FAKE_UNKNOWN_CPU=1", products);
-  EXPECT_THAT(unknown.properties.text("openblas_core").value_or(""),
-              testing::AnyOf("SkylakeX", "Haswell", "Sandybridge"));
-  EXPECT_FALSE(unknown.properties.has("warning"));
-  EXPECT_GT(unknown.count(report::Status::passed), 0);
-}
-#endif
 
 TEST_F(OtherHosts, TheLeastQuotaOfAnyGroupAboveTheProcessCounts) {
   EXPECT_EQ(cores_in_quota(scratch / ""), std::nullopt);
@@ -59,19 +36,6 @@ TEST_F(OtherHosts, TheLeastQuotaOfAnyGroupAboveTheProcessCounts) {
   EXPECT_EQ(cores_in_quota(scratch / ""), std::nullopt);
   scratch.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
   EXPECT_EQ(cores_in_quota(scratch / ""), 1);
-}
-
-TEST_F(OtherHosts, ManyCoresDoNotSwellTheMemoryThatACaseNeeds) {
-  // It fits no machine, so its skip tells the estimate.
-  const auto needed = [&](const std::string& threads) {
-    const report::DeviceResults results =
-        run("OMP_NUM_THREADS=" + threads,
-            "--routine potrf -N 8192 --batchCount 16000 -s -L --gtest_filter='*/host_d_*'");
-    const std::string& message = results.cases.at(0).message;
-    const std::size_t end = message.find(" bytes needed");
-    return std::stod(message.substr(message.find_last_not_of("0123456789", end - 1) + 1));
-  };
-  EXPECT_LE(needed("224") - needed("1"), host_memory().total / 32);
 }
 
 TEST_F(OtherHosts, NoMoreMatricesAreJudgedAtOnceThanTheEstimateCounts) {

@@ -10,7 +10,7 @@ from unittest import mock
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "cards")
 from harness import BUILD, SOURCE, cmake_setting, run, write
 
 SKIPPED_STATUS = 77  # as in add_tests.cmake

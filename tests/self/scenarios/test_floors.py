@@ -1,0 +1,81 @@
+"""The check `floors`, and the command that writes a table for it.
+
+A made-up card takes 100 us for the FP32 product of 2 * 4096 * 4096 * 256 operations, which is 85.9 TFLOP/s.
+"""
+
+import re
+
+import pytest
+from cards import FAKE, expect_refusal, fails, is_unchecked, number, passes, run_case, warns
+from harness import attempt, read, run, write
+
+pytestmark = pytest.mark.slow
+
+
+def fp32(options="--floors rates", **variables):
+    return run_case("Floors.Holds/fp32", options, **variables)
+
+
+def test_a_lone_card_at_seventy_percent_fails_and_one_at_its_power_limit_does_not():
+    write("rates", "fp32 85.9 TFLOP/s Made-up GPU\n")
+    healthy = fp32(FAKE_FAULTS="*=time115", FAKE_NVML="0:throttle=0x4")
+    passes(healthy, floor_source="rates", caveat=None)
+    assert number(healthy, "floor") == pytest.approx(0.8 * 85900, abs=1)
+    fails(fp32(FAKE_FAULTS="*=time143"), "60.07 TFLOP/s in fp32, below its floor of 68.72")
+    fails(fp32(FAKE_FAULTS="*=wrong"), "multiplies fp32 matrices wrongly")
+    is_unchecked(fp32(FAKE_NVML="0:processes=2"), "speed")
+    is_unchecked(fp32("--no-timing"), "speed")
+
+
+def test_each_measure_can_fail():
+    measures = re.findall(r"Holds/(\w+)", run(f"{FAKE} --routine floors --gtest_list_tests", FAKE_GPUS=1))
+    assert measures == ["fp32", "fp64", "bf16", "copy", "upload", "download"]
+    for name, unit in zip(measures, 3 * ["GFLOP/s"] + 3 * ["GB/s"], strict=True):
+        write("rates", f"{name} 1e9 {unit} Made-up GPU")
+        fails(run_case(f"Floors.Holds/{name}", "--floors rates"), f"in {name}, below its floor")
+
+
+def test_a_model_without_a_row_is_held_to_assays_own_table_or_to_its_attributes():
+    known = fp32("", FAKE_MODEL="NVIDIA H100 80GB HBM3", FAKE_FAULTS="*=time300")
+    fails(known, "below its floor")
+    assert number(known, "floor") == pytest.approx(0.8 * 51260, abs=1)
+    write("rates", "fp32 80 GFLOP/s Made-up GPU")
+    warns(fp32(FAKE_PEAK=60000), "Check the unit in rates")
+    unknown = fp32(FAKE_PEAK=1000, FAKE_MODEL="Other")
+    warns(unknown, "Add rows for the model Other")
+    assert number(unknown, "floor") == 300
+    assert "loose ones from its attributes" in unknown.properties["caveat"]
+    fails(fp32("", FAKE_PEAK=1000, FAKE_FAULTS="*=time30000"), "below its floor")
+    is_unchecked(fp32(""), "fp32 rate")
+
+
+def test_a_slow_host_link_fails_the_health_tier_and_warns_in_others():
+    fails(run_case("Floors.Holds/upload", FAKE_FAULTS="*=time5000"), "below its floor of 30.72 GB/s")
+    narrow = run_case("Floors.Holds/upload", "--tier quick", FAKE_FAULTS="*=time5000", FAKE_NVML="0:width=8")
+    warns(narrow, "below its floor of 15.36 GB/s")
+
+
+def test_emulated_fp64_is_never_held_to_the_floor_of_the_real_units():
+    def fp64(emulated, options):
+        return run_case("Floors.Holds/fp64", f"--floors rates {options}", CUBLAS_EMULATE_DOUBLE_PRECISION=emulated)
+
+    write("rates", "fp64 1e9 GFLOP/s Made-up GPU")
+    for emulated, options in ((1, "--tier health"), (1, "--tier quick --routine floors"), (0, "--tier quick")):
+        fails(fp64(emulated, options), "below its floor")
+    is_unchecked(fp64(1, "--tier quick"), "fp64 rate")
+
+
+def test_a_fleet_gives_a_table_that_fails_its_slow_card_and_a_missing_or_empty_one_is_refused():
+    fleet = {"FAKE_GPUS": 4, "FAKE_NVML": "3:inforom=0", "FAKE_FAULTS": "gpu1/*=time104 gpu2/*=time150 gpu3/*=time10"}
+    for card in range(4):
+        options = f"--dev {card} --tier health --gtest_filter='*inforom:Floors*fp32'"
+        attempt(f"{FAKE} {options} --gtest_output=xml:fleet/gpu{card}.xml", **fleet)
+    run('"$BUILD/assay-report" floors fleet -o rates')
+    assert re.search("gpu3, .* State.Holds/inforom\nfp32 +82595.5 GFLOP/s Made-up GPU  # of 3\n", read("rates"))
+    passes(fp32())
+    fails(fp32(FAKE_FAULTS="*=time150"), "below its floor")
+    assert "failed another check" in attempt('"$BUILD/assay-report" floors fleet/gpu3.xml')[1]
+    write("empty", "# nothing yet\n")
+    expect_refusal("--floors <(cat rates)", "cannot be a pipe")
+    expect_refusal("--floors absent", "absent: cannot be read")
+    expect_refusal("--floors empty", "empty: holds no rates")
