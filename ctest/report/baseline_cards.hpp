@@ -28,7 +28,7 @@ class PooledCards {
 /// The baseline's cards, pooled by the name of their model.
 std::map<std::string, PooledCards> models_of(const Fleet& baseline);
 
-/// Those of its model's cards that are this very card: by UUID, or for a CPU by its node.
+/// The baseline's results of this very card, matched by UUID, or for a CPU by its node.
 std::vector<const CardRecord*> same_card_in(const CardRecord& card, const PooledCards& model);
 
 struct Absentees {

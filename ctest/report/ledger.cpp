@@ -33,7 +33,8 @@ bool has_room_for(const RunFiles& run, const std::string& device, const std::str
   return found == run.uuids.end() || may_be_equal(found->second, uuid);
 }
 
-/// Whether two runs under one name may be of one node. A run tests its CPU even if every card is lost.
+/// Whether two runs under one name may be of one node. Two that each tested a CPU, and share no card and no
+/// folder, are of two nodes: one of those may have lost every card.
 bool may_be_one_node(const RunFiles& a, const RunFiles& b) {
   bool share_a_card = false;
   for (const auto& [device, uuid] : a.uuids) {

@@ -31,7 +31,7 @@ struct Arguments {
   double threshold_percent = default_threshold_percent;
   Expectation expectation;
   std::filesystem::path fleet_reports;  ///< the output of `peers`, known even if a later option is refused
-  std::filesystem::path drain_list;     ///< the file of --drain, known as early
+  std::filesystem::path drain_list;     ///< the file of --drain, known even if a later option is refused
 };
 
 /// Every verdict comes from this review. Bad input is a finding in it, and no error, so that the command
