@@ -1,8 +1,8 @@
 // Adaptive randomised approximation, with a block per matrix.
 //
 // The block draws 32 Gaussian vectors, multiplies M by them on the tensor cores, and orthogonalises the
-// samples against Q one at a time. Q is read back through L1. Nothing depends on timing, so a seed fixes
-// every bit.
+// samples against Q one at a time, twice. Q is read back through L1. Nothing depends on timing, so a seed
+// fixes every bit.
 #include <curand_kernel.h>
 
 #include "kernels/api/validate.hpp"

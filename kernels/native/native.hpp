@@ -1,5 +1,7 @@
 // assay's own kernels. Each call queues its work on `stream` and returns; none allocates or synchronises.
 // Arguments that do not fit together throw std::invalid_argument, and a failed launch std::runtime_error.
+// The QR, SVD and low-rank kernels first scale their input by a power of two, so that no norm overflows or
+// underflows.
 #pragma once
 
 #include "kernels/api/routines.hpp"

@@ -1,6 +1,6 @@
-// Matrix products. A warp sums one tile of C in registers, straight from global memory, and writes it once.
-// Small tiles waste less on small matrices and spread a small batch over the card; large ones load less per
-// flop.
+// gemm and syrk, and trmm and lauum in place. A warp sums one tile of C in registers, straight from global
+// memory, and writes it once. Small tiles waste less on small matrices and spread a small batch over the
+// card; large ones load less per flop.
 #include <algorithm>
 
 #include "kernels/native/product_tile.cuh"

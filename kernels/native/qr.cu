@@ -1,4 +1,6 @@
-// Householder QR: plain, with a size per matrix, and with column pivoting.
+// Householder QR: plain, with a size per matrix, and with column pivoting, which sums the column norms afresh
+// at each step. A block holds a matrix in shared memory. That suits a batch of short or narrow ones;
+// blocked_qr.cu has the rest.
 #include <algorithm>
 #include <bit>
 

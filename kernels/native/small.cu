@@ -1,4 +1,4 @@
-// Every triangular routine up to order 32, as one kernel with switches, and one for poti.
+// Every triangular routine up to order 32 (16 if complex), as one kernel with switches, and one for poti.
 //
 // A group of N lanes holds a matrix, and a warp 32 / N of them. The triangle lies in shared memory, and each
 // lane keeps one row or vector in registers. Every element crosses memory once in each direction however many

@@ -13,7 +13,7 @@
 namespace assay::native {
 namespace {
 
-struct Plan {
+struct SvdPlan {
   int rows;  ///< of W
   int cols;
   int height;  ///< of W and what is below it
@@ -25,7 +25,7 @@ struct Plan {
 template <class R>
 class Jacobi {
  public:
-  __device__ Jacobi(const Plan& plan, R* columns) : team_(plan.team), plan_(plan), columns_(columns) {}
+  __device__ Jacobi(const SvdPlan& plan, R* columns) : team_(plan.team), plan_(plan), columns_(columns) {}
 
   /// Every pair once. Returns whether any thread rotated.
   __device__ __forceinline__ bool sweep() {
@@ -71,14 +71,14 @@ class Jacobi {
   }
 
   Team team_;
-  Plan plan_;
+  SvdPlan plan_;
   R* columns_;
   bool rotated_ = false;
 };
 
 /// Sorts the columns by their norms, and writes S, U and V. Returns whether the norms are finite.
 template <class R>
-__device__ bool write_result(const GesvjArgs<R>& args, const Team& team, const Plan& plan,
+__device__ bool write_result(const GesvjArgs<R>& args, const Team& team, const SvdPlan& plan,
                              const Matrix<R>& all, R* norms, R unit) {
   for (int col = team.group; col - team.group < plan.cols; col += team.groups) {
     R squares = 0;
@@ -113,7 +113,7 @@ __device__ bool write_result(const GesvjArgs<R>& args, const Team& team, const P
 }
 
 template <class R>
-__global__ void __launch_bounds__(tuning::most_team_threads) svd_kernel(GesvjArgs<R> args, Plan plan) {
+__global__ void __launch_bounds__(tuning::most_team_threads) svd_kernel(GesvjArgs<R> args, SvdPlan plan) {
   const Team team(plan.team);
   R* const scratch = shared_array<R>();
   R* const norms = scratch + warp_size;
@@ -141,10 +141,10 @@ __global__ void __launch_bounds__(tuning::most_team_threads) svd_kernel(GesvjArg
 }
 
 template <class R>
-Plan make_plan(const GesvjArgs<R>& args) {
+SvdPlan make_plan(const GesvjArgs<R>& args) {
   validate(args);
   require_at_most(args.a, tuning::largest_svd);
-  Plan plan{};
+  SvdPlan plan{};
   plan.rows = static_cast<int>(std::max(args.a.rows, args.a.cols));
   plan.cols = static_cast<int>(std::min(args.a.rows, args.a.cols));
   plan.height = plan.rows + (args.want_v || args.a.rows < args.a.cols ? plan.cols : 0);
@@ -156,7 +156,7 @@ Plan make_plan(const GesvjArgs<R>& args) {
 }
 
 template <class R>
-bool is_blocked(const GesvjArgs<R>& args, const Plan& plan) {
+bool is_blocked(const GesvjArgs<R>& args, const SvdPlan& plan) {
   if (args.a.empty() || plan.rows <= tuning::small_order_real) return false;
   return plan.cols >= tuning::least_blocked_svd || plan.shared_bytes > most_shared_bytes();
 }
@@ -170,7 +170,7 @@ Index gesvj_workspace(const GesvjArgs<T>& args) {
 
 template <class T>
 void gesvj(const GesvjArgs<T>& args, T* workspace, Stream stream) {
-  const Plan plan = make_plan(args);
+  const SvdPlan plan = make_plan(args);
   if (plan.rows <= tuning::small_order_real) {
     run_small_svd(args, stream);
   } else if (is_blocked(args, plan)) {

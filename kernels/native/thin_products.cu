@@ -1,5 +1,6 @@
 // Products that would fill a warp's tile mostly with padding, or that are over before its long code has been
 // fetched. Here each element of C is a plain sum, which up to a block of threads share in a fixed order.
+// It also serves trmm up to order 4.
 #include <algorithm>
 #include <bit>
 #include <cstdlib>

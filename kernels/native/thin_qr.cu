@@ -1,4 +1,4 @@
-// Householder QR of a few columns, in registers.
+// Householder QR of up to 8 columns, in registers.
 //
 // A team of threads holds a matrix, and each thread a few of its rows. A step takes one reduction, for the
 // column's products with itself and with those after it. Rows and columns beyond the matrix are zeros, which

@@ -133,7 +133,7 @@ CheckResult run(const Card& card, const std::string& name) {
   return result;
 }
 
-Check check() {
+CardCheck check() {
   return {.suite = "Floors",
           .tiers = {Tier::health, Tier::quick, Tier::full},
           .options = {check_option::shared, check_option::floors},

@@ -222,7 +222,7 @@ NodeResult run(const Node& node, const std::vector<NodeCase>& selected) {
   return result;
 }
 
-Check check() {
+CardCheck check() {
   return {.suite = "Links",
           .tiers = {Tier::health, Tier::full},
           .options = {check_option::shared, check_option::floors},

@@ -34,7 +34,7 @@ CheckResult run(const Card& card, const std::string& /*name*/) {
   return result;
 }
 
-Check check() {
+CardCheck check() {
   return {.suite = "Memory",
           .tiers = {Tier::health},
           .options = {check_option::shared},

@@ -169,7 +169,7 @@ CheckResult run(const Card& card, const std::string& name) {
   return result;
 }
 
-Check check() {
+CardCheck check() {
   return {.suite = "Silicon",
           .tiers = {Tier::health, Tier::quick, Tier::full},
           .options = {fault_option, check_option::shared},

@@ -225,7 +225,7 @@ CheckResult run(const Card& card, const std::string& name) {
   return rule == std::end(rules) ? sole_use(card) : apply_rule(*rule, card);
 }
 
-Check check() {
+CardCheck check() {
   return {.suite = "State",
           .tiers = {Tier::health, Tier::quick, Tier::full},
           .options = {check_option::shared, check_option::link},

@@ -54,7 +54,7 @@ void validate_burn_in(const Options& options) {
   stated_link(options);
 }
 
-Check check() {
+CardCheck check() {
   return {.suite = "Stress",
           .tiers = {Tier::stress},
           .options = {{"duration", "TIME",

@@ -26,12 +26,12 @@ CheckResult time_copy(const Card& card, const std::string& name) {
   return result;
 }
 
-Check lone() {
+CardCheck lone() {
   const auto cases = [](const DeviceInfo&) { return std::vector<std::string>{"first", "second", "third"}; };
   return {.suite = "Lone", .tiers = tiers_of("lone"), .test = CardTest{cases, time_copy}};
 }
 
-Check joint() {
+CardCheck joint() {
   const auto cases = [](const Node& node) {
     std::vector<NodeCase> all;
     all.reserve(node.devices.size());

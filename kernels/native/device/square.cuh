@@ -1,4 +1,5 @@
 // A 32 x 32 matrix in shared memory, which the warps of a block sum from their shares of a long product.
+// They add in a fixed order, so the result is the same each time.
 #pragma once
 
 #include "kernels/native/device/warp.cuh"
