@@ -24,7 +24,7 @@ void check_elements(std::string_view operand, Tensor<const T, Rank> got, Judgeme
   for (const Index extent : got.extents) count *= extent;
   for (std::array<Index, Rank> index{}; count > 0; --count) {
     const Expected wanted = std::apply(expect, index);
-    const double value = value_of(std::apply(got, index));
+    const double value = assay::value_of(std::apply(got, index));
     const bool same = value == wanted.value || (std::isnan(value) && std::isnan(wanted.value));
     if (const double ratio = same ? 0 : error_ratio(std::abs(value - wanted.value), wanted.allowance);
         ratio > worst.ratio)
