@@ -21,11 +21,9 @@ target_link_libraries(assay_self_main PUBLIC assay_common GTest::gmock)
 target_compile_options(assay_self_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 assay_glob(sources *_test.cpp)
-add_executable(assay-self catalogue.cpp scene.cpp shell.cpp ${sources})
+add_executable(assay-self catalogue.cpp scene.cpp ${sources})
 target_link_libraries(assay-self PRIVATE assay_self_main assay_routines assay_host assay_no_gpu assay_launcher Eigen3::Eigen)
-target_compile_definitions(assay-self PRIVATE
-  ASSAY_BUILD_DIR="${PROJECT_BINARY_DIR}" ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  ASSAY_CMAKE="${CMAKE_COMMAND}" ASSAY_CTEST="${CMAKE_CTEST_COMMAND}")
+target_compile_definitions(assay-self PRIVATE ASSAY_BUILD_DIR="${PROJECT_BINARY_DIR}" ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(assay-self PRIVATE <filesystem> <fstream> <gmock/gmock.h>)
 assay_unite(assay-self)
 add_dependencies(assay-self assay assay-fake assay_own_main assay-cluster assay-health assay-launch assay-report)

@@ -11,7 +11,7 @@
 #include "common/text.hpp"
 #include "fixtures/suite/suite.hpp"
 #include "reference/product.hpp"
-#include "tests/self/shell.hpp"
+#include "tests/self/scratch.hpp"
 #include "tests/support/batched.hpp"
 
 namespace assay::self {
@@ -251,7 +251,7 @@ TEST(CatalogueReach, NoFaultLosesTheRoutinesThatItWasWrittenFor) {
 }
 
 TEST(CatalogueReach, TheManualListsEveryFault) {
-  const std::string manual = Scratch().run(R"(cat "$SOURCE/docs/judging.md")").output;
+  const std::string manual = text_of_file(ASSAY_SOURCE_DIR "/docs/judging.md");
   for (const Fault& fault : catalogue())
     EXPECT_NE(manual.find("| " + fault.name + " |"), std::string::npos) << fault.name;
 }

@@ -5,7 +5,6 @@
 #include "ctest/report/rank.hpp"
 #include "ctest/report/summary.hpp"
 #include "fixtures/suite/suite.hpp"
-#include "tests/self/machine.hpp"
 #include "tests/self/spoil.hpp"
 
 namespace assay::self {
@@ -155,21 +154,6 @@ TEST(Ranks, ImplementationsAreOrderedAndThoseWithinTheNoiseShareAPlace) {
   const std::vector<report::DeviceResults> once{{"gpu0", {}, {recorded_case("lone", "time_us=5 samples=1")}}};
   EXPECT_THAT(report::rank_tables(report::Fleet(once)), HasSubstr("| 5 | unknown |"));
   EXPECT_THROW(report::rank_tables(report::Fleet()), std::runtime_error);
-}
-
-using Shaped = Machine;
-
-TEST_F(Shaped, CtestSelectsSizesAndVariants) {
-  const std::string real = R"(ln -sf "$BUILD/assay-fake" bin/assay; FAKE_GPUS=1 GTEST_FILTER='*_d_*' )";
-  ASSERT_EQ(ctest(real + "ASSAY_SHAPES='--range 8:16*2 -U -s --batchCount 3'", "-L potrf").status, 0);
-  std::vector<std::string> names;
-  for (const report::CaseResult& one : results("gpu0").cases) names.push_back(one.name);
-  EXPECT_THAT(names, ElementsAre("Matches/vendor_d_U_n8_b3", "Matches/vendor_d_U_n16_b3"));
-  EXPECT_THAT(scratch.run("bin/assay-report rank results").output, HasSubstr("potrf d_U_n16_b3"));
-  EXPECT_THAT(ctest(real + "ASSAY_SHAPES='-N 8 --no-timing'", "-L add").output,
-              testing::AllOf(HasSubstr("and not --no-timing"), HasSubstr("Verdict: FAILED")));
-  EXPECT_THAT(ctest(real + "ASSAY_SHAPES='-N x'").output,
-              testing::AllOf(HasSubstr("-N x"), HasSubstr("Verdict: FAILED")));
 }
 
 }  // namespace

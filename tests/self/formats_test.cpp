@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "fixtures/inputs/random.hpp"
-#include "tests/self/shell.hpp"
 
 namespace assay {
 namespace {
@@ -61,23 +60,6 @@ TEST(Formats, APoisonIsANanInItsOwnFormat) {
   for (const NumberFormat& format : narrow_floats)
     EXPECT_TRUE(std::isnan(value_of(format, static_cast<std::uint32_t>(format.poison)))) << format.name;
   EXPECT_TRUE(std::isnan(value_of(Tf32{static_cast<std::uint32_t>(format_of<Tf32>().poison)})));
-}
-
-TEST(Formats, NumpyReadsTheSavedOperandsOfEach) {
-  const self::Scratch scratch;
-  if (scratch.run("/usr/bin/python3 -c 'import numpy'").status != 0) GTEST_SKIP() << "it needs NumPy";
-  const self::Ran ran =
-      scratch.run(R"sh(FAKE_GPUS=1 FAKE_FAULTS='*=wrong' "$BUILD/assay-fake" --routine gemmex -N 5:3:7 -NN \
-      --save saved --gtest_filter='*f16_f16*:*bf16_bf16*:*e5m2_f32*:*i8_i32*' >/dev/null
-    /usr/bin/python3 -c 'if True:
-      import glob, numpy
-      for folder in sorted(glob.glob("saved/gpu0/*")):
-          a, b, d, got = (numpy.load(f"{folder}/{name}.npy") for name in ("A.input", "B.input", "D.reference", "D.output"))
-          scale = 0.37 * 1.9 if "e5m2" in folder else 1
-          print(a.dtype, d.dtype, numpy.allclose(scale * (a.astype(float) @ b), d, rtol=0.004), numpy.isnan(got).all())')sh");
-  EXPECT_EQ(ran.output,
-            "float32 float32 True True\nfloat32 float32 True True\nfloat16 float16 True True\nint8 int32 "
-            "True False\n");
 }
 
 }  // namespace

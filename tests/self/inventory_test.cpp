@@ -3,7 +3,7 @@
 #include "common/exit_status.hpp"
 #include "fixtures/device/block_cache.hpp"
 #include "fixtures/device/inventory.hpp"
-#include "tests/self/shell.hpp"
+#include "tests/self/scratch.hpp"
 
 namespace assay {
 namespace {

@@ -5,7 +5,7 @@
 #include "ctest/launcher/progress.hpp"
 #include "fixtures/device/host_memory.hpp"
 #include "fixtures/record/replay.hpp"
-#include "tests/self/shell.hpp"
+#include "tests/self/scratch.hpp"
 
 namespace assay::self {
 namespace {

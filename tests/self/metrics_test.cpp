@@ -3,7 +3,10 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/self/shell.hpp"
+#include <iostream>
+
+#include "ctest/launcher/child.hpp"
+#include "tests/self/scratch.hpp"
 
 namespace assay::self {
 namespace {
@@ -43,10 +46,12 @@ TEST(Metrics, NumbersAreInBaseUnitsAndTextStaysText) {
 
 TEST(Metrics, PromtoolAcceptsEveryProperty) {
   const Scratch scratch;
-  if (scratch.run("type promtool").status != 0) GTEST_SKIP() << "it needs promtool";
   scratch.write("all.prom", launcher::format_metrics({1, "\"\\", {card_with_every_property()}}));
-  const Ran ran = scratch.run("promtool check metrics <all.prom");
-  EXPECT_EQ(ran.status, 0) << ran.output;
+  const launcher::Ending ending = launcher::run_child(
+      {"/bin/bash", "-c", R"(promtool check metrics <"$0")", (scratch / "all.prom").string()},
+      [](std::string_view output) { std::cout << output; });
+  if (ending.status == 127) GTEST_SKIP() << "it needs promtool";
+  EXPECT_EQ(ending.status, 0);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 #include "common/control_groups.hpp"
 #include "fixtures/device/inventory.hpp"
-#include "tests/self/shell.hpp"
+#include "tests/self/scratch.hpp"
 #include "tests/self/spoil.hpp"
 
 namespace assay::self {

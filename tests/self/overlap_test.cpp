@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "common/journal.hpp"
-#include "tests/self/shell.hpp"
+#include "tests/self/scratch.hpp"
 #include "tests/self/spoil.hpp"
 
 namespace assay {

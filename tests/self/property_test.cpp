@@ -8,7 +8,7 @@
 #include "fixtures/cases/options.hpp"
 #include "fixtures/run/runner.hpp"
 #include "fixtures/suite/issues_file.hpp"
-#include "tests/self/shell.hpp"
+#include "tests/self/scratch.hpp"
 
 namespace assay {
 namespace {

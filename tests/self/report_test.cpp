@@ -4,7 +4,7 @@
 #include "ctest/launcher/gates.hpp"
 #include "ctest/report/junit.hpp"
 #include "ctest/report/verdict.hpp"
-#include "tests/self/shell.hpp"
+#include "tests/self/scratch.hpp"
 
 namespace assay::report {
 namespace {

@@ -1,8 +1,9 @@
-"""Hosts with a new processor, many cores or a faulty OpenBLAS, and runs for a profiler or compute-sanitizer."""
+"""Hosts with a new processor, many cores or a faulty OpenBLAS, and runs for a profiler, compute-sanitizer or NumPy."""
 
 import os
 import platform
 import re
+from pathlib import Path
 
 import pytest
 from cards import alone, expect_properties, expect_refusal, run_case
@@ -56,3 +57,17 @@ def test_on_a_real_gpu_memcheck_sees_a_read_beyond_an_input_only_in_exact_alloca
     command = """compute-sanitizer "$BUILD/assay-illegal" -N 64 --no-timing --gtest_filter='*/beyond_s*'"""
     assert "ERROR SUMMARY: 0 errors" in attempt(command)[1]
     assert "Invalid __global__ read" in attempt(f"{command} --exact-allocations")[1]
+
+
+def test_numpy_reads_the_saved_operands_of_each_format():
+    np = pytest.importorskip("numpy")
+    formats = "*f16_f16*:*bf16_bf16*:*e5m2_f32*:*i8_i32*"
+    alone(f"--routine gemmex -N 5:3:7 -NN --save saved --gtest_filter='{formats}'", FAKE_FAULTS="*=wrong")
+    types = []
+    for folder in sorted(Path("saved/gpu0").iterdir()):
+        a, b, d, got = (np.load(folder / f"{name}.npy") for name in ("A.input", "B.input", "D.reference", "D.output"))
+        scale = 0.37 * 1.9 if "e5m2" in folder.name else 1
+        assert np.allclose(scale * (a.astype(float) @ b), d, rtol=0.004)
+        assert np.isnan(got).all() == (d.dtype != "int32")
+        types.append(f"{a.dtype} {d.dtype}")
+    assert types == ["float32 float32", "float32 float32", "float16 float16", "int8 int32"]

@@ -193,3 +193,13 @@ def test_any_path_works_as_the_results_folder_and_the_baseline():
     run('"$CTEST" -L add', ASSAY_RESULTS="a\\b")
     assert "has a backslash" in run_failing("assay-validate", ASSAY_RESULTS="a\\b")
     assert not looks_green("a\\b")
+
+
+def test_ctest_takes_sizes_and_variants_from_assay_shapes():
+    ctest = """ln -sf "$BUILD/assay-fake" bin/assay; FAKE_GPUS=1 GTEST_FILTER='*_d_*' "$CTEST" -L potrf"""
+    run(ctest, ASSAY_SHAPES="--range 8:16*2 -U -s --batchCount 3")
+    assert list(results("results/gpu0.xml").cases) == [f"Potrf.Matches/vendor_d_U_n{n}_b3" for n in (8, 16)]
+    assert "potrf d_U_n16_b3" in run("assay-report rank results")
+    for shapes, cause in (("-N 8 --no-timing", "and not --no-timing"), ("-N x", "-N x")):
+        assert cause in run_failing(ctest, ASSAY_SHAPES=shapes)
+        assert not looks_green()
