@@ -18,10 +18,7 @@ std::filesystem::path unclaimed_note(const RunPlan& plan) {
 report::Summary end_without_verdict(const ResultsFolder& folder) {
   const RunPlan& plan = folder.plan();
   if (!plan.problems.empty()) return folder.refuse(plan.problems);
-  if (!folder.has_begun())
-    return folder.refuse(
-        {"CTest's options select no test; `ctest -N` lists the tests, and `ctest --print-labels` "
-         "their labels"});
+  if (!folder.has_begun()) return folder.refuse_selection();
   try {
     report::Summary summary = folder.leave_unfinished();
     summary.footer = fmt::format("CTest did not run the test `{}verdict` to its end.\n", plan.prefix);

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <array>
+#include <climits>
 #include <set>
 
 #include "common/text.hpp"
@@ -50,7 +52,13 @@ RunPlan plan_of_plain_ctest(const Suite& suite) {
 
 class TestScript {
  public:
-  TestScript(Suite suite, RunPlan plan) : suite_(std::move(suite)), plan_(std::move(plan)) {}
+  TestScript(Suite suite, RunPlan plan) : suite_(std::move(suite)), plan_(std::move(plan)) {
+    // Several nodes may share the tree.
+    std::array<char, HOST_NAME_MAX + 1> host{};
+    gethostname(host.data(), HOST_NAME_MAX);
+    plan_.failure_note =
+        suite_.root / "Testing" / fmt::format("assay-{}failed-on-{}", plan_.prefix, host.data());
+  }
 
   std::string text() && {
     // Whatever label is selected, a problem must show.
@@ -58,7 +66,8 @@ class TestScript {
     add_new_run();
     add("begin", {"begin", encode(plan_)},
         {"FIXTURES_SETUP", fixture(), "DEPENDS", plan_.prefix + "new_run", "LABELS", labels});
-    add("verdict", {"finish", encode(plan_)}, {"FIXTURES_CLEANUP", fixture(), "LABELS", labels});
+    add("verdict", {"finish", encode(plan_)},
+        {"FIXTURES_CLEANUP", cmake_list({fixture(), verdict_fixture()}), "LABELS", labels});
     if (std::ranges::any_of(plan_.tests, [](const PlannedTest& test) { return !test.on_cpu; })) {
       for (const std::string& gpu : plan_.gpus()) add_probe(gpu);
     }
@@ -68,6 +77,7 @@ class TestScript {
 
  private:
   [[nodiscard]] std::string fixture() const { return plan_.prefix + "assay_results"; }
+  [[nodiscard]] std::string verdict_fixture() const { return plan_.prefix + "assay_verdict"; }
 
   void add(const std::string& name, const Strings& launcher_arguments, const Strings& properties) {
     text_ += cmake_call("add_test", Strings{plan_.prefix + name, suite_.launcher} + launcher_arguments);
@@ -90,7 +100,8 @@ class TestScript {
   }
 
   /// CTest does not tell its tests of --rerun-failed. But that option leaves out a test that never fails and
-  /// that no fixture brings in. `new_run` is such a test, and has every label so that -L keeps it.
+  /// that no fixture brings in. `new_run` is such a test, and has every label so that -L keeps it. It brings
+  /// in `verdict`, so that it cannot pass as the only test of a selection.
   void add_new_run() {
     std::set<std::string> labels;
     for (const PlannedTest& test : plan_.tests) {
@@ -98,7 +109,8 @@ class TestScript {
     }
     RunPlan fresh = plan_;
     fresh.rerun = Rerun::no;
-    add("new_run", {"new-run", encode(fresh)}, {"LABELS", cmake_list({labels.begin(), labels.end()})});
+    add("new_run", {"new-run", encode(fresh)},
+        {"LABELS", cmake_list({labels.begin(), labels.end()}), "FIXTURES_REQUIRED", verdict_fixture()});
   }
 
   /// A GPU that cannot run this build gets one message, and none of its other tests start.

@@ -83,9 +83,21 @@ void ResultsFolder::continue_from(const std::optional<std::filesystem::path>& la
   const bool is_asked = plan_.rerun == Rerun::yes;
   if (!its_plan && is_asked)
     fail_run(refusal, {fmt::format("--rerun-failed: {} holds no run to continue", plan_.results.string())});
-  if (!its_plan || its_plan->build != plan_.build) return;
-  const bool only_mistyped = its_plan->is_misused && !exists(earlier.place() / faulty_before);
-  if (!is_asked && (earlier.passed() || only_mistyped || !plan_.problems.empty())) return;
+  const bool is_of_build = its_plan && its_plan->build == plan_.build;
+  bool continues = is_of_build && is_asked;
+  std::string cause = "--rerun-failed continues a run that did not pass, and cannot undo that";
+  if (plan_.rerun == Rerun::maybe && plan_.problems.empty()) {
+    continues = is_of_build && !earlier.passed() && !its_plan->is_misused;
+    cause =
+        "this run continues one that did not pass, as CTest left out the test `new_run`; for a new run, "
+        "select tests only with -L, or use assay-validate";
+    if (contents_of(plan_.failure_note) == plan_.build) fail_run("FirstAttempt", {cause});
+  } else if (plan_.rerun == Rerun::no && plan_.ctest_process != 0 && plan_.problems.empty()) {
+    // CTest lists no failed tests after an interruption, and --rerun-failed then runs `new_run` too.
+    continues = is_of_build && earlier.found_a_fault() && !earlier.verdict_text();
+    cause = "this run continues one that found a fault and was interrupted; the next is a new run";
+  }
+  if (!continues) return;
 
   if (its_plan->selection == plan_.selection) {
     record_.copy_attempts_from(earlier);
@@ -95,11 +107,7 @@ void ResultsFolder::continue_from(const std::optional<std::filesystem::path>& la
     return fail_run(refusal, {fmt::format("--rerun-failed: the run to continue had {}, and this one has {}",
                                           its_plan->selection, plan_.selection)});
   }
-  if (earlier.passed()) return;
-  fail_run("FirstAttempt",
-           {is_asked ? "--rerun-failed continues a run that did not pass, and cannot undo that"
-                     : "this run continues one that did not pass, as CTest left out the test `new_run`; "
-                       "for a new run, select tests only with -L, or use assay-validate"});
+  if (!earlier.passed()) fail_run("FirstAttempt", {cause});
 }
 
 void ResultsFolder::claim() const {
@@ -112,7 +120,7 @@ void ResultsFolder::claim() const {
   try {
     record_.store_plan(plan_);
     record_.store_part({no_device}, {{no_device, "claim"}});
-    if (plan_.rerun != Rerun::no) continue_from(last);
+    continue_from(last);
     for (const DeviceResults& device : report::read_all(record_.parts())) {
       draft_unfinished(device.device);
       archive.publish(plan_.id, device.device + ".xml");
@@ -161,6 +169,12 @@ report::Summary ResultsFolder::refuse(const std::vector<std::string>& causes) co
     return summary;
   }
   return finish();
+}
+
+report::Summary ResultsFolder::refuse_selection() const {
+  return refuse(
+      {"CTest's options select no test, or they left out the test `begin`, which checks the settings; "
+       "`ctest -N` lists the tests, and `ctest --print-labels` their labels"});
 }
 
 std::filesystem::path ResultsFolder::log(const TestName& test) const {

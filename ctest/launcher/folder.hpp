@@ -50,6 +50,9 @@ class ResultsFolder {
   /// Ends a run that cannot start, with the causes as its failures.
   [[nodiscard]] report::Summary refuse(const std::vector<std::string>& causes) const;
 
+  /// Ends a run in which CTest did not start the test `begin`.
+  [[nodiscard]] report::Summary refuse_selection() const;
+
   /// Opens a test's log, to add to it. Throws unless this run owns the folder and has lost no results.
   [[nodiscard]] std::ofstream open_log(const TestName& test) const;
   [[nodiscard]] std::filesystem::path log(const TestName& test) const;

@@ -9,6 +9,8 @@
 //   suite|quiet-suite COMMAND... -- OPTIONS...   runs a suite without CTest
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "ctest/launcher/announce.hpp"
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/device_test.hpp"
@@ -33,6 +35,18 @@ int begin_run(const ResultsFolder& folder) {
   }
 }
 
+int finish_run(const ResultsFolder& folder) {
+  const RunPlan& plan = folder.plan();
+  const int status = print_verdict(folder.finish());
+  std::error_code read_only;
+  if (status == exit_status::passed) {
+    std::filesystem::remove(plan.failure_note, read_only);
+  } else if (plan.problems.empty()) {
+    std::ofstream(plan.failure_note) << plan.build;
+  }
+  return status;
+}
+
 int run_ctest_step(const std::string& step, const ResultsFolder& folder, const Strings& arguments) {
   if (step == "new-run") {
     static_cast<void>(try_to_claim(folder.plan()));  // it must never fail, and `begin` meets any error again
@@ -40,10 +54,8 @@ int run_ctest_step(const std::string& step, const ResultsFolder& folder, const S
   }
   if (step == "begin") return begin_run(folder);
   catch_interrupts();
-  if (!folder.has_begun())
-    return print_verdict(
-        folder.refuse({"CTest's options left out the test `begin`, which checks the settings"}));
-  if (step == "finish") return print_verdict(folder.finish());
+  if (!folder.has_begun()) return print_verdict(folder.refuse_selection());
+  if (step == "finish") return finish_run(folder);
   const int status = run_device_test(folder, {arguments.at(0), arguments.at(1)}, words_from(arguments, 2));
   if (step == "run") return status;
   return status == skipped_status ? exit_status::passed : exit_status::failed;

@@ -20,7 +20,7 @@ void for_each_field(SomePlan& plan, const Visit& visit) {
   visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.program,
         plan.options, plan.devices, plan.tests, plan.needs_every_test, plan.narrowed, plan.gpus_left_out,
         plan.ignored, plan.problems, plan.is_misused, plan.rerun, plan.selection, plan.build,
-        plan.ctest_process, plan.prefix);
+        plan.ctest_process, plan.prefix, plan.failure_note);
 }
 
 void put(std::ostream& out, const auto& value) { out << value << ' '; }

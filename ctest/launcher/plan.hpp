@@ -53,6 +53,10 @@ struct RunPlan {
   int ctest_process = 0;
   std::string prefix{};  ///< of the names of its CTest tests
 
+  /// A file beside CTest's list of failed tests. It holds `build` while the last run there has not passed,
+  /// whichever results folder that run had.
+  std::filesystem::path failure_note{};
+
   [[nodiscard]] Strings gpus() const;
 
   /// The command of a test, under CTest and under the scheduler.

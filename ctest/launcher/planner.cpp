@@ -74,6 +74,10 @@ void RunPlanner::outline(const Strings& passed_on) {
     required_gpus =
         parse_number(settings.origin("require-gpus"), settings.find("require-gpus").value_or("0"), most);
     spreads_ = settings.is_on("spread");
+    if (settings.is_on("no-timing"))
+      plan.narrowed.emplace_back("--no-timing launched each case only once, so a cached result would pass");
+    if (settings.is_on("exact-allocations"))
+      plan.narrowed.emplace_back("--exact-allocations left out the guard bands");
     if (const auto text = settings.find("progress-fd")) {
       const auto descriptor = parse_number(settings.origin("progress-fd"), *text, most);
       setenv("ASSAY_PROGRESS_FD", std::to_string(descriptor).c_str(), 1);  // for each test's launcher

@@ -36,9 +36,9 @@ std::map<std::string, bool> ask_ctest_for_options() {
     if (!line.starts_with("  -")) continue;
     const Strings forms = split(line.substr(0, line.find("= ")), ", ");
     const auto is_name = [](const std::string& form) { return form.starts_with('-'); };
+    const bool takes_value = !std::ranges::all_of(forms, is_name) && std::ranges::none_of(forms, is_listing);
     for (const std::string& form : forms) {
-      if (is_name(form))
-        options.emplace(form.substr(0, form.find_first_of("[=")), !std::ranges::all_of(forms, is_name));
+      if (is_name(form)) options.emplace(form.substr(0, form.find_first_of("[=")), takes_value);
     }
   }
   return options;

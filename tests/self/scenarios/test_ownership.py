@@ -59,6 +59,33 @@ def test_plain_ctest_tells_a_rerun_of_all_its_tests_from_a_new_run():
     run('"$CTEST" -R gpu1.gemm')  # neither a pass nor a typing error is carried on
 
 
+def test_a_rerun_under_plain_ctest_does_not_pass_in_a_fresh_folder_or_after_typing_errors():
+    fail_once('"$CTEST"')
+    assert "continues one that did not pass" in run_failing('"$CTEST" --rerun-failed', ASSAY_RESULTS="fresh")
+    for _ in range(2):
+        run_failing('"$CTEST" -R gpu1.gemm', ASSAY_SEED="x")
+    run_failing('"$CTEST" -R gpu1.gemm')
+    run('"$CTEST"')
+    run('"$CTEST" -R gpu1.gemm', ASSAY_RESULTS="fresher")
+
+
+def test_a_fault_of_an_interrupted_run_reaches_the_next_verdict():
+    write("once/1-gemm", "*_s_*_m1_*=wrong *_s_*_m2_*=hang")
+    run_failing("""set -m; "$CTEST" -L gpu1 -L gemm & ctest=$!
+        until grep -qs '<failure message="check' results/gpu1.xml; do sleep 0.1; done
+        kill -INT -- -$ctest; wait $ctest; status=$?
+        while pgrep -f "^$PWD/bin/" >/dev/null; do sleep 0.05; done; exit $status""")
+    assert "found a fault and was interrupted" in run_failing('"$CTEST" --rerun-failed')
+    assert keeps_the_failure()
+    run('"$CTEST"')
+
+
+def test_new_run_does_not_pass_as_the_only_test_of_a_selection():
+    write("CTestCustom.cmake", "")  # a project's own, without assay's last word
+    run_failing('"$CTEST" --no-tests=error -L add -L gemm')
+    assert "select no test" in str(results("results/run.xml").failures())
+
+
 def test_a_rerun_of_another_tier_or_of_no_run_fails():
     for runner in RUNNERS:
         fail_once(runner, ASSAY_TIER="full")
@@ -161,7 +188,7 @@ def some_run(draw, name, reruns):
     """Shell code for a run that may be killed. Its output goes to NAME.txt, and its status to NAME.status."""
     options = "--rerun-failed" if reruns else draw.choice(["", "", "-L gemm", "-E verdict", "--stop-on-failure"])
     repeat = draw.choice(["", "--repeat until-pass:2", "--repeat until-pass:3"])
-    # After a run that was killed, plain CTest has no list of failed tests, and starts a whole new run.
+    # After a run that was killed before any fault, plain CTest has no list of failed tests, and starts anew.
     runner = draw.choice(
         RUNNERS if not reruns or Path("Testing/Temporary/LastTestsFailed.log").exists() else RUNNERS[:1]
     )

@@ -73,7 +73,7 @@ def test_a_new_routine_is_one_file_and_suites_live_side_by_side():
     output = run(CTEST)
     cpu = results(f"out/results/{suite}/cpu.xml")
     (routine,) = {case.properties["routine"] for case in cpu.cases.values() if case.status == "passed"}
-    assert cpu.count("passed") == 100
+    assert cpu.count("passed") == 112
     padded = cpu.cases["Cumsum.Matches/loops_d_right_heads2_rows3_cols4_padded"].properties
     assert (padded["sizes"], padded["variant"]) == ("heads=2 rows=3 cols=4", "right")
     assert "2 passed" in run(f"out/{suite} -N 3:4:70 --option from=left")

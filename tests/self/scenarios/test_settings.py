@@ -203,3 +203,20 @@ def test_ctest_takes_sizes_and_variants_from_assay_shapes():
     for shapes, cause in (("-N 8 --no-timing", "and not --no-timing"), ("-N x", "-N x")):
         assert cause in run_failing(ctest, ASSAY_SHAPES=shapes)
         assert not looks_green()
+
+
+def test_a_setting_that_weakens_the_judge_is_named_in_the_verdict():
+    for variable, limit in (("ASSAY_NO_TIMING", "only once"), ("ASSAY_EXACT_ALLOCATIONS", "guard bands")):
+        run('"$CTEST" -L gpu0 -L add', **{variable: 1})
+        assert limit in results("results/gpu0.xml").properties["narrowed"]
+
+
+def test_an_option_of_one_routine_does_not_fail_the_others():
+    run('ln -sf "$BUILD/assay-fake" bin/assay')
+    run("assay-validate --shapes '-N 4 --option uplo=upper' -L gpu0 -L '^(add|potrf)$'")
+    run("assay-validate --shapes '-N 4 --option uplo=left'", 2)
+
+
+def test_asking_for_ctests_version_starts_no_run():
+    assert "ctest version" in run("assay-validate --version")
+    assert not Path("results").exists()
