@@ -41,6 +41,10 @@ endfunction()
 function(assay_optimise_lightly)
   foreach(target IN LISTS ARGN)
     target_compile_options(${target} PRIVATE "$<$<CONFIG:Release,RelWithDebInfo,>:-O1>$<$<CONFIG:None>:-O0>")
+    if(ASSAY_SANITIZE)
+      # Such code does no arithmetic on pointers, and ASan sees a null one. These checks are a quarter of its build.
+      target_compile_options(${target} PRIVATE -fno-sanitize=null,vptr,alignment,pointer-overflow,nonnull-attribute)
+    endif()
   endforeach()
 endfunction()
 

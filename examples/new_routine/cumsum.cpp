@@ -27,8 +27,9 @@ const bool implemented =
     implement("cumsum", "loops", Memory::host, real_precisions, []<class T>(const Arguments& args, Context&) {
       return [x = args.tensor<const T, 3>("x"), y = args.tensor<T, 3>("y"),
               left = args.option("from") == "left"] {
-        const auto [heads, rows, cols] = x.extents;
-        for (Index line = 0; line < heads * rows; ++line) {
+        const Index rows = x.extents[1];
+        const Index cols = x.extents[2];
+        for (Index line = 0; line < x.extents[0] * rows; ++line) {
           T sum = 0;
           for (Index i = 0; i < cols; ++i) {
             const Index col = left ? i : cols - 1 - i;

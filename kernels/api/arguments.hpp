@@ -53,7 +53,7 @@ struct Arguments {
 
   /// For an implementation that hands its struct on to another.
   template <class Args>
-  Arguments(const Args& args) : typed(args) {}  // NOLINT(google-explicit-constructor)
+  Arguments(const Args& args) : typed(args) {}  // NOLINT(google-explicit-constructor,modernize-pass-by-value)
 
   /// Throws std::invalid_argument if there is no argument of this name and type.
   template <class V>

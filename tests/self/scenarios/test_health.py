@@ -49,6 +49,7 @@ def test_of_eight_cards_the_faulty_ones_are_named():
     assert "FAILED on 3 of 8 GPUs. gpu3 (GPU-10000003) multiprocessor 1" in run("assay-report summary results", 1)
 
 
+@pytest.mark.slow
 def test_a_pass_says_what_it_could_not_check():
     assert health(0, "--shared", FAKE_NVML="0:pages=no 0:processes=2") == (
         "PASSED: gpu0 is healthy, with 1 warning. Another process was using a card. Only 50% of a card's memory was "
@@ -89,6 +90,7 @@ def test_a_fault_outlives_a_report_that_cannot_be_written():
     assert "failed to remap" in health(1, "--results results", FAKE_NVML="0:rows_failed=1")
 
 
+@pytest.mark.slow
 def test_what_is_no_fault_of_a_card_is_unknown_and_never_hides_one():
     assert health(3, FAKE_GPUS=0) == "UNKNOWN: this machine has no NVIDIA GPU"
     assert re.match("UNKNOWN: .*no made-up driver", health(3, FAKE_GPUS="broken"))

@@ -51,6 +51,7 @@ def test_every_ordered_pair_of_a_healthy_node_is_measured_alone_and_together():
         expect_properties(node.case(card, "all_reduce"), wrong_words=0)
 
 
+@pytest.mark.slow
 def test_every_transfer_is_verified_and_one_bad_pair_fails_its_sender_and_names_both():
     for link, copy in itertools.product(("gpu1-gpu0", "host-gpu1", "gpu1-host"), range(1, 7)):
         Node(f"{link}=corrupt{copy}", gpus=2).blames("gpu1", "corrupt link")

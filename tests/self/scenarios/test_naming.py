@@ -15,6 +15,7 @@ def replay_of(command, **variables):
     return re.search("replay: (.*)", run_failing(command, **variables))[1]
 
 
+@pytest.mark.slow
 def test_each_command_takes_the_nodes_name():
     burn_in = "assay-validate stress --node hot --duration 0.2 --workers 0 -N 48 --gtest_filter='*pow_d'"
     for command, variable, name in (

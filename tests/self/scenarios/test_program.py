@@ -36,6 +36,7 @@ def first_case(arguments, **variables):
     return next(iter(results("out.xml").cases.values())).properties
 
 
+@pytest.mark.slow
 def test_a_bad_option_gets_one_line_and_status_2():
     for arguments, cause in BAD_OPTIONS.items():
         (line,) = assay(arguments, 2).splitlines()

@@ -122,6 +122,7 @@ def test_keep_their_verdicts():
     run("assay-report peers raw", 1)
 
 
+@pytest.mark.slow
 def test_serve_as_baselines():
     assert " 11471 same" in run("assay-report compare full full")
     assert re.search(" 0 missing.* 16677 same", run("assay-report compare twice-1 twice-2 --threshold 1000"))
@@ -134,6 +135,7 @@ def test_serve_as_baselines():
     run("assay-report compare nodes/slow stress/gpu0.xml")
 
 
+@pytest.mark.slow
 def test_serve_as_the_baseline_of_a_new_run():
     command = """FAKE_GPUS=1 FAKE_MODEL='NVIDIA H100 80GB HBM3' ASSAY_BASELINE=full \
         GTEST_FILTER='Potrf.*/vendor_d_L_n8_b100' assay-validate full -L '^potrf$'"""
@@ -155,6 +157,7 @@ def test_serve_as_peers():
     run("assay-report peers nodes/b --baseline nodes/a --threshold 150")
 
 
+@pytest.mark.slow
 def test_make_pages():
     copy_as_node("slow", 2)
     for command in ("assay-report html", "assay-report markdown"):

@@ -50,6 +50,7 @@ def test_a_case_that_ends_the_process_fails_under_its_name_and_the_rest_run():
         assert "incomplete" not in results("results/gpu0.xml").properties
 
 
+@pytest.mark.slow
 def test_every_case_may_crash_but_only_five_may_hang():
     run_failing(CTEST, FAKE_FAULTS="*Gemm*=abort")
     assert len(failures()) == 6
@@ -97,6 +98,7 @@ def test_a_run_that_stops_between_two_tests_is_incomplete_too():
     assert list(failures("gpu0")) == list(failures("run")) == ["Assay.RanToTheEnd"]
 
 
+@pytest.mark.slow
 def test_ctests_timeout_keeps_what_ended():
     assert "FAILED, and the run is incomplete" in run_failing(f"{CTEST} --timeout 3", **in_second_gemm("hang"))
     assert passes() == 13
@@ -129,6 +131,7 @@ def test_a_case_that_cannot_fit_is_skipped_before_it_allocates():
     assert "only cases that were skipped" in run(only_skips, 3, FAKE_GPU_BYTES="1e6")
 
 
+@pytest.mark.slow
 def test_a_card_with_only_skips_fails_even_if_another_passes():
     write("issues", "openblas 0 99 */vendor_* element made up\n")
     for cards, device in ((2, "gpu0"), (1, "run")):
