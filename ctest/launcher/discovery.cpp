@@ -77,7 +77,7 @@ class TestScript {
 
  private:
   [[nodiscard]] std::string fixture() const { return plan_.prefix + "assay_results"; }
-  [[nodiscard]] std::string verdict_fixture() const { return plan_.prefix + "assay_verdict"; }
+  [[nodiscard]] std::string verdict_fixture() const { return fixture() + "_end"; }
 
   void add(const std::string& name, const Strings& launcher_arguments, const Strings& properties) {
     text_ += cmake_call("add_test", Strings{plan_.prefix + name, suite_.launcher} + launcher_arguments);

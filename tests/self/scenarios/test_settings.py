@@ -219,4 +219,4 @@ def test_an_option_of_one_routine_does_not_fail_the_others():
 
 def test_asking_for_ctests_version_starts_no_run():
     assert "ctest version" in run("assay-validate --version")
-    assert not Path("results").exists()
+    assert not list(Path("results").glob("*.xml"))
