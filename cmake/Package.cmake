@@ -26,7 +26,7 @@ if(ASSAY_HAS_CUDA)
 endif()
 if(ASSAY_WITH_SUITE)
   include(cmake/Install.cmake)
-  assay_export(suite assay_common assay_journal assay_settings assay_scan assay_reference assay_cases assay_inputs assay_device assay_run assay_record
+  assay_export(suite assay_common assay_files assay_journal assay_settings assay_scan assay_reference assay_cases assay_inputs assay_device assay_run assay_record
                assay_checks assay_links assay_stress assay_suite assay_fixtures assay_routines assay_host assay_no_gpu
                assay_own_main)
   assay_install_headers(

@@ -12,7 +12,7 @@ struct FloorMeasure {
   Kind kind;
   std::string_view name;
   const Property* rate;
-  double GpuModel::* column;
+  double GpuModel::* column;  ///< null for a link
 
   [[nodiscard]] constexpr bool is_product() const { return kind <= Kind::bf16; }
   [[nodiscard]] constexpr bool is_link() const { return kind >= Kind::upload; }
@@ -20,9 +20,12 @@ struct FloorMeasure {
   /// The share of a healthy card's rate that is its floor. A link's rate also depends on the host.
   [[nodiscard]] constexpr double floor_share() const { return is_link() ? 0.6 : 0.8; }
 
-  /// The rate that assay's own table gives for a healthy card of this model; 0 if it has none.
-  [[nodiscard]] constexpr double shipped_rate(std::string_view model) const {
-    return gpu_model_named(model).*column;
+  /// The floor that assay's own table gives for this model; 0 if it has none. A published rate comes from
+  /// another program, and so has a wider margin.
+  [[nodiscard]] constexpr double shipped_floor(const GpuModel& model) const {
+    constexpr double share_of_published = 0.7;
+    if (is_link()) return 0;
+    return model.*column * (model.source == RateSource::published ? share_of_published : floor_share());
   }
 };
 
@@ -31,10 +34,9 @@ inline constexpr std::array<FloorMeasure, 7> floor_measures{{
     {FloorMeasure::Kind::fp64, "fp64", &property::gflops, &GpuModel::fp64},
     {FloorMeasure::Kind::bf16, "bf16", &property::gflops, &GpuModel::bf16},
     {FloorMeasure::Kind::copy, "copy", &property::gbytes_per_s, &GpuModel::copy},
-    {FloorMeasure::Kind::upload, "upload", &property::gbytes_per_s, &GpuModel::upload},
-    {FloorMeasure::Kind::download, "download", &property::gbytes_per_s, &GpuModel::download},
-    {FloorMeasure::Kind::nvlink, "nvlink", &property::gbytes_per_s,
-     &GpuModel::nvlink},  // measured by `links`
+    {FloorMeasure::Kind::upload, "upload", &property::gbytes_per_s, nullptr},
+    {FloorMeasure::Kind::download, "download", &property::gbytes_per_s, nullptr},
+    {FloorMeasure::Kind::nvlink, "nvlink", &property::gbytes_per_s, nullptr},  // measured by `links`
 }};
 
 /// Null if there is none.

@@ -120,6 +120,18 @@ struct Property {
   ROW(nvlinks_up,            test_case, integer, "",        more) \
   ROW(nvlink_errors,         test_case, integer, "",        less) \
   ROW(sizes,                 test_case, text,    "",        neither) \
+  ROW(wrong_result,          test_case, integer, "",        neither) \
+  ROW(memory_temperature_c,  test_case, real,    "°C",      less) \
+  ROW(clock_lost_to_heat,    test_case, real,    "",        less) \
+  ROW(pcie_generation,       test_case, integer, "",        more) \
+  ROW(pcie_width,            test_case, integer, "",        more) \
+  ROW(c2c_links_up,          test_case, integer, "",        more) \
+  ROW(lifetime_corrected,    test_case, integer, "",        less) \
+  ROW(lifetime_uncorrected,  test_case, integer, "",        less) \
+  ROW(lifetime_sram_errors,  test_case, integer, "",        less) \
+  ROW(remapped_rows,         test_case, integer, "",        less) \
+  ROW(retired_pages,         test_case, integer, "",        less) \
+  ROW(pcie_replays,          test_case, integer, "",        less) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \

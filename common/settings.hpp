@@ -32,11 +32,13 @@ struct Setting {
 namespace setting {
 
 /// What the cases are, and how they run. Every command honours these.
-inline constexpr std::array<Setting, 13> of_cases{
+inline constexpr std::array<Setting, 14> of_cases{
     {{"tier", "TIER", "quick (default), health, full, perf, large or stress", true},
      {"dev", "DEVICES", "Indices or UUIDs of GPUs, or cpu, with commas between (default: all GPUs)", true},
      {"require-gpus", "N", "Fail unless the run has this many GPUs to choose from", true},
      {"node", "NAME", "The node's name in the results (default: its host name)"},
+     {"state", "FOLDER", "Where each card's record is (default: /var/lib/assay, or ~/.local/state/assay)",
+      true},
      {"shapes", "OPTIONS", "Sizes, batches and variants in place of the tier's, such as '--range 8:64+8 -L'"},
      {"seed", "N", "With a case's name, it fixes the inputs (default 1)", true},
      {"timeout", "TIME", "A call that takes longer has hung (default: 3m, and more for a large one)", true},

@@ -30,4 +30,10 @@ inline std::string replace_all(std::string text, std::string_view from, std::str
   return text;
 }
 
+/// A card's UUID without "GPU-" or "MIG-", in lower case.
+inline std::string bare_uuid(const std::string& uuid) {
+  const std::string text = lower_case(uuid);
+  return text.starts_with("gpu-") || text.starts_with("mig-") ? text.substr(4) : text;
+}
+
 }  // namespace assay

@@ -1,6 +1,6 @@
 assay_glob(sources report/*.cpp "main\\.cpp$")
 assay_layer(assay_report STATIC ctest/report ${sources})
-target_link_libraries(assay_report PUBLIC assay_common_headers fmt::fmt
+target_link_libraries(assay_report PUBLIC assay_common_headers assay_files fmt::fmt
                       PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads)
 
 # report.html's parts become one string literal.

@@ -44,10 +44,13 @@ spec:
             capabilities: {drop: [ALL]}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
+            - {name: records, mountPath: /var/lib/assay}
             - {name: results, mountPath: /var/lib/assay/results}
             - {name: metrics, mountPath: /var/lib/assay/metrics}
             - {name: shared-memory, mountPath: /dev/shm}
       volumes:
+        - name: records
+          hostPath: {path: /var/lib/assay, type: DirectoryOrCreate}
         - name: results
           hostPath: {path: /var/lib/assay/results, type: DirectoryOrCreate}
         - name: metrics

@@ -191,14 +191,17 @@ class NodeCheck {
   /// Its status is 1 if the node is to be drained.
   [[nodiscard]] Conclusion run_health(int gpus) const {
     const std::filesystem::path programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-    // Without its libraries assay finds no card, which is no fault of the node.
     if (const Answer version = ask({programs / "assay", "--version"}); !version.succeeded)
       return not_checked("assay does not start: " + version.text, exit_status::usage);
 
     const std::string limit = std::to_string(time_limit_ + 3);
     const Strings command =
         Strings{"timeout", "--foreground", "--kill-after=1", limit, programs / "assay-health"} +
-        Strings{"--node", node_, fmt::format("--require-gpus={}", gpus),
+        Strings{"--node",
+                node_,
+                "--state",
+                folder_.parent_path(),
+                fmt::format("--require-gpus={}", gpus),
                 fmt::format("--time-limit={}", time_limit_)} +
         health_options_;
     setenv("ASSAY_RESULTS", (folder_ / "results").c_str(), 1);
@@ -224,8 +227,8 @@ class NodeCheck {
         return {drain_unknown_ ? exit_status::failed : exit_status::passed, verdict};
       case timed_out:
       case killed:
-        return {exit_status::failed,
-                fmt::format("FAILED: assay-health was killed, or did not end within {} s", limit)};
+        return {drain_unknown_ ? exit_status::failed : exit_status::passed,
+                fmt::format("UNKNOWN: assay-health was killed, or did not end within {} s", limit)};
       default:
         return not_checked(fmt::format("assay-health {}. {}", ending.description, verdict),
                            exit_status::usage);
@@ -286,7 +289,8 @@ int drain_if_faulty(const Strings& arguments) {
   const std::string node = line.find("node").value_or(variable("SLURMD_NODENAME", short_host_name()));
   if (!matches(node, "[[:alnum:]]*([[:alnum:]._-])"))
     throw UsageError(fmt::format("'{}' is not the name of one node", node));
-  const std::filesystem::path folder = line.find("state").value_or("/var/lib/assay") + "/" + node;
+  const std::filesystem::path folder =
+      line.find("state").value_or(variable("ASSAY_STATE", "/var/lib/assay")) + "/" + node;
 
   Conclusion conclusion{};
   try {

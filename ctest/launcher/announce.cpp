@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "common/files.hpp"
 #include "ctest/launcher/discovery.hpp"
 #include "ctest/launcher/folder.hpp"
-#include "ctest/report/files.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -57,7 +57,7 @@ bool announce_all() {
 }
 
 void note_unclaimed(const RunPlan& plan, const std::exception& error) {
-  if (plan.ctest_process != 0) report::write_text(unclaimed_note(plan), not_stored(error).text());
+  if (plan.ctest_process != 0) write_text(unclaimed_note(plan), not_stored(error).text());
 }
 
 }  // namespace assay::launcher

@@ -9,8 +9,8 @@
 #include <fstream>
 #include <ranges>
 
+#include "common/files.hpp"
 #include "ctest/launcher/plan.hpp"
-#include "ctest/report/files.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -72,7 +72,7 @@ std::optional<fs::path> RunArchive::set_aside() const {
 
   fs::path place = place_of(root_, last.empty() ? new_run_id() : last);
   fs::create_directories(place / "logs");
-  if (last.empty()) report::write_text(place / fault_mark, "");  // nothing says that it passed
+  if (last.empty()) write_text(place / fault_mark, "");  // nothing says that it passed
   for (const std::string& name : reports)
     fs::rename(root_ / name, draft(place, name.substr(0, name.find(".hidden"))));
   for (const std::string& name : names_matching(root_ / "logs", "@(gpu+([0-9])|cpu|run)-+([a-z0-9_]).txt"))
@@ -85,7 +85,7 @@ std::optional<fs::path> RunArchive::set_aside() const {
 void RunArchive::hand_to(const std::string& run) const {
   fs::create_directories(place_of(root_, run) / "logs");
   fs::create_directories(root_ / "logs");
-  report::write_text(root_ / ".runs/owner", run + "\n");
+  write_text(root_ / ".runs/owner", run + "\n");
 }
 
 void RunArchive::publish(const std::string& run, const std::string& name) const {
@@ -100,7 +100,7 @@ void RunArchive::drop_old_runs(const fs::path& baseline) const {
   for (const std::string& run : std::views::reverse(runs)) {
     const fs::path place = place_of(root_, run);
     const bool is_recent =
-        ++seen <= runs_kept || run == current || (!baseline.empty() && report::is_within(baseline, place));
+        ++seen <= runs_kept || run == current || (!baseline.empty() && is_within(baseline, place));
     const bool is_evidence = fs::exists(place / fault_mark) && ++faulty <= faulty_runs_kept;
     std::error_code not_ours;
     if (!is_recent && !is_evidence) fs::remove_all(place, not_ours);

@@ -101,7 +101,7 @@ void ResultsFolder::continue_from(const std::optional<std::filesystem::path>& la
 
   if (its_plan->selection == plan_.selection) {
     record_.copy_attempts_from(earlier);
-    for (const std::filesystem::path& file : report::files_in(earlier.place() / "logs", ".txt"))
+    for (const std::filesystem::path& file : files_in(earlier.place() / "logs", ".txt"))
       std::filesystem::copy(file, plan_.results / "logs");
   } else if (is_asked) {
     return fail_run(refusal, {fmt::format("--rerun-failed: the run to continue had {}, and this one has {}",
@@ -127,8 +127,7 @@ void ResultsFolder::claim() const {
     }
     if (last) {
       const RunRecord earlier(*last);
-      if (earlier.found_a_fault())
-        report::write_text(record_.place() / faulty_before, last->filename().string());
+      if (earlier.found_a_fault()) write_text(record_.place() / faulty_before, last->filename().string());
       if (earlier.verdict_text()) earlier.remove_attempts();  // its reports hold them all
     }
   } catch (...) {
@@ -148,7 +147,7 @@ std::optional<report::Summary> ResultsFolder::begin() const {
   record_.store_part({no_device}, {{no_device, "begin"}});
   std::vector<std::string> problems = plan_.problems;
   try {
-    if (!plan_.baseline.results.empty() && report::is_within(plan_.results, plan_.baseline.results))
+    if (!plan_.baseline.results.empty() && is_within(plan_.results, plan_.baseline.results))
       throw std::runtime_error("it holds this run's own results folder; name one earlier run");
     check_baseline(plan_.baseline);
   } catch (const std::runtime_error& unusable) {
@@ -229,12 +228,13 @@ report::Summary ResultsFolder::leave_unfinished() const {
   return publish_unfinished_pages(archive);
 }
 
-void ResultsFolder::salvage(const Attempt& attempt, const std::string& cause) const {
+void ResultsFolder::salvage(const Attempt& attempt, const std::string& cause, bool is_fault) const {
   const std::filesystem::path file = record_.journal(attempt);
-  if (const auto open = parse_journal(file, attempt.test.device).open)
+  if (const auto open = parse_journal(file, attempt.test.device).open; open && is_fault)
     fail_open_case(file, *open, cause + ", while this case ran");
   ParsedJournal parsed = parse_journal(file, attempt.test.device);
-  parsed.cut_short(attempt.test.routine, cause);
+  is_fault ? parsed.cut_short(attempt.test.routine, cause)
+           : parsed.leave_undecided(attempt.test.routine, cause);
   store(parsed.results, attempt);
   std::filesystem::remove(file);
 }

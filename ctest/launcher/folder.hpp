@@ -64,8 +64,9 @@ class ResultsFolder {
   /// incomplete.
   void store_start(const report::DeviceResults& results, const Attempt& attempt) const;
 
-  /// Stores what an attempt's journal holds, after its launcher was killed, and fails it for that cause.
-  void salvage(const Attempt& attempt, const std::string& cause) const;
+  /// Stores what an attempt's journal holds, after its launcher was killed, and fails it for that cause:
+  /// as a fault of its device, or else as undecided.
+  void salvage(const Attempt& attempt, const std::string& cause, bool is_fault = true) const;
 
   /// Writes report.html and summary.md for a run that may not reach finish(), and returns its verdict so far.
   report::Summary leave_unfinished() const;

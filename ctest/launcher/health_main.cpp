@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "common/card_history.hpp"
 #include "common/parse.hpp"
 #include "common/text.hpp"
 #include "ctest/launcher/child.hpp"
@@ -17,9 +18,9 @@ namespace assay::launcher {
 namespace {
 
 constexpr auto own_options = std::to_array<Setting>(
-    {{"time-limit", "SECONDS", "A card that has not finished after this many seconds fails (default 120)",
-      true},
+    {{"time-limit", "SECONDS", "Give up after this many seconds (default 120). A card that hung fails", true},
      {"prometheus", "FILE.prom", "Also write the verdict and the measurements there, for node_exporter"},
+     {"clear", "UUID", "Delete this card's record, as after a repair, and stop; repeatable", true},
      {"version", "", "Print the version, and stop"}});
 
 constexpr const char* help_text = R"(Tells in seconds whether each GPU of this machine is healthy.
@@ -87,19 +88,28 @@ Strings hold_to_health_tier(RunPlanner& planner, Strings words) {
   return of_checks.as_options();
 }
 
-/// Plans the tests. A missing card is a fault and an unusable driver is undecided, so neither refuses the run
-/// as in the other commands. Returns the cases that say so.
+/// Plans the tests. A lost card is a fault and an unusable installation is undecided, so neither refuses the
+/// run as in the other commands. Returns the cases that say so.
 report::DeviceResults plan_checks(RunPlanner& planner) {
   RunPlan& plan = planner.plan;
-  const std::size_t gpus = planner.add_tests_on_any_gpus("health");
+  const Listing listing = planner.add_tests_on_any_gpus("health");
+  const std::size_t required = planner.required_gpus;
   report::DeviceResults of_node{report::no_device};
   if (plan.is_misused) return of_node;
-  if (gpus < planner.required_gpus) {
-    const std::string fault = fmt::format("the node has {} of its {} GPUs", gpus, planner.required_gpus);
-    of_node.cases.push_back({"Assay", "HasAllItsGpus", report::Status::failed, fault});
+  const auto add_fault = [&](std::string name, const std::string& fault) {
+    of_node.cases.push_back({"Assay", std::move(name), report::Status::failed, fault});
     of_node.cases.back().properties.add(property::fault, fault);
+  };
+  if (const std::size_t present = std::max(listing.cards, listing.present_cards.value_or(required));
+      present < required) {
+    add_fault("HasAllItsGpus", fmt::format("the node has {} of its {} GPUs", present, required));
+  } else if (listing.cards < required && plan.problems.empty()) {
+    add_undecided(of_node, "HasAllItsGpus",
+                  fmt::format("CUDA offers only {} of the node's {} GPUs", listing.cards, required));
   }
-  if (!plan.problems.empty() || (gpus == 0 && planner.settings.text("dev").empty())) {
+  for (int number = 0; const std::string& fault : listing.faults)
+    add_fault(fmt::format("DriverKnowsNoFault/{}", number++), fault);
+  if (!plan.problems.empty() || (listing.gpus == 0 && planner.settings.text("dev").empty())) {
     add_undecided(of_node, "FoundAGpu",
                   plan.problems.empty() ? "this machine has no NVIDIA GPU" : plan.problems.front());
     plan.problems.clear();
@@ -135,13 +145,27 @@ HealthOutcome check_node(RunPlanner& planner, const Strings& words, const Schedu
   return outcome;
 }
 
+int clear_records(const RunPlanner& planner, const Strings& uuids, const Strings& other_words) {
+  try {
+    if (!planner.plan.problems.empty()) throw UsageError(planner.plan.problems.front());
+    if (!other_words.empty())
+      throw UsageError(fmt::format("--clear takes one UUID, and not also {}", other_words.front()));
+    for (const std::string& uuid : uuids)
+      fmt::print("{}\n", report::printable(StateFolder(planner.settings).clear(uuid)));
+    return exit_status::passed;
+  } catch (const std::runtime_error& error) {
+    fmt::print(stderr, "assay-health: {}\n", one_line(error.what()));
+    return exit_status::usage;
+  }
+}
+
 int run_health(Strings words) {
   constexpr int longest_limit = 86400;
   Program program({std::filesystem::read_symlink("/proc/self/exe").replace_filename("assay")});
   if (std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0) {
     std::vector<Setting> usual{setting::of_launcher.front()};
     std::ranges::copy_if(setting::of_cases, std::back_inserter(usual), [](const Setting& one) {
-      return std::ranges::count(Strings{"dev", "require-gpus", "node"}, one.name) > 0;
+      return std::ranges::count(Strings{"dev", "require-gpus", "node", "state"}, one.name) > 0;
     });
     fmt::print(help_text, help_lines(own_options), help_lines(usual),
                help_lines(program.check_options({"--tier=health"})));
@@ -154,6 +178,7 @@ int run_health(Strings words) {
     fmt::print("assay-health " ASSAY_VERSION "\n");
     return exit_status::passed;
   }
+  if (own.find("clear")) return clear_records(planner, own.all("clear"), words);
   catch_interrupts();
   std::optional<MetricsFile> metrics;
   planner.attempt([&] {

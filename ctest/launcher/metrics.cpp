@@ -6,9 +6,9 @@
 #include <map>
 
 #include "common/exit_status.hpp"
+#include "common/files.hpp"
 #include "common/text.hpp"
 #include "ctest/report/escape.hpp"
-#include "ctest/report/files.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -146,7 +146,7 @@ MetricsFile::MetricsFile(const std::filesystem::path& name) {
 
 void MetricsFile::publish(const HealthOutcome& outcome) const {
   try {
-    report::write_text(file_, format_metrics(outcome));
+    write_text(file_, format_metrics(outcome));
   } catch (const std::runtime_error&) {
     std::error_code read_only;
     std::filesystem::remove(file_, read_only);

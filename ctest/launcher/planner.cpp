@@ -129,9 +129,9 @@ void RunPlanner::add_own_tests(const Listing& listing) {
   if (turn > 0) plan.narrowed.emplace_back("each routine ran on only one GPU");
 }
 
-std::size_t RunPlanner::add_tests_on_any_gpus(const std::string& group) {
+Listing RunPlanner::add_tests_on_any_gpus(const std::string& group) {
   Listing listing;
-  if (!plan.problems.empty()) return 0;
+  if (!plan.problems.empty()) return listing;
   attempt([&] {
     listing = program.list(options());
     if (listing.tests.empty()) throw UsageError("the tier has no test");
@@ -147,11 +147,11 @@ std::size_t RunPlanner::add_tests_on_any_gpus(const std::string& group) {
     add_own_tests(listing);
     if (!listing.obstacle.empty()) throw CannotTell(listing.obstacle);
   });
-  return listing.gpus;
+  return listing;
 }
 
 void RunPlanner::add_tests(const std::string& group) {
-  const std::size_t gpus = add_tests_on_any_gpus(group);
+  const std::size_t gpus = add_tests_on_any_gpus(group).cards;
   if (!settings.text("dev").empty())
     plan.narrowed.insert(plan.narrowed.begin(),
                          fmt::format("ASSAY_DEV chose {}", fmt::join(plan.devices, ", ")));

@@ -33,8 +33,9 @@ class RunPlanner {
   /// With a `group`, each device has one test of that name instead. Too few GPUs are a problem.
   void add_tests(const std::string& group = "");
 
-  /// The same, but too few GPUs are for the caller to judge. Returns how many the run could choose from.
-  std::size_t add_tests_on_any_gpus(const std::string& group);
+  /// The same, but too few GPUs are for the caller to judge. Returns the listing, which is empty if there was
+  /// none.
+  Listing add_tests_on_any_gpus(const std::string& group);
 
   /// The options of the whole run, for a question to the program.
   [[nodiscard]] Strings options() const;

@@ -34,6 +34,9 @@ Listing Program::list(const Strings& options) const {
     if (row[0] == "ignored") listing.ignored_variables.push_back(row[1]);
     if (row[0] == "device") listing.devices.push_back(row[1]);
     if (row[0] == "gpus") listing.gpus = std::stoul(row[1]);
+    if (row[0] == "cards") listing.cards = std::stoul(row[1]);
+    if (row[0] == "present") listing.present_cards = std::stoul(row[1]);
+    if (row[0] == "fault") listing.faults.push_back(row[1]);
     if (row[0] == "obstacle") listing.obstacle = row[1];
   }
   return listing;

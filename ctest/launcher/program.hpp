@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <list>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,11 @@ struct Listing {
   std::vector<Test> tests;
   Strings ignored_variables;
   Strings devices;
-  std::size_t gpus = 0;  ///< that the run could choose from; 0 if it chose none
-  std::string obstacle;  ///< why there is no device
+  std::size_t gpus = 0;                      ///< that the run could choose from; 0 if it chose none
+  std::size_t cards = 0;                     ///< that those are on
+  std::optional<std::size_t> present_cards;  ///< whether CUDA can use them or not; only the health tier tells
+  Strings faults;                            ///< that the driver knows of, if CUDA offers no GPU
+  std::string obstacle;                      ///< why there is no device
 };
 
 /// Each question throws UsageError if the program refuses its options, and CannotTell for any other failure.

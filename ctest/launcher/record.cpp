@@ -1,26 +1,17 @@
 #include "ctest/launcher/record.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <fstream>
 #include <sstream>
 
+#include "common/files.hpp"
 #include "ctest/launcher/archive.hpp"
-#include "ctest/report/files.hpp"
 #include "ctest/report/junit.hpp"
 
 namespace assay::launcher {
 namespace {
-
-void force_to_disk(const std::filesystem::path& path) {
-  if (const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
-    fsync(descriptor);
-    close(descriptor);
-  }
-}
 
 bool shows_a_fault(const report::CaseResult& result) {
   return result.status == report::Status::failed && !result.properties.has(property::undecided);
@@ -38,7 +29,7 @@ std::optional<std::string> contents_of(const std::filesystem::path& file) {
 
 void RunRecord::create() const {
   std::filesystem::create_directories(attempts());
-  report::write_text(place_ / "whole", "");
+  write_text(place_ / "whole", "");
 }
 
 bool RunRecord::exists() const {
@@ -46,7 +37,7 @@ bool RunRecord::exists() const {
   return std::filesystem::exists(place_, unreachable);
 }
 
-void RunRecord::store_plan(const RunPlan& plan) const { report::write_text(place_ / "plan", encode(plan)); }
+void RunRecord::store_plan(const RunPlan& plan) const { write_text(place_ / "plan", encode(plan)); }
 
 std::optional<RunPlan> RunRecord::plan() const {
   try {
@@ -101,7 +92,7 @@ void RunRecord::store_part(report::DeviceResults results, const Attempt& attempt
 }
 
 std::vector<std::filesystem::path> RunRecord::parts(const std::string& device) const {
-  std::vector<std::filesystem::path> files = report::files_in(attempts(), ".part");
+  std::vector<std::filesystem::path> files = files_in(attempts(), ".part");
   std::erase_if(files, [&](const std::filesystem::path& file) {
     return !device.empty() && !file.filename().string().starts_with(device + "-");
   });
@@ -111,7 +102,7 @@ std::vector<std::filesystem::path> RunRecord::parts(const std::string& device) c
 
 std::vector<Attempt> RunRecord::open_attempts() const {
   std::vector<Attempt> open;
-  for (const std::filesystem::path& file : report::files_in(attempts(), ".journal")) {
+  for (const std::filesystem::path& file : files_in(attempts(), ".journal")) {
     const std::string stem = file.stem().stem();
     const std::size_t dash = stem.find('-');
     open.push_back({{stem.substr(0, dash), stem.substr(dash + 1)},
@@ -122,7 +113,7 @@ std::vector<Attempt> RunRecord::open_attempts() const {
 
 void RunRecord::copy_attempts_from(const RunRecord& earlier) const {
   for (const char* extension : {".journal", ".part"}) {
-    for (const std::filesystem::path& file : report::files_in(earlier.attempts(), extension))
+    for (const std::filesystem::path& file : files_in(earlier.attempts(), extension))
       std::filesystem::copy(file, attempts(), std::filesystem::copy_options::overwrite_existing);
   }
   if (earlier.found_a_fault()) note_fault();
@@ -133,12 +124,12 @@ void RunRecord::remove_attempts() const {
   std::filesystem::remove_all(attempts());
 }
 
-void RunRecord::note_fault() const { report::write_text(place_ / RunArchive::fault_mark, ""); }
+void RunRecord::note_fault() const { write_text(place_ / RunArchive::fault_mark, ""); }
 
 bool RunRecord::found_a_fault() const { return std::filesystem::exists(place_ / RunArchive::fault_mark); }
 
 void RunRecord::store_verdict(const report::Summary& summary) const {
-  report::write_text(place_ / (summary.passed() ? "passed.txt" : "failed.txt"), summary.text());
+  write_text(place_ / (summary.passed() ? "passed.txt" : "failed.txt"), summary.text());
 }
 
 void RunRecord::withdraw_verdict() const {

@@ -10,9 +10,11 @@
 #include <map>
 #include <span>
 #include <thread>
+#include <utility>
 
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/device_test.hpp"
+#include "ctest/launcher/parsed_journal.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -32,14 +34,23 @@ pid_t start_test(const ResultsFolder& folder, const PlannedTest& test) {
   }
 }
 
-/// Returns false if the time ran out.
+/// Returns false if the time ran out. A slow start is no fault. So a test that has not finished then fails
+/// its card only if all tests have stood still for long, and it is inside a case or another card has
+/// finished.
 bool run_side_by_side(const ResultsFolder& folder, std::span<const PlannedTest> tests,
                       std::chrono::steady_clock::time_point start, std::chrono::seconds limit) {
-  const auto has_time = [&] { return std::chrono::steady_clock::now() < start + limit; };
+  using Clock = std::chrono::steady_clock;
+  const auto standstill = std::min<Clock::duration>(std::chrono::seconds(15), Clock::duration(limit) / 3);
+  const auto has_time = [&] { return Clock::now() < start + limit; };
   std::map<pid_t, TestName> running;
   for (const PlannedTest& test : tests) running.emplace(start_test(folder, test), test.name);
-  while (!running.empty() && has_time()) {
+  Clock::time_point last_progress = Clock::now();
+  for (std::uintmax_t journaled = 0; !running.empty() && has_time();) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    std::uintmax_t bytes = 0;
+    std::error_code absent;
+    for (const auto& [launcher, test] : running) bytes += file_size(folder.record().journal({test}), absent);
+    if (std::exchange(journaled, bytes) != bytes) last_progress = Clock::now();
     std::erase_if(running, [&](const auto& one) {
       if (interrupted()) kill(one.first, SIGTERM);
       int status = 0;
@@ -48,10 +59,14 @@ bool run_side_by_side(const ResultsFolder& folder, std::span<const PlannedTest> 
       return true;
     });
   }
+  const bool stand_still = Clock::now() - last_progress >= standstill;
   for (const auto& [launcher, test] : running) {
     kill(launcher, SIGKILL);
     waitpid(launcher, nullptr, 0);
-    folder.salvage({test}, fmt::format("it did not finish within {} s (see --time-limit)", limit.count()));
+    const bool has_hung = stand_still && (running.size() < tests.size() ||
+                                          parse_journal(folder.record().journal({test}), test.device).open);
+    folder.salvage({test}, fmt::format("it did not finish within {} s (see --time-limit)", limit.count()),
+                   has_hung);
   }
   return has_time();
 }

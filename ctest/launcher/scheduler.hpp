@@ -19,8 +19,8 @@ struct Schedule {
 
   Output output = Output::logged;
 
-  /// With a limit, the devices run side by side, and one that has not finished by then fails. Without, they
-  /// take turns.
+  /// With a limit, the devices run side by side, and one that has not finished by then is given up. Without,
+  /// they take turns.
   std::optional<std::chrono::seconds> time_limit{};
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };

@@ -7,12 +7,12 @@
 #include <map>
 #include <set>
 
+#include "common/files.hpp"
 #include "common/text.hpp"
 #include "ctest/launcher/announce.hpp"
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/discovery.hpp"
 #include "ctest/launcher/scheduler.hpp"
-#include "ctest/report/files.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -81,8 +81,7 @@ void require_one_tier(const Settings& settings) {
 std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std::filesystem::path& folder) {
   std::filesystem::create_directories(folder);
   setenv("ASSAY_CTEST_TREE", tree.c_str(), 1);
-  report::write_text(folder / "CTestTestfile.cmake",
-                     "include(\"$ENV{ASSAY_CTEST_TREE}/CTestTestfile.cmake\")\n");
+  write_text(folder / "CTestTestfile.cmake", "include(\"$ENV{ASSAY_CTEST_TREE}/CTestTestfile.cmake\")\n");
   return folder;
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "common/text.hpp"
 #include "ctest/report/junit.hpp"
 
 namespace assay::report {
@@ -69,7 +70,8 @@ void add_case_of_check(CardRecord& card, std::size_t id, const CaseResult& resul
 }
 
 bool shows_wrong_results(const Properties& properties) {
-  return properties.has(property::faulty_sms) || properties.number(property::wrong_words) > 0 ||
+  return properties.has(property::wrong_result) || properties.has(property::faulty_sms) ||
+         properties.number(property::wrong_words) > 0 ||
          properties.number(property::error_ratio) > properties.number(property::error_limit);
 }
 
@@ -108,14 +110,15 @@ void Counts::add(Status status) {
 
 void CardFindings::add(const CaseResult& result) {
   const auto keep = [&](std::set<std::string>& texts, const Property& key) {
-    if (const auto text = result.properties.text(key); text && texts.size() < most_notes_per_card)
-      texts.insert(*text);
+    for (std::string& line : split(result.properties.text(key).value_or(""), "\n")) {
+      if (texts.size() < most_notes_per_card) texts.insert(std::move(line));
+    }
   };
   if (result.properties.has(property::own))
     coverage[result.suite + " " + result.properties.text(property::implementation).value_or("")].add(result);
   keep(not_checked, property::not_checked);
   keep(caveats, property::caveat);
-  if (result.properties.has(property::warning) || result.properties.has(property::xids)) ++warnings;
+  if (result.properties.has(property::warning)) ++warnings;
   if (result.status != Status::failed) return;
 
   gave_wrong_results |= shows_wrong_results(result.properties);

@@ -122,8 +122,8 @@ std::map<const FloorMeasure*, FloorReading> floors_of(const CardRecord& card) {
   if (card.ran_floors) return card.floors;
   std::map<const FloorMeasure*, FloorReading> floors;
   for (const CardRate& rate : card_rates) {
-    if (const double shipped = rate.measure->shipped_rate(card.model()); shipped > 0)
-      floors[rate.measure] = {rate.of(card), rate.measure->floor_share() * shipped};
+    if (const double floor = rate.measure->shipped_floor(gpu_model_named(card.model())); floor > 0)
+      floors[rate.measure] = {rate.of(card), floor};
   }
   return floors;
 }

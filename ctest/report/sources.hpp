@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ctest/report/files.hpp"
+#include "common/files.hpp"
 #include "ctest/report/results.hpp"
 
 namespace assay::report {

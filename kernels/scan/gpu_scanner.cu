@@ -49,8 +49,13 @@ constexpr bool compiled_with_wgmma = true;
 constexpr bool compiled_with_wgmma = false;
 #endif
 
+constexpr bool toolkit_knows(const UnitFacts& facts) {
+  constexpr int first_with_fp8_mma = 12040;
+  return facts.needs != isa::fp8_mma || CUDART_VERSION >= first_with_fp8_mma;
+}
+
 constexpr bool is_compiled(const UnitFacts& facts, int capability, bool has_wgmma) {
-  return facts.is_wgmma() ? has_wgmma : facts.exists_on(capability);
+  return facts.is_wgmma() ? has_wgmma : facts.exists_on(capability) && toolkit_knows(facts);
 }
 
 template <Unit unit>
@@ -206,6 +211,8 @@ class GpuScanner final : public Scanner {
   explicit GpuScanner(Stream stream) : stream_(stream), build_(ask_build(stream)) {}
 
   [[nodiscard]] int multiprocessors() const override { return multiprocessors_; }
+
+  [[nodiscard]] bool needs_newer_toolkit(Unit unit) const override { return !toolkit_knows(facts_of(unit)); }
 
   std::optional<Schedule> schedule(Unit unit) override {
     const UnitFacts& facts = facts_of(unit);

@@ -47,6 +47,8 @@ __device__ __forceinline__ void mma(const U32 (&a)[4], const U32 (&b)[2], const 
   if constexpr (input == TensorInput::bf16) ASSAY_MMA("m16n8k16.row.col.f32.bf16.bf16.f32");
   if constexpr (input == TensorInput::tf32) ASSAY_MMA("m16n8k8.row.col.f32.tf32.tf32.f32");
   if constexpr (input == TensorInput::int8) ASSAY_MMA("m16n8k32.row.col.s32.s8.s8.s32");
+  if constexpr (input == TensorInput::e4m3) ASSAY_MMA("m16n8k32.row.col.f32.e4m3.e4m3.f32");
+  if constexpr (input == TensorInput::e5m2) ASSAY_MMA("m16n8k32.row.col.f32.e5m2.e5m2.f32");
   if constexpr (input == TensorInput::fp64) {
     U64 first = 0;
     U64 second = 0;

@@ -95,7 +95,8 @@ ASSAY_HOST_DEVICE inline ProductRanges product_ranges(Draws& choices, Format in,
   reach = clamped(reach, 0, in.bias());
   const int a = choices.between(-reach, reach);
   const int product = clamped(a + choices.between(-reach, reach), -out.bias() - 4, out.bias() - 8);
-  const int c = product + choices.between(-out.fraction_bits, out.fraction_bits);
+  const int apart = in.bits() == 8 ? 6 : out.fraction_bits;  // a sum of FP8 products keeps only 13 bits
+  const int c = product + choices.between(-apart, apart);
   return {range_near(choices, in, a), range_near(choices, in, product - a), range_near(choices, out, c)};
 }
 

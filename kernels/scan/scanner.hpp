@@ -62,6 +62,9 @@ class Scanner {
   /// None if this build has no code for the unit on this card.
   [[nodiscard]] virtual std::optional<Schedule> schedule(Unit unit) = 0;
 
+  /// Whether that is because this build's CUDA toolkit lacks the unit's instructions.
+  [[nodiscard]] virtual bool needs_newer_toolkit(Unit /*unit*/) const { return false; }
+
   /// Runs as many rounds as the schedule has, from this one on.
   virtual Readout run_pass(const Round& first, const InjectedFault& fault) = 0;
 

@@ -21,7 +21,9 @@ ASSAY_HOST_DEVICE constexpr TensorInput input_of(Unit unit) {
     case Unit::tf32:
     case Unit::wgmma_tf32: return TensorInput::tf32;
     case Unit::fp64_tensor: return TensorInput::fp64;
+    case Unit::e4m3:
     case Unit::wgmma_e4m3: return TensorInput::e4m3;
+    case Unit::e5m2:
     case Unit::wgmma_e5m2: return TensorInput::e5m2;
     default: return TensorInput::int8;
   }

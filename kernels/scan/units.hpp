@@ -26,6 +26,8 @@ enum class Unit : std::uint8_t {
   tf32,
   fp64_tensor,
   int8,
+  e4m3,
+  e5m2,
   wgmma_fp16,
   wgmma_bf16,
   wgmma_tf32,
@@ -62,7 +64,7 @@ struct UnitFacts {
 };
 
 // clang-format off
-inline constexpr std::array<UnitFacts, 21> all_units{{
+inline constexpr std::array<UnitFacts, 23> all_units{{
     {Unit::fp32,          "fp32",          isa::basic,      Modelled::everywhere, 32, 112, 32. * (2 * 64 + 8)},
     {Unit::fp64,          "fp64",          isa::basic,      Modelled::everywhere, 64, 64,  32. * (2 * 64 + 8)},
     {Unit::fp16x2,        "fp16x2",        isa::basic,      Modelled::everywhere, 32, 112, 64. * (2 * 64 + 8)},
@@ -78,6 +80,8 @@ inline constexpr std::array<UnitFacts, 21> all_units{{
     {Unit::tf32,          "tf32",          isa::ampere_mma, Modelled::on_hopper,  32, 128, 32. * 2 * 16 * 8 * 8},
     {Unit::fp64_tensor,   "fp64_tensor",   isa::ampere_mma, Modelled::on_hopper,  64, 40,  32. * 2 * 8 * 8 * 4},
     {Unit::int8,          "int8",          isa::basic,      Modelled::everywhere, 32, 128, 32. * 2 * 16 * 8 * 32},
+    {Unit::e4m3,          "e4m3",          isa::fp8_mma,    Modelled::nowhere,    32, 64,  32. * 2 * 16 * 8 * 32},
+    {Unit::e5m2,          "e5m2",          isa::fp8_mma,    Modelled::nowhere,    32, 64,  32. * 2 * 16 * 8 * 32},
     {Unit::wgmma_fp16,    "wgmma_fp16",    isa::wgmma,      Modelled::on_hopper,  32, 256, 2. * 16 * 128 * 16},
     {Unit::wgmma_bf16,    "wgmma_bf16",    isa::wgmma,      Modelled::on_hopper,  32, 256, 2. * 16 * 128 * 16},
     {Unit::wgmma_tf32,    "wgmma_tf32",    isa::wgmma,      Modelled::on_hopper,  32, 256, 2. * 16 * 128 * 8},

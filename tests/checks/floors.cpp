@@ -4,6 +4,8 @@
 
 #include "fixtures/checks/card_use.hpp"
 #include "fixtures/checks/floor_table.hpp"
+#include "fixtures/checks/host_link.hpp"
+#include "fixtures/checks/own_past.hpp"
 #include "fixtures/checks/sustained_rate.hpp"
 #include "fixtures/checks/timing_properties.hpp"
 #include "fixtures/device/math_modes.hpp"
@@ -15,25 +17,33 @@ namespace {
 
 using Kind = FloorMeasure::Kind;
 
-/// What the payload of the card's PCIe link can reach, in GB/s; 0 if the card does not say.
-double link_rate(const DeviceInfo& card) {
-  constexpr double payload_share = 0.8;
-  const auto nvml = NvmlCard::find(card.uuid);
-  const auto link = nvml ? nvml->link_when_awake() : std::nullopt;
-  return link ? payload_share * link->gbytes_per_s() : 0;
+/// The most that the card's units can do; 0 if that is not known.
+double peak_of(const DeviceInfo& card, Kind kind) {
+  switch (kind) {
+    case Kind::fp32: return card.peak_gflops_s;
+    case Kind::fp64: return card.peak_gflops_d;
+    case Kind::bf16: return card.peak_gflops_16;
+    default: return card.peak_gbytes_per_s;
+  }
 }
 
-/// Peaks are for the top clock, which small cards keep only briefly, so these floors are low.
-double floor_from_attributes(const DeviceInfo& card, Kind kind) {
+/// For a model of which nothing is known. Peaks are for the top clock, which small cards keep only briefly,
+/// and GeForce cards have half of their architecture's tensor peak. So these floors are low.
+double loose_floor(const DeviceInfo& card, const FloorMeasure& measure) {
   constexpr double share_of_arithmetic = 0.3;
-  constexpr double share_of_bandwidth = 0.6;
-  switch (kind) {
-    case Kind::fp32:
-    case Kind::bf16: return share_of_arithmetic * card.peak_gflops_s;  // tensor cores are never slower
-    case Kind::fp64: return share_of_arithmetic * card.peak_gflops_d;
-    case Kind::copy: return share_of_bandwidth * card.peak_gbytes_per_s;
-    default: return share_of_bandwidth * link_rate(card);
-  }
+  constexpr double share_of_bandwidth = 0.4;
+  if (measure.is_link()) return least_host_rate(card);
+  if (measure.kind == Kind::bf16)
+    return share_of_arithmetic * std::max(card.peak_gflops_s, card.peak_gflops_16 / 2);
+  return (measure.is_product() ? share_of_arithmetic : share_of_bandwidth) * peak_of(card, measure.kind);
+}
+
+/// For a model whose FP32 rate is known: its other units should keep about the same share of their peaks.
+double floor_from_peak(const DeviceInfo& card, const GpuModel& model, Kind kind) {
+  constexpr double most_sustained = 0.75;  // the H100's, in BF16
+  constexpr double margin = 0.6;
+  if (card.peak_gflops_s == 0) return 0;
+  return margin * std::min(most_sustained, model.fp32 / card.peak_gflops_s) * peak_of(card, kind);
 }
 
 struct Floor {
@@ -42,14 +52,24 @@ struct Floor {
   bool is_users = false;
 };
 
-/// The floor comes from the user's table, or else from assay's own, or else from the card's attributes.
-Floor floor_for(const DeviceInfo& card, const FloorMeasure& measure, const FloorTable& users) {
-  if (const auto row = users.find(measure, card.name))
+Floor floor_of_model(const DeviceInfo& card, const FloorMeasure& measure) {
+  const GpuModel model = gpu_model_named(card.name);
+  if (measure.is_link() || model.source == RateSource::none)
+    return {loose_floor(card, measure), from_attributes};
+  if (const double floor = measure.shipped_floor(model); floor > 0)
+    return {floor, model.source == RateSource::measured ? from_assay : "NVIDIA"};
+  return {floor_from_peak(card, model, measure.kind), "peak"};
+}
+
+/// The floor comes from the user's table, or else from the model or the card's record, whichever asks more.
+Floor floor_for(const Card& card, const FloorMeasure& measure, const FloorTable& users) {
+  // Host memory on the other socket more than halves a healthy link's rate.
+  const double share_of_past = measure.is_link() ? 0.4 : measure.floor_share();
+  if (const auto row = users.find(measure, card.info.name))
     return {measure.floor_share() * row->rate, row->source, true};
-  const double shipped = measure.shipped_rate(card.name);
-  if (shipped == 0) return {floor_from_attributes(card, measure.kind), from_attributes};
-  const double limit = measure.is_link() ? link_rate(card) : 0;
-  return {measure.floor_share() * (limit > 0 ? std::min(shipped, limit) : shipped), from_assay};
+  const Floor of_model = floor_of_model(card.info, measure);
+  const Floor of_past{share_of_past * past_rate(card, measure).value_or(0), from_record};
+  return of_past.rate > of_model.rate ? of_past : of_model;
 }
 
 std::string rate_text(double rate, const FloorMeasure& measure) {
@@ -62,7 +82,7 @@ void judge_users_table(const DeviceInfo& card, const FloorMeasure& measure, cons
   constexpr double implausible_share = 0.1;
   if (!users.empty() && !users.has_model(card.name))
     result.add_warning("is not in the table of --floors", "Add rows for the model " + card.name);
-  if (floor.is_users && floor.rate < implausible_share * floor_from_attributes(card, measure.kind))
+  if (floor.is_users && floor.rate < implausible_share * loose_floor(card, measure))
     result.add_warning(
         fmt::format("has a floor for {} of only {}", measure.name, rate_text(floor.rate, measure)),
         "Check the unit in " + floor.source);
@@ -91,45 +111,51 @@ std::vector<std::string> cases(const DeviceInfo& card) {
 }
 
 CheckResult run(const Card& card, const std::string& name) {
-  constexpr const char* is_busy = "another process is using the card";
+  constexpr const char* is_busy = "the card has other work";
   const FloorMeasure& measure = *find_floor_measure(name);
   CheckResult result;
   if (!card.options.timed) return result.leave_unchecked("speed", "--no-timing was given");
-  if (note_use_by_others(card, result)) return result.leave_unchecked("speed", is_busy);
+  if (disturbs_timing(note_use_by_others(card, result))) return result.leave_unchecked("speed", is_busy);
   if (measure.kind == Kind::fp64 && fp64_may_be_emulated())
     return result.leave_unchecked(
         "fp64 rate", "cuBLAS may emulate FP64 for the routines of this process; add --routine floors");
 
   const FloorTable& users = users_floor_table(card.options);
-  const Floor floor = floor_for(card.info, measure, users);
+  const Floor floor = floor_for(card, measure, users);
   const SustainedRate measured = measure_sustained(card, measure, floor.rate);
   result.summary = rate_text(measured.rate, measure);
   if (measured.wrong_element) {
-    result.add_fault("product", "multiplies " + name + " matrices wrongly",
-                     "Run the stress tier to find out more; " + *measured.wrong_element);
+    result.add_wrong_result("product", "multiplies " + name + " matrices wrongly",
+                            "Run the stress tier to find out more; " + *measured.wrong_element);
     return result;
   }
   result.measurements = {{property::measure, name}, {*measure.rate, measured.rate}};
   // Baselines and peers compare times, and a link's varies too much with the host's load.
   if (!measure.is_link()) result.measurements += timing_properties(measured.timing);
   judge_users_table(card.info, measure, users, floor, result);
+  if (measured.rate >= floor.rate) remember_rate(card, measure, measured.rate, result);
   if (floor.rate == 0)
     return result.leave_unchecked(name + " rate", "no floor is known for the card; see --floors");
   result.measurements += {{property::floor, floor.rate}, {property::floor_source, floor.source}};
   result.summary += fmt::format(", floor {} from {}", rate_text(floor.rate, measure), floor.source);
-  if (!floor.is_users && floor.source == from_attributes)
-    result.caveat = fmt::format(
-        "No measured rates are known for the {}, so its floors are loose ones from its attributes.",
-        card.info.name);
+  if (!floor.is_users && !measure.is_link() && gpu_model_named(card.info.name).source == RateSource::none)
+    result.add_caveat(
+        fmt::format("No rates are known for the {}, so its floors are loose ones from its attributes, or its "
+                    "own earlier rates.",
+                    card.info.name));
   if (measured.rate >= floor.rate) return result;
 
   // Another process may have begun meanwhile. A host may limit a link, so there a shortfall may only warn.
-  if (note_use_by_others(card, result)) return result.leave_unchecked("speed", is_busy);
+  if (disturbs_timing(note_use_by_others(card, result))) return result.leave_unchecked("speed", is_busy);
   result.add_fault_or_warning(
       !measure.is_link() || floor.is_users || is_strict(card.options), "floor",
       fmt::format("reaches {} in {}, below its floor of {}", rate_text(measured.rate, measure), name,
                   rate_text(floor.rate, measure)),
-      advice_for(card.info, measure));
+      advice_for(card.info, measure) +
+          (!floor.is_users && floor.source == from_record
+               ? fmt::format(". The floor is from its own earlier runs; if the change is meant, run `{}`",
+                             clear_command(card.info, card.options))
+               : ""));
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include "fixtures/checks/card_use.hpp"
 #include "fixtures/checks/error_counts.hpp"
 #include "fixtures/checks/floor_table.hpp"
+#include "fixtures/checks/own_past.hpp"
 #include "fixtures/links/all_reduce.hpp"
 #include "fixtures/links/link_results.hpp"
 #include "tests/checks/shared_options.hpp"
@@ -27,13 +28,18 @@ double least_share(const Link& link) {
 /// Only NVLink has a floor here; `floors` has those of the host link.
 void set_floor(Link& link, const DeviceInfo& card, const Options& options) {
   constexpr double loose_gbytes_per_s = 8;  // the slowest NVLink, that of an RTX 3090, carries 14 each way
-  if (link.topology.nvlinks == 0) return;
+  constexpr double share_of_model = 0.8;
+  const int count = link.topology.nvlinks;
+  if (count == 0) return;
   const FloorMeasure& measure = *find_floor_measure("nvlink");
-  const auto [rate, source] = users_floor_table(options)
-                                  .find(measure, card.name)
-                                  .value_or(ExpectedRate{measure.shipped_rate(card.name), from_assay});
-  link.floor = link.topology.nvlinks * (rate > 0 ? measure.floor_share() * rate : loose_gbytes_per_s);
-  link.floor_source = rate > 0 ? source : from_attributes;
+  const double of_model = gpu_model_named(card.name).nvlinks.gbytes_per_s;
+  if (const auto row = users_floor_table(options).find(measure, card.name)) {
+    link.floor = count * measure.floor_share() * row->rate;
+    link.floor_source = row->source;
+  } else {
+    link.floor = count * (of_model > 0 ? share_of_model * of_model : loose_gbytes_per_s);
+    link.floor_source = of_model > 0 ? from_assay : from_attributes;
+  }
 }
 
 /// Says how a link is too slow, if it is. It is compared with the best of its kind and not with the median,
@@ -64,8 +70,11 @@ std::optional<std::string> judge_rates(Survey& survey, const Options& options) {
       if (falls_short(link)) survey.measure_alone(link);
     }
   }
-  if (std::ranges::any_of(survey.links, falls_short) && survey.finds_other_users())
-    return "another process is using a card";
+  if (std::ranges::any_of(survey.links, falls_short)) {
+    if (survey.finds_other_users()) return "a card has other work";
+    if (std::ranges::any_of(survey.cards, is_full_of_file_cache, &SurveyedCard::info))
+      return "the file cache leaves a card too little memory";
+  }
   for (Link& link : survey.links) {
     if (auto evidence = shortfall(link, survey.links)) link.tally.note(LinkFault::slow, std::move(*evidence));
   }
@@ -82,29 +91,57 @@ constexpr const char* nvlink_advice =
     "See `nvidia-smi nvlink --status` and `--errorcounters`. Reset the card, and reseat it or its bridge if "
     "that does not help";
 
-/// Models differ in how many of their NVLinks are wired, so only another card can tell how many should be up.
+/// How many NVLinks the card's kind of board has up; 0 where the host decides that. A virtual machine may
+/// have a part of a board, without its switches or without the other cards.
+int nvlinks_of_board(const SurveyedCard& card, const std::vector<SurveyedCard>& cards) {
+  constexpr int on_small_board = 4;
+  constexpr int on_large_board = 8;
+  const NvLinks wired = gpu_model_named(card.info.name).nvlinks;
+  if (wired.board != NvLinks::Board::sxm) return card.most_up() > 0 ? wired.count : 0;
+  const auto of_model =
+      std::ranges::count(cards, card.info.name, [](const SurveyedCard& one) { return one.info.name; });
+  const bool is_whole = card.before.count_to_switches() > 0 ||
+                        of_model >= (card.most_up() > 0 ? on_small_board : on_large_board);
+  return is_whole && !card.before.nvlinks.empty() ? wired.count : 0;
+}
+
+/// The count must be that of the card's siblings, of its board, and of its record.
 void judge_nvlink_count(const SurveyedCard& card, const std::vector<SurveyedCard>& cards,
-                        CheckResult& result) {
-  const int up = card.before.count_up();
+                        const Options& options, CheckResult& result) {
+  const int up = card.most_up();
   const SurveyedCard* best = &card;
+  int without_any = 0;
   for (const SurveyedCard& other : cards) {
-    if (other.info.name == card.info.name && other.before.count_up() > best->before.count_up()) best = &other;
+    if (other.info.name != card.info.name) continue;
+    if (other.most_up() > best->most_up()) best = &other;
+    without_any += other.most_up() == 0 ? 1 : 0;
   }
-  if (best != &card) {
-    const bool may_lack_bridge = up == 0 && best->before.count_to_switches() == 0;
-    result.add_fault_or_warning(
-        !may_lack_bridge, "nvlink",
-        fmt::format("has {} NVLinks up, and {} has {}", up, best->info.label(), best->before.count_up()),
-        may_lack_bridge ? "That is right if it has no bridge to another card" : nvlink_advice);
-  } else if (up == 0 && !card.before.nvlinks.empty() && cards.size() > 1) {
-    result.add_warning(fmt::format("has none of its {} NVLinks up", card.before.nvlinks.size()),
-                       "That is right if the node has neither NVSwitches nor bridges");
+  const auto beside = [&](const std::string& who, int count) {
+    return fmt::format("has {} NVLinks up, and {} {}", up, who, count);
+  };
+  const std::string beside_best = beside(best->info.label() + " has", best->most_up());
+  const bool may_lack_bridge = up == 0 && best->before.count_to_switches() == 0 &&
+                               gpu_model_named(card.info.name).nvlinks.board != NvLinks::Board::sxm;
+  if (best != &card && !may_lack_bridge) {
+    result.add_fault("nvlink", beside_best, nvlink_advice);
+  } else if (const int wired = nvlinks_of_board(card, cards); up < wired) {
+    result.add_fault("nvlink", beside("its board has", wired), nvlink_advice);
+  } else if (const int before = past_of(card.info, options).slot.nvlinks;
+             up < before && !card.before.nvlinks.empty()) {
+    result.add_fault("nvlink", beside("earlier it had", before),
+                     fmt::format("{}. If the change is meant, run `{}`", nvlink_advice,
+                                 clear_command(card.info, options)));
+  } else if (best != &card && without_any > 1) {
+    result.add_warning(beside_best, "That is right if it has no bridge to another card");
+  }
+  if (up > 0) {
+    remember(card.info, options, result, [&](CardHistory& past) { past.slot.nvlinks = up; });
+  } else if (cards.size() > 1) {
     result.not_checked = "NVLink";
   }
 }
 
 void judge_nvlink_errors(const CardLinks& before, const CardLinks& after, CheckResult& result) {
-  constexpr std::uint64_t most_resent = 100;
   std::optional<std::uint64_t> resent;
   std::uint64_t recoveries = 0;
   for (std::size_t i = 0; i < std::min(before.nvlinks.size(), after.nvlinks.size()); ++i) {
@@ -119,17 +156,15 @@ void judge_nvlink_errors(const CardLinks& before, const CardLinks& after, CheckR
     return;
   }
   result.measurements.emplace_back(property::nvlink_errors, *resent + recoveries);
-  if (const bool are_many = *resent > most_resent; *resent > 0)
-    result.add_fault_or_warning(
-        are_many, "nvlink", fmt::format("counted {} NVLink packet errors during the transfers", *resent),
-        are_many ? nvlink_advice : "The packets were sent again; watch whether the count grows");
+  judge_packet_errors("NVLink", *resent, nvlink_advice, result);
 }
 
 /// Judges what the driver says of a card's NVLinks before and after the transfers.
-CheckResult judge_nvlinks(const SurveyedCard& card, const std::vector<SurveyedCard>& cards) {
+CheckResult judge_nvlinks(const SurveyedCard& card, const std::vector<SurveyedCard>& cards,
+                          const Options& options) {
   CheckResult result;
   if (!card.after) return result.leave_unchecked("NVLink", "the card was lost");
-  judge_nvlink_count(card, cards, result);
+  judge_nvlink_count(card, cards, options, result);
   if (card.before.nvlinks.empty())
     return result.leave_unchecked("NVLink", "the card has none, or does not report it");
   const int up = card.after->count_up();
@@ -162,6 +197,7 @@ CheckResult judge_rank(const AllReduceRun& run, std::size_t rank) {
                                                                  : "failed in an NCCL all-reduce";
     result.add_fault("all_reduce", clause,
                      fmt::format("{}. Any rank may be the cause. {}", tally.evidence, advice));
+    if (tally.fault == LinkFault::corrupt) result.wrong_result = clause;
   } else if (!run.all_ranks_answer()) {
     result.leave_unchecked("NCCL", "another rank failed");
   } else {
@@ -200,7 +236,8 @@ NodeResult run(const Node& node, const std::vector<NodeCase>& selected) {
 
   CaseResults results;
   for (SurveyedCard& card : survey->cards) {
-    const CheckResult& nvlinks = results[{card.info.index, nvlink_case}] = judge_nvlinks(card, survey->cards);
+    const CheckResult& nvlinks = results[{card.info.index, nvlink_case}] =
+        judge_nvlinks(card, survey->cards, node.options);
     card.failed_alone = card.failed_alone || !nvlinks.failures.empty();
   }
   for (Link& link : survey->links) link.fails = fails(link, node.options);

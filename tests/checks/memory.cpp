@@ -16,7 +16,7 @@ CheckResult run(const Card& card, const std::string& /*name*/) {
   const auto nvml = NvmlCard::find(card.info.uuid);
   const SensorReading before = nvml ? nvml->sensors() : SensorReading{};
   CheckResult result;
-  const double share_of_spare = note_use_by_others(card, result) ? 0.5 : 1;
+  const double share_of_spare = note_use_by_others(card, result) == OtherUse::none ? 1 : 0.5;
   const auto [bytes, wrong_words, evidence] = write_and_read_patterns(
       card, share_of_spare, {Pattern::address, Pattern::solid, Pattern::checkerboard, Pattern::walking});
 
@@ -25,12 +25,12 @@ CheckResult run(const Card& card, const std::string& /*name*/) {
   result.summary =
       fmt::format("{:.1f} GB, {:.0f}% of the card's", bytes / 1e9, 100 * bytes / card.info.memory_bytes);
   if (wrong_words > 0)
-    result.add_fault(
+    result.add_wrong_result(
         "patterns",
         fmt::format("has memory that changes what is written to it ({} wrong reads)", wrong_words),
         "Take it out of service, and ask its vendor for a replacement." + evidence);
   if (nvml) judge_new_ecc_errors(before, nvml->sensors(), result);
-  result.caveat = untested_memory_caveat(card.info, bytes).value_or(result.caveat);
+  if (const auto caveat = untested_memory_caveat(card.info, bytes)) result.add_caveat(*caveat);
   return result;
 }
 

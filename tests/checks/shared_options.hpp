@@ -6,9 +6,10 @@
 namespace assay::check_option {
 
 inline constexpr Setting shared{"shared", "", "Only warn if another process is using a card"};
-inline constexpr Setting link{
-    "link", "GENxWIDTH",
-    "The PCIe link that this host gives each card, such as 4x8 (default: the card's best)", true};
+inline constexpr Setting link{"link", "GENxWIDTH",
+                              "The PCIe link that this host gives each card, such as 4x8 (default: its "
+                              "siblings', and its own earlier one)",
+                              true};
 inline constexpr Setting floors{"floors", "FILE",
                                 "Adds to the table of the rates that each model reaches; repeatable", true};
 

@@ -36,9 +36,11 @@ void judge_vote(const UnitFacts& unit, const UnitScan& found, bool is_injected, 
   }
   const std::string compute =
       dissents.size() == 1 ? "computes" : fmt::format("and {} more compute", dissents.size() - 1);
-  result.add_fault(
-      "vote", fmt::format("multiprocessor {} {} {} wrongly", dissents.begin()->first, compute, unit.name),
-      detail);
+  const std::string clause =
+      fmt::format("multiprocessor {} {} {} wrongly", dissents.begin()->first, compute, unit.name);
+  const bool is_only_injected = is_injected && dissents.size() == 1 && dissents.begin()->second.rounds == 1;
+  is_only_injected ? result.add_fault("vote", clause, detail)
+                   : result.add_wrong_result("vote", clause, detail);
 }
 
 /// The majority must give what the host's model gives, in case all quadrants are wrong together.
@@ -50,7 +52,7 @@ void judge_by_model(const UnitFacts& unit, const UnitScan& found, CheckResult& r
       "or its host.";
   for (const auto& [round, bits] : found.unlike_model)
     detail += fmt::format("\n  round {}, {}", round, bits_text(unit, bits));
-  result.add_fault(
+  result.add_wrong_result(
       "model", fmt::format("computes {} unlike the host's model on most multiprocessors", unit.name), detail);
 }
 
@@ -80,8 +82,8 @@ void judge_cycles(const Card& card, const UnitFacts& unit, const UnitScan& found
       fmt::format("multiprocessor {} needs {:.0f}% more cycles for {} than its siblings{}",
                   slowest.multiprocessor, 100 * (slowest.ratio - 1), unit.name,
                   slow.size() > 1 ? fmt::format(", and {} more are slow", slow.size() - 1) : "");
-  if (note_use_by_others(card, result)) {
-    result.add_warning(clause, "Another process may be the cause; test the card again when it is idle");
+  if (disturbs_timing(note_use_by_others(card, result))) {
+    result.not_checked = "speed";
   } else {
     result.add_fault("cycles", clause, "Reset the card and test it again; replace it if that repeats");
   }
@@ -131,15 +133,21 @@ AskedFault asked_fault(const Options& options) {
   return {unit, {.multiprocessor = static_cast<int>(multiprocessor), .bit = static_cast<int>(bit)}};
 }
 
+constexpr const char* other_units = "other_units";
+
 std::vector<std::string> cases(const DeviceInfo& device) {
   std::vector<std::string> names;
   for (const UnitFacts& unit : scan::all_units) {
     if (unit.exists_on(scanned_capability(device))) names.emplace_back(unit.name);
   }
+  if (device.index) names.emplace_back(other_units);
   return names;
 }
 
 CheckResult run(const Card& card, const std::string& name) {
+  CheckResult result;
+  if (name == other_units)
+    return result.leave_unchecked(unscanned_units(card.info.capability), "assay has no code for them");
   const UnitFacts& unit = *scan::find_unit(name);
   const auto scanner = card.info.index ? card.device.make_scanner() : make_host_scanner();
   const AskedFault asked = asked_fault(card.options);
@@ -150,7 +158,8 @@ CheckResult run(const Card& card, const std::string& name) {
         fmt::format("--fault: the card's multiprocessors are 0 to {}", scanner->multiprocessors() - 1));
   const bool is_injected = asked.unit != nullptr && asked.unit->unit == unit.unit;
 
-  CheckResult result;
+  if (scanner->needs_newer_toolkit(unit.unit) && !is_injected)
+    return result.leave_unchecked(name, "this build's CUDA toolkit is too old for it");
   const auto found = scan_unit(*scanner, card, unit, is_injected ? asked.fault : scan::InjectedFault{});
   if (!found) {
     const std::string cause = fmt::format(

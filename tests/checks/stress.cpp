@@ -1,6 +1,6 @@
 // The loads of the burn-in. A long k makes a product's result, and so its check, small beside its work.
 // For the same reason the FFT's sides are multiples of 131, at which cuFFT takes Bluestein's longer way.
-#include "fixtures/checks/driver_rules.hpp"
+#include "fixtures/checks/host_link.hpp"
 #include "fixtures/stress/burn_in.hpp"
 #include "fixtures/stress/burn_in_settings.hpp"
 #include "tests/checks/shared_options.hpp"

@@ -3,10 +3,13 @@
 
 #include "common/exit_status.hpp"
 #include "common/text.hpp"
+#include "ctest/launcher/child.hpp"
+#include "ctest/report/junit.hpp"
 #include "fixtures/checks/floor_table.hpp"
 #include "fixtures/checks/xid.hpp"
 #include "fixtures/device/inventory.hpp"
 #include "fixtures/stress/load_result.hpp"
+#include "tests/self/scratch.hpp"
 
 namespace assay::self {
 namespace {
@@ -17,28 +20,103 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-TEST(StressRules, EachKindOfSlowdownFailsAndNoOtherReason) {
-  for (unsigned bit = 0; bit < 12; ++bit) {
+constexpr double h100_mhz = 1980;
+
+/// Whether any of the readings fails, each under another load.
+bool fail_a_burn_in(const std::vector<SensorReading>& readings) {
+  stress::CardReadings card(h100_mhz);
+  return std::ranges::any_of(readings, [&](const SensorReading& now) {
     stress::SensorStatistics sensors;
-    stress::RecentReadings card;
-    for (int reading = 0; reading < 5; ++reading) sensors.add(card, {.throttle_reasons = 1U << bit}, 1);
-    EXPECT_EQ(sensors.failures().size(), bit == 3 || bit == 5 || bit == 6 || bit == 7 ? 1U : 0U) << bit;
+    sensors.add(card, now, 1);
+    return !sensors.failures().empty();
+  });
+}
+
+TEST(StressRules, OnlyTheHardwaresOwnSlowdownsFailWhateverTheyCost) {
+  for (unsigned bit = 0; bit < 12; ++bit) {
+    const std::vector readings(40, SensorReading{.sm_clock_mhz = h100_mhz, .throttle_reasons = 1U << bit});
+    EXPECT_EQ(fail_a_burn_in(readings), bit == 3 || bit == 6 || bit == 7) << bit;
   }
 }
 
-TEST(StressRules, ASlowdownLastsIfMostReadingsHaveItUnderWhicheverLoad) {
-  // Each reading comes under another load.
+TEST(StressRules, ASlowdownLastsIfMostOfTwoSecondsHaveItUnderWhicheverLoad) {
   const auto fails = [](std::string_view slowed) {
-    stress::RecentReadings card;
-    return std::ranges::any_of(slowed, [&](char mark) {
-      stress::SensorStatistics sensors;
-      sensors.add(card, {.throttle_reasons = mark == 'x' ? throttle::thermal : 0}, 1);
-      return !sensors.failures().empty();
-    });
+    std::vector<SensorReading> readings;
+    for (const char mark : slowed)
+      readings.push_back({.throttle_reasons = mark == 'x' ? throttle::power_brake : 0});
+    return fail_a_burn_in(readings);
   };
   EXPECT_FALSE(fails("x...x...xx......xxxx........x"));
   EXPECT_TRUE(fails("........xxxxx........"));
   EXPECT_TRUE(fails("xx.xx.xx.xx."));
+}
+
+TEST(StressRules, AGoodLastReadingExcusesNothing) {
+  SlowdownWatch watch(h100_mhz, 4, 4);
+  for (const std::uint64_t reasons : {0xa0, 0xa0, 0xa0, 0})
+    watch.add({.sm_clock_mhz = h100_mhz / 2, .throttle_reasons = reasons});
+  CheckResult result;
+  watch.judge(result);
+  EXPECT_EQ(result.failures.size(), 2U);
+}
+
+/// The numbers of a series, each of which stands for two readings.
+std::vector<double> values_of(const std::string& series) {
+  std::vector<double> values;
+  for (const std::string& point : split(series, " "))
+    values.insert(values.end(), 2, std::stod(split(point, ":").at(1)));
+  return values;
+}
+
+// The stored run has no series of the flag, so here it is on throughout.
+TEST(StressRules, TheStoredThermalBurnInPassesAndFailsWithFifteenPercentLess) {
+  const Scratch folder;
+  std::string xml;
+  launcher::run_child(
+      {"gzip", "-dc", ASSAY_SOURCE_DIR "/tests/self/format_1/results/stress-thermal-gpu0.xml.gz"},
+      [&](std::string_view piece) { xml += piece; });
+  folder.write("gpu0.xml", xml);
+  const report::Properties stored = report::read_results(folder / "gpu0.xml").properties;
+  const std::vector<double> clocks = values_of(stored.text(property::series_sm_clock_mhz).value_or(""));
+  const std::vector<double> watts = values_of(stored.text(property::series_power_w).value_or(""));
+  ASSERT_GT(clocks.size(), 200U);
+  const auto fails_at = [&](double share) {
+    std::vector<SensorReading> readings;
+    readings.reserve(clocks.size());
+    for (std::size_t i = 0; i < clocks.size(); ++i)
+      readings.push_back(
+          {77, share * watts.at(i), 700, share * clocks[i], 2619, throttle::power_cap | throttle::thermal});
+    return fail_a_burn_in(readings);
+  };
+  EXPECT_FALSE(fails_at(1));
+  EXPECT_FALSE(fails_at(0.97));
+  EXPECT_TRUE(fails_at(0.85));
+}
+
+stress::LoadRecord load_with_rates(const std::vector<double>& rates) {
+  stress::LoadRecord load{.name = "load", .iterations = 9, .timed_iterations = 9, .busy_us = 9, .work = 1};
+  for (double second = 0; const double rate : rates) load.rate.add(second++, rate);
+  return load;
+}
+
+TEST(StressRules, TheSwingsOfAnH100sMatmulDAreNoSag) {
+  const stress::LoadRecord load = load_with_rates(
+      {52773, 51552, 47754, 51529, 47741, 50684, 48967, 50317, 48565, 50381, 48719, 50083, 48639});
+  EXPECT_GT(load.rate.sag().value_or(stress::Series::Sag{}).of_medians, 0.05);
+  EXPECT_THAT(stress::result_of(load, {}).warnings, IsEmpty());
+}
+
+TEST(StressRules, ARateThatIsLostToHeatFailsThoughTheClockStays) {
+  stress::LoadRecord load = load_with_rates({100, 100, 100, 100, 100, 100, 85, 85, 85, 85, 85, 85});
+  EXPECT_THAT(stress::result_of(load, {}).failures, IsEmpty());
+  stress::CardReadings card(h100_mhz);
+  load.sensors.add(card, {.sm_clock_mhz = h100_mhz, .throttle_reasons = throttle::thermal}, 1);
+  EXPECT_THAT(stress::result_of(load, {}).fault, HasSubstr("lost 15% of its rate to heat"));
+}
+
+TEST(StressRules, CorrectedErrorsAddUpOverTheLoads) {
+  EXPECT_FALSE(fail_a_burn_in({{.ecc_corrected = 5}, {.ecc_corrected = 65}, {.ecc_corrected = 105}}));
+  EXPECT_TRUE(fail_a_burn_in({{.ecc_corrected = 5}, {.ecc_corrected = 65}, {.ecc_corrected = 106}}));
 }
 
 TEST(StressRules, OnlyACardsSagIsAWarning) {
@@ -52,7 +130,7 @@ TEST(StressRules, OnlyACardsSagIsAWarning) {
 
 TEST(StressRules, AnEccErrorIsNotLostInAMissedReading) {
   stress::SensorStatistics sensors;
-  stress::RecentReadings card;
+  stress::CardReadings card(h100_mhz);
   for (const SensorReading& now : {SensorReading{.ecc_corrected = 1, .ecc_uncorrected = 5},
                                    {},
                                    {.ecc_corrected = 4, .ecc_uncorrected = 6}}) {
@@ -72,17 +150,27 @@ TEST(StressRules, ASeriesStaysBoundedAndShowsASag) {
   }
   EXPECT_THAT(split(sagging.text(), " ").size(),
               AllOf(testing::Gt(100U), testing::Le(stress::Series::most_points)));
-  EXPECT_NEAR(sagging.sag().value_or(0), 0.2, 1e-12);
-  EXPECT_EQ(dipping.sag(), 0);
-  EXPECT_EQ(stress::Series().sag(), std::nullopt);
+  EXPECT_NEAR(sagging.sag().value_or(stress::Series::Sag{}).beyond_swings, 0.2, 1e-12);
+  EXPECT_EQ(dipping.sag().value_or(stress::Series::Sag{1, 1}).of_medians, 0);
+  EXPECT_FALSE(stress::Series().sag());
 }
 
-TEST(Xids, OnlyThoseOfProgramsAndNoticesAreSpared) {
-  for (const int xid : {48, 64, 74, 79, 94, 95, 119, 140, 999})
-    EXPECT_EQ(judge_xids({xid}).failures.size(), 1U) << xid;
-  const CheckResult spared = judge_xids({43, 13, 31, 13, 92});
+TEST(Xids, ThoseThatNeedNoActionOnTheCardAreOnlyRecorded) {
+  for (const int xid : {46, 48, 62, 64, 74, 79, 95, 109, 119, 140, 156, 167, 999})
+    EXPECT_EQ(judge_xids({xid}, "").failures.size(), 1U) << xid;
+  const CheckResult spared =
+      judge_xids({32, 37, 41, 44, 60, 66, 67, 93, 94, 141, 152, 153, 157, 160, 165}, {});
   EXPECT_THAT(spared.failures, IsEmpty());
-  EXPECT_THAT(spared.measurements, ElementsAre(testing::FieldsAre("xids", "13 31 43 92")));
+  EXPECT_THAT(spared.warnings, IsEmpty());
+  EXPECT_THAT(judge_xids({43, 13, 31, 13}, {}).measurements,
+              ElementsAre(testing::FieldsAre("xids", "13 31 43")));
+}
+
+TEST(Xids, ThoseOfNvLink5FailUnlessTheDriverNeedsNoRecovery) {
+  EXPECT_EQ(judge_xids({145, 154}, "a reset").failures.size(), 2U);
+  EXPECT_EQ(judge_xids({145, 154}, {}).failures.size(), 2U);
+  EXPECT_THAT(judge_xids({145, 154}, "").failures, IsEmpty());
+  EXPECT_EQ(judge_xids({145, 154}, "").warnings.size(), 1U);
 }
 
 TEST(FloorRows, ARowMayBeTypedInManyWays) {

@@ -9,7 +9,10 @@
 //   FAKE_CAPABILITY  their compute capability, such as 75
 //   FAKE_PEAK        their peak in GFLOP/s, if they tell it
 //   FAKE_MODEL       their name, with # for the index
-//   FAKE_BUSES       set to put each card on the PCI bus of its index
+//   FAKE_RATES       words of the form <glob on gpu0/fp32>=<rate>, in GFLOP/s or GB/s, for fp32, fp64, bf16
+//                    and copy; and for peak_fp64 and peak_copy
+//   FAKE_BUSES       the PCI bus of each card, such as 0,1,1 for two MIG instances; by default its number
+//   FAKE_ON_BUS      how many cards the PCI bus has
 //   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>. In place of a case's name, "open"
 //                    stands for opening the card, and "stress" for all else outside a case. A fault happens
 //                    in `vendor`, or with "copy" before its name in a copy. faulty_parts.hpp has those of the
@@ -20,6 +23,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -34,6 +38,7 @@
 #include "fixtures/device/data_maker.hpp"
 #include "fixtures/device/gpu.hpp"
 #include "fixtures/suite/suite.hpp"
+#include "kernels/api/registry.hpp"
 #include "tests/self/fake_machine.hpp"
 #include "tests/self/faulty_parts.hpp"
 #include "tests/self/faulty_results.hpp"
@@ -66,6 +71,11 @@ std::string fault_in_this_case() {
                          : fault_in(std::string(test->test_suite_name()) + "." + test->name());
 }
 
+/// 0 if FAKE_RATES gives none.
+double made_up_rate(const std::string& card, const std::string& measure) {
+  return std::stod("0" + self::fault_matching("FAKE_RATES", card + "/" + measure));
+}
+
 class FakeGpu final : public self::HostAsGpu {
  public:
   double free_bytes() override { return std::stod(made_up("FAKE_GPU_BYTES", "1e6")); }
@@ -79,9 +89,13 @@ class FakeGpu final : public self::HostAsGpu {
   }
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (const std::string fault = fault_in_this_case(); fault.starts_with("copy")) commit(fault.substr(4));
-    if (is_pinned(to) == is_pinned(from)) return HostAsGpu::copy(to, from, bytes);
-    self::link_time_us =
-        self::copy_over(is_pinned(to) ? this_card + "-host" : "host-" + this_card, to, from, bytes);
+    if (is_pinned(to) == is_pinned(from)) {
+      spend(2 * static_cast<double>(bytes), "copy");
+      return HostAsGpu::copy(to, from, bytes);
+    }
+    if (const auto time_us =
+            self::copy_over(is_pinned(to) ? this_card + "-host" : "host-" + this_card, to, from, bytes))
+      self::link_time_us = self::link_time_us.value_or(0) + *time_us;
   }
   void finish() override {
     if (poisoned) throw std::runtime_error("an illegal memory access was encountered");
@@ -97,23 +111,32 @@ class FakeGpu final : public self::HostAsGpu {
 
   Product make_product(const ProductShape& shape) override {
     const double error = fault_in_this_case() == "wrong" ? 1 : 0;
-    return {[this] { ++products_; },
+    const char* const measure = std::array{"fp32", "fp64", "bf16"}.at(static_cast<std::size_t>(shape.format));
+    return {[this, shape, measure] {
+              ++products_;
+              spend(shape.flops(), measure);
+            },
             [=](Index row, Index col) { return product_element(shape, row, col) + error; }};
   }
 
   /// A time that nothing but a fault changes. Each product in the launch takes it.
   double time_us(const Launch& launch) override {
     products_ = 0;
+    spent_us_ = 0;
     self::link_time_us.reset();
     launch();
 
     const std::string fault = fault_in_this_case();
     if (fault == "noclock") return 0;
     if (self::link_time_us) return *self::link_time_us;
+    if (spent_us_ > 0) return spent_us_;
     return std::max(1, products_) * (fault.starts_with("time") ? std::stod(fault.substr(4)) : 100);
   }
 
  private:
+  void spend(double amount, const char* measure) {
+    if (const double rate = made_up_rate(this_card, measure); rate > 0) spent_us_ += amount / rate / 1000;
+  }
   bool is_pinned(const void* memory) {
     const std::scoped_lock lock(mutex_);
     return pinned_.contains(memory);
@@ -128,6 +151,7 @@ class FakeGpu final : public self::HostAsGpu {
   }
 
   int products_ = 0;
+  double spent_us_ = 0;
   std::mutex mutex_;
   std::set<const void*> pinned_;  ///< only a copy that starts a block goes over the made-up link
   HostPool pool_{{.pin = [this](void* memory, std::size_t) { note_pinned(memory); },
@@ -193,22 +217,27 @@ Inventory ask_cuda() {
   if (count == "0" || count == "broken") return {.gpus = {}, .obstacle = "no made-up driver is installed"};
   Inventory inventory;
   const auto visible = std::ssize(split(made_up("FAKE_VISIBLE", ""), ","));
+  const std::vector<std::string> buses = split(made_up("FAKE_BUSES", ""), ",");
   for (int i = 0; i < (visible > 0 ? visible : std::stoi(count)); ++i) {
     inventory.gpus.push_back(
         {.index = i,
          .name = replace_all(made_up("FAKE_MODEL", "Made-up GPU"), "#", std::to_string(i)),
          .uuid = "GPU-" + std::to_string(10000000 + card_at(i)),
-         .pci_id = fmt::format("0000:{:02x}:00.0", made_up("FAKE_BUSES", "").empty() ? 0 : i),
+         .pci_id = fmt::format("0000:{:02x}:00.0", buses.empty() ? card_at(i) : std::stoi(buses.at(i))),
          .peak_gflops_s = std::stod(made_up("FAKE_PEAK", "0")),
+         .peak_gflops_d = made_up_rate("", "peak_fp64"),
+         .peak_gbytes_per_s = made_up_rate("", "peak_copy"),
          .memory_bytes = std::stod(made_up("FAKE_GPU_TOTAL", made_up("FAKE_GPU_BYTES", "1e6").c_str())),
          .capability = std::stoi(made_up("FAKE_CAPABILITY", "90")),
          .shares_host_memory = is_integrated(),
-         .multiprocessors = 3});
+         .multiprocessors = 3,
+         .top_clock_mhz = 1755});
   }
   return inventory;
 }
 
 bool gpu_is_installed() { return made_up("FAKE_GPUS", "0") != "0"; }
+std::size_t gpus_on_bus() { return std::stoul(made_up("FAKE_ON_BUS", "0")); }
 
 std::unique_ptr<Device> open_gpu(int index) {
   this_card = "gpu" + std::to_string(card_at(index));
@@ -221,6 +250,7 @@ std::unique_ptr<DataMaker> make_gpu_data_maker(Device& /*gpu*/) { return make_ho
 }  // namespace assay
 
 int main(int argc, char** argv) {
+  assay::declare_library("driver", assay::driver_version);
   for (const assay::Routine* routine : assay::all_routines()) {
     for (const assay::TypedRoutine& typed : routine->typed)
       assay::add_vendor(*routine->implementations(typed).front());

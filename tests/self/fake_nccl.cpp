@@ -1,7 +1,7 @@
 // A stand-in for libnccl.so.2, which sums in the host's memory. FAKE_NCCL gives it a fault: "noinit",
-// "hanginit", or one of "wrong", "idle", "hang", "noconnect", "error" and "abort" with the rank that has it,
-// as in "wrong2". "noconnect" fails the first sum, which the other ranks then wait for, and "error" the later
-// ones.
+// "hanginit", "slowinit" for a start of 3 s, or one of "wrong", "idle", "hang", "hangconnect", "noconnect",
+// "error" and "abort" with the rank that has it, as in "wrong2". Those that end in "connect" meet the first
+// sum, which the other ranks then wait for, and "hang" and "error" the later ones.
 #include <unistd.h>
 
 #include <barrier>
@@ -52,6 +52,7 @@ const char* ncclGetErrorString(int /*status*/) { return "made-up system error"; 
 
 int ncclCommInitAll(Communicator** made, int ranks, const int* /*cards*/) {
   hang_if("hanginit");
+  if (has_fault("slowinit")) sleep(3);
   if (has_fault("noinit")) return system_error;
   const auto group = std::make_shared<Group>(ranks);
   for (std::size_t rank = 0; rank < group->parts.size(); ++rank)
@@ -69,7 +70,7 @@ int ncclAllReduce(const std::uint32_t* part, std::uint32_t* sum, std::size_t cou
   if (type != 3 || operation != 0) return invalid_argument;
   const std::string rank = std::to_string(own->rank);
   if (has_fault("noconnect" + rank)) return system_error;
-  hang_if("hang" + rank);
+  hang_if((own->sums == 0 ? "hangconnect" : "hang") + rank);
   if (has_fault("abort" + rank)) std::abort();
   own->group->parts[own->rank] = part;
   own->group->meeting.arrive_and_wait();

@@ -26,7 +26,7 @@ def pytest_sessionfinish(session):
 
 
 @pytest.fixture(autouse=True)
-def scratch(monkeypatch):
+def scratch(monkeypatch, tmp_path):
     """Each test works in a fresh folder with a space in its path, whose bin/ leads the PATH, and may change os.environ.
 
     $BUILD, $SOURCE, $CMAKE and $CTEST are set. CUDA_VISIBLE_DEVICES stays: it says which real GPUs a test may use.
@@ -39,6 +39,7 @@ def scratch(monkeypatch):
         os.environ.update(CMAKE=cmake_setting("CMAKE_COMMAND"), CTEST=cmake_setting("CMAKE_CTEST_COMMAND"))
         # Many tests run at once, and idle OpenMP threads that spin would take the cores from the others.
         os.environ.update(OMP_NUM_THREADS="2", OMP_WAIT_POLICY="passive")
+        os.environ["XDG_STATE_HOME"] = str(tmp_path)
         yield
 
 

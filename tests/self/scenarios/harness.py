@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +19,11 @@ def cmake_setting(name):
 
 
 def attempt(command, **variables):
-    """Runs a bash command with further variables. Returns its exit status, and its output and errors together."""
+    """Runs a bash command with further variables. Returns its exit status, and its output and errors together.
+
+    Its cards have no record yet, unless it is given --state.
+    """
+    variables = {"XDG_STATE_HOME": tempfile.mkdtemp(dir=os.environ["XDG_STATE_HOME"])} | variables
     ran = subprocess.run(
         ["/bin/bash", "-o", "pipefail", "-c", command],
         env=os.environ | {name: str(value) for name, value in variables.items()},

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from burn_in import SHORT, burn, load
-from cards import alone, expect_failed_run, expect_failures, expect_properties, locks, number, stored, warns
+from cards import alone, expect_failed_run, expect_failures, expect_properties, locks, number, passes, stored
 from harness import read, results, run
 
 pytestmark = pytest.mark.usefixtures("machine")
@@ -36,9 +36,9 @@ def test_one_flipped_bit_is_caught_and_located():
     expect_failures("cpu", 1)
 
 
-def test_one_reading_with_a_slowdown_only_warns():
+def test_one_reading_with_a_slowdown_is_only_recorded():
     burn(0, "*pow_d", ASSAY_DURATION="2s", FAKE_NVML="1:throttle_once=0x48")
-    warns(load("gpu1", "pow_d"), "for a moment (hardware")
+    passes(load("gpu1", "pow_d"), throttle_reasons="hardware hardware_thermal")
 
 
 @pytest.mark.slow
@@ -54,7 +54,7 @@ def test_it_says_what_it_had_to_leave_out():
     assert "Verdict: FAILED" in output
     assert "PASSED on the CPU alone; no GPU was validated" in burn(0, FAKE_GPUS=0)
     assert stored("cpu").count("passed") == 8
-    assert f"warning: {UNWATCHED}" in burn(0, FAKE_NVML="0:absent=1")
+    assert "sensors under load (temperature, power" in burn(0, FAKE_NVML="0:absent=1").partition("Verdict")[2]
     output = burn(1, "gpu1*matmul_d", "--flip 9000000000:0:0")
     expect_failed_run(output, "gpu1", "iteration 9000000000 never came")
 
@@ -94,7 +94,7 @@ def test_sensors_are_joined_by_uuid():
     expect_properties(load("gpu1", "pow_d"), ecc_uncorrected=0, **readings)
     assert ":690.5 " in stored("gpu1").properties["series_power_w"]
     expect_properties(load("gpu2", "pow_d"), temperature_max_c=62)
-    expect_properties(stored("gpu2"), warning="not watched: ECC counts, which NVML does not give")
+    expect_properties(load("gpu2", "pow_d"), not_checked="sensors under load (ECC counts)")
     assert f"gpu3: {UNWATCHED} NVML has no card" in output
 
 
@@ -102,10 +102,10 @@ def test_sensors_are_joined_by_uuid():
 def test_a_slowdown_or_an_ecc_error_fails_and_the_power_cap_does_not():
     burn(0, "*pow_d", FAKE_NVML="1:throttle=0x4")
     expect_properties(load("gpu1", "pow_d"), throttle_reasons="power_cap")
-    expect_failed_run(burn(1, "*pow_d", ASSAY_DURATION="4s", FAKE_NVML="1:throttle=0x24"), "gpu1", "s: thermal")
-    assert "2 new uncorrected ECC errors" in burn(1, "*pow_d:*state_after", FAKE_NVML="1:uncorrected_later=2")
+    expect_failed_run(burn(1, "*pow_d", ASSAY_DURATION="4s", FAKE_NVML="1:throttle=0x84"), "gpu1", "(power_brake)")
+    assert "an uncorrected ECC error" in burn(1, "*pow_d:*state_after", FAKE_NVML="1:uncorrected_later=2")
     expect_failures("gpu0", 0)
     expect_failures("gpu1", 2)
     under_load, afterwards = stored("gpu1").failures().values()
-    assert "2 new uncorrected ECC errors" in under_load
+    assert "an uncorrected ECC error" in under_load
     assert "2 uncorrected ECC errors since the driver loaded" in afterwards

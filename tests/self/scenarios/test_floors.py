@@ -50,9 +50,9 @@ def test_a_model_without_a_row_is_held_to_assays_own_table_or_to_its_attributes(
 
 
 def test_a_slow_host_link_fails_the_health_tier_and_warns_in_others():
-    fails(run_case("Floors.Holds/upload", FAKE_FAULTS="*=time5000"), "below its floor of 30.72 GB/s")
+    fails(run_case("Floors.Holds/upload", FAKE_FAULTS="*=time5000"), "below its floor of 6.4 GB/s")
     narrow = run_case("Floors.Holds/upload", "--tier quick", FAKE_FAULTS="*=time5000", FAKE_NVML="0:width=8")
-    warns(narrow, "below its floor of 15.36 GB/s")
+    warns(narrow, "below its floor of 3.2 GB/s")
 
 
 def test_emulated_fp64_is_never_held_to_the_floor_of_the_real_units():

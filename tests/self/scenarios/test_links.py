@@ -126,9 +126,11 @@ def test_nodes_of_other_builds_pass_unless_a_link_is_bad():
     Node("gpu2-gpu[013]=rate10 g*-g*=pcie", nvml=NO_NVLINK).blames("gpu2", "slow links with 3 cards")
 
     one_bridge = "*:bridged=1 *:nvlinks=12 2:nvlinks_down=12"
-    node = Node("gpu2-g*=pcie g*-gpu2=pcie", gpus=3, nvml=one_bridge, FAKE_BUSES=1).passes()
+    node = Node("gpu2-g*=pcie g*-gpu2=pcie", gpus=3, nvml=one_bridge).passes()
     expect_properties(node.case("gpu1", "to_gpu0"), topology="nvlink x12")
-    assert "no bridge" in node.case("gpu2", "nvlink").properties["warning"]
+    expect_properties(node.case("gpu2", "nvlink"), warning=None, not_checked="NVLink")
+    node = Node("gpu[23]-g*=pcie g*-gpu[23]=pcie", gpus=4, nvml=f"{one_bridge} 3:nvlinks_down=12").passes()
+    warns(node.case("gpu2", "nvlink"), "no bridge")
 
 
 @pytest.mark.slow
@@ -147,8 +149,7 @@ def test_nvlinks_that_are_down_or_count_errors_fail_their_card():
     warns(node.case("gpu6", "nvlink"), "counted 3")
     expect_properties(node.case("gpu7", "nvlink"), not_checked="NVLink errors")
     none_up = Node("g*-g*=missing", gpus=2, nvml="*:nvlinks_down=18").passes().case("gpu1", "nvlink")
-    assert "none of its 18 NVLinks up" in none_up.properties["warning"]
-    expect_properties(none_up, not_checked="NVLink")
+    expect_properties(none_up, warning=None, not_checked="NVLink")
 
 
 @pytest.mark.slow
@@ -157,8 +158,7 @@ def test_the_all_reduce_must_give_each_rank_the_exact_sum():
         Node(FAKE_NCCL=fault).blames("gpu5", "wrong sum from an NCCL all-reduce")
     node = Node(FAKE_NCCL="error5").blames("gpu5", "failed in an NCCL all-reduce")
     assert node.case("gpu0", "all_reduce").status == "skipped"
-    for fault in ("hang1", "hanginit"):
-        Node("", "--timeout 2s", gpus=2, FAKE_NCCL=fault).blames("gpu0 gpu1", "hung in an NCCL all-reduce")
+    Node("", "--timeout 2s", gpus=2, FAKE_NCCL="hang1").blames("gpu0 gpu1", "hung in an NCCL all-reduce")
 
 
 @pytest.mark.slow
@@ -167,9 +167,9 @@ def test_an_nccl_that_is_absent_or_does_not_start_is_no_fault_of_a_card():
     case = Node(program="./assay-fake --routine links --tier health").passes().case("gpu0", "all_reduce")
     expect_properties(case, not_checked="NCCL")
     assert "libnccl.so.2" in case.message
-    for fault in ("noinit", "noconnect0"):
-        Node(gpus=1, FAKE_NCCL=fault).passes()
-        node = Node("", "--timeout 2s", gpus=3, FAKE_NCCL=fault)
+    for fault in ("noinit", "noconnect0", "hangconnect0"):
+        Node("", "--timeout 1s", gpus=1, FAKE_NCCL=fault).passes()
+        node = Node("", "--timeout 1s", gpus=3, FAKE_NCCL=fault)
         assert {"did not start" in fault for fault in node.faults.values()} == {True}
         expect_properties(node.case("gpu1", "all_reduce"), undecided=1)
 

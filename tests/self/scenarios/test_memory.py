@@ -1,7 +1,7 @@
 """The check `memory`."""
 
 import pytest
-from cards import expect_properties, fails, number, passes, run_case
+from cards import fails, number, passes, run_case
 
 
 def patterns(**variables):
@@ -13,7 +13,7 @@ def test_it_takes_all_that_is_free_unless_the_card_or_its_memory_is_shared():
     passes(sole, caveat=None)
     assert number(sole, "tested_bytes") == pytest.approx(1e6, abs=1e3)
     assert number(patterns(FAKE_INTEGRATED=1), "tested_bytes") == pytest.approx(5e5, abs=1e3)
-    expect_properties(patterns(FAKE_NVML="0:processes=2"), caveat="Only 50% of a card's memory was tested.")
+    assert patterns(FAKE_NVML="0:processes=2").properties["caveat"] == "Only 50% of a card's memory was tested."
 
 
 def test_a_bad_bit_is_located_and_a_card_that_skips_the_work_or_repairs_its_errors_does_not_pass():

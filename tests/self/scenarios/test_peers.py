@@ -76,7 +76,7 @@ def test_one_load_one_precision_or_most_of_the_cards_can_be_slow():
 
 
 def test_cards_that_are_all_alike_must_reach_the_floors():
-    for measure, rate, status in [("download", 26, 0), ("upload", 12, 1), ("copy", 1500, 1)]:
+    for measure, rate, status in [("download", 26, 0), ("upload", 14, 0), ("copy", 1500, 1)]:
         store_node("perf", "a", 4, gpu_name="NVIDIA H100 80GB HBM3", **{f"{measure}_gbytes_per_s": rate})
         assert (f"{measure} reaches {rate} GB/s, below its floor" in verdict("perf", status)) == status
     for rate, status in [(26, 0), (12, 1)]:
@@ -169,8 +169,8 @@ PLANTED_FAULTS = {
     "node02": ("FAKE_FAULTS='gpu0/Silicon*fp64=slow'", "gpu0", "multiprocessor 2 needs 24% more cycles for fp64"),
     "node09": ("FAKE_FAULTS='gpu7/Memory*=stuck'", "gpu7", "has memory that changes what is written to it"),
     "node17": ("FAKE_NVML=4:rows_failed=1", "gpu4", "failed to remap"),
-    "node23": ("FAKE_NVML=1:width=8", "gpu1", "has a PCIe link of generation 5 x8"),
-    "node31": ("FAKE_NVML=6:throttle=0x20", "gpu6", "keeps slowing its clocks (thermal)"),
+    "node23": ("FAKE_NVML=1:width=8", "gpu1", "has a PCIe link of 5x8"),
+    "node31": ("FAKE_NVML='6:throttle=0x20 6:clock=1400'", "gpu6", "lost 20% of its clock to heat"),
     "node38": ("FAKE_FAULTS='gpu2/Floors*=time120'", "gpu2", "is slower than the other cards of its model"),
     "node44": ("FAKE_GPUS=7", "", "7 of 8 GPUs"),
     "node51": ("FAKE_LINKS='g*-gpu5=corrupt'", "gpu5", "has corrupt links with 7 cards"),

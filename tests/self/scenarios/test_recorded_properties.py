@@ -19,7 +19,7 @@ def results_of_gpu1():
     card = results("results/gpu1.xml")
     expect(card, format_version=1, assay_version=r"\d+\.\d+\.\d+", host_name=".+", cpu_name=".+")
     expect(card, openblas_version=r"\d.*", openblas_core=".+", openblas_threads=1)
-    expect(card, device="gpu1", gpu_name="Model 1", gpu_uuid="GPU-10000001", gpu_pci_id="0000:00:00.0")
+    expect(card, device="gpu1", gpu_name="Model 1", gpu_uuid="GPU-10000001", gpu_pci_id="0000:01:00.0")
     return card
 
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from cards import FAKE, expect_refusal, fails, is_unchecked, is_undecided, passes, run_case, warns
+from cards import FAKE, expect_refusal, fails, is_unchecked, is_undecided, passes, run_case
 from harness import run
 
 
@@ -13,7 +13,7 @@ def scan(fault="none", unit="bf16", options="--tier health", **variables):
 
 def units(capability):
     listing = run(f"{FAKE} --routine silicon --gtest_list_tests", FAKE_GPUS=1, FAKE_CAPABILITY=capability)
-    return set(re.findall(r"Holds/(\w+)", listing))
+    return set(re.findall(r"Holds/(\w+)", listing)) - {"other_units"}
 
 
 def test_a_pass_says_what_was_reached_and_how_it_was_judged():
@@ -24,12 +24,14 @@ def test_a_pass_says_what_was_reached_and_how_it_was_judged():
     passes(scan(FAKE_CAPABILITY=80), reference="vote")
     assert units(75) & {"fp16", "int8", "bf16", "tf32", "wgmma_bf16", "wgmma_tf32"} == {"fp16", "int8"}
     assert {unit for unit in units(120) if unit == "bf16" or "wgmma" in unit} == {"bf16"}
+    assert [capability for capability in (86, 87, 89, 90, 121) if "e5m2" in units(capability)] == [89, 90, 121]
+    is_unchecked(scan(unit="other_units"), "the units that the scan lacks (sparse mma, TMA)")
 
 
 @pytest.mark.slow
 def test_the_lowest_and_highest_bit_of_every_unit_are_found_and_located():
     hopper = units(90)
-    assert len(hopper) == 21
+    assert len(hopper) == 23
     for unit in hopper:
         for bit in (0, 63 if unit.startswith("fp64") else 31):
             case = run_case(f"Silicon.Holds/{unit}", f"--dev cpu --fault {unit}:1:{bit}")
@@ -47,7 +49,7 @@ def test_quadrants_that_are_wrong_absent_or_slow_are_named():
         fails(scan("allwrong", unit), "unlike the host's model")
     fails(scan("unreached"), "only 11 of its 12 quadrants", quadrants_reached=11)
     fails(scan("slow"), "multiprocessor 2 needs 24% more cycles for bf16", slow_sms="2", faulty_sms=None)
-    warns(scan("slow", options="--shared", FAKE_NVML="0:processes=2"), "multiprocessor 2")
+    passes(scan("slow", options="--shared", FAKE_NVML="0:processes=2"), not_checked="speed", slow_sms="2")
 
 
 def test_a_unit_that_the_build_lacks_or_a_fault_that_cannot_be_injected_is_no_pass():

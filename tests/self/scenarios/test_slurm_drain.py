@@ -156,7 +156,7 @@ def test_it_counts_slurms_cards_and_drains_nothing_for_a_bad_set_up():
         write("other/sinfo", f"#!/bin/sh\necho 'idle|{gres}|none'")
         write("started", "")
         assert answer in check(environment='PATH="$PWD/other:/bin"')
-        assert read("started") == (f"--node one --require-gpus={gpus} --time-limit=45\n" if gpus else "")
+        assert read("started") == (f"--node one --state state --require-gpus={gpus} --time-limit=45\n" if gpus else "")
 
     write("bin/assay-health", "#!/bin/sh\nkill -SEGV $$")
     expect_refusal("", "killed by signal 11")
@@ -194,9 +194,9 @@ def test_each_ending_of_the_check_has_its_effect():
     assert reason_for() == f"assay: {awkward}"
 
     run("touch hold")
-    assert "did not end within 3 s" in reason_for("--time-limit 0")
+    assert "did not end within 3 s" in check("--time-limit 0")
     write("bin/assay-health", "#!/bin/sh\nkill -KILL $$")
-    assert "was killed" in reason_for()
+    assert "was killed" in reason_for("--drain-unknown")
 
     play_health(1, "FAILED")
     start_held_check()
@@ -205,3 +205,11 @@ def test_each_ending_of_the_check_has_its_effect():
     check()
     assert not exists("started")
     assert reason_and_state().startswith("new fan|drained")
+
+
+def test_a_wrong_result_drains_a_resumed_node_again_until_it_is_cleared():
+    check("--gpus 1 -- --dev 0", 1, "FAKE_FAULTS='*/Memory*=stuck'")
+    run(RESUME)
+    assert "is flagged" in check("--gpus 1 -- --dev 0", 1)
+    run(f"{RESUME} && assay-health --state state --clear GPU-10000000")
+    assert check("--gpus 1 -- --dev 0").startswith("PASSED")

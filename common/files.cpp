@@ -1,5 +1,6 @@
-#include "ctest/report/files.hpp"
+#include "common/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -8,9 +9,10 @@
 #include <cstring>
 #include <fstream>
 
-namespace assay::report {
+namespace assay {
 
-void write_file(const std::filesystem::path& file, const std::function<void(std::ostream&)>& write) {
+void write_file(const std::filesystem::path& file, const std::function<void(std::ostream&)>& write,
+                Durability durability) {
   // A device or a pipe, such as /dev/stdout, must not be replaced by a file.
   const bool in_place = std::filesystem::is_other(file) || std::filesystem::is_symlink(file);
   const std::filesystem::path draft =
@@ -23,7 +25,9 @@ void write_file(const std::filesystem::path& file, const std::function<void(std:
     }
     if (!stream)
       throw std::runtime_error(fmt::format("{}: cannot be written: {}", file.string(), std::strerror(errno)));
+    if (durability == Durability::on_disk) force_to_disk(draft);
     if (!in_place) std::filesystem::rename(draft, file);
+    if (durability == Durability::on_disk) force_to_disk(file.parent_path());
   } catch (...) {
     std::error_code ignored;
     if (!in_place) std::filesystem::remove(draft, ignored);
@@ -31,8 +35,15 @@ void write_file(const std::filesystem::path& file, const std::function<void(std:
   }
 }
 
-void write_text(const std::filesystem::path& file, std::string_view text) {
-  write_file(file, [&](std::ostream& stream) { stream << text; });
+void write_text(const std::filesystem::path& file, std::string_view text, Durability durability) {
+  write_file(file, [&](std::ostream& stream) { stream << text; }, durability);
+}
+
+void force_to_disk(const std::filesystem::path& path) {
+  if (const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
+    fsync(descriptor);
+    close(descriptor);
+  }
 }
 
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, std::string_view extension) {
@@ -50,4 +61,4 @@ bool is_within(const std::filesystem::path& path, const std::filesystem::path& f
   return !way.empty() && *way.begin() != "..";
 }
 
-}  // namespace assay::report
+}  // namespace assay
