@@ -126,7 +126,7 @@ inline constexpr auto gpu_models = [] {
   return std::to_array<GpuModel>({
       // name                     source     fp32   fp64   bf16    copy
       {"NVIDIA H100 80GB HBM3",   measured,  51260, 64160, 785300, 3016, nvlinks::h100},
-      {"NVIDIA H200",             published, 50000, 0,     0,      3110, nvlinks::h100},
+      {"NVIDIA H200",             measured,  50870, 64110, 749500, 4248, nvlinks::h100},
       {"Tesla T4",                published, 4200,  0,     0,      244},
       {"NVIDIA A10",              published, 10800, 0,     0,      485},
       {"NVIDIA A10G",             published, 17000, 0,     0,      484,  {}, {.fp16_tensor_gain = 2}},

@@ -31,14 +31,15 @@ std::map<std::string, bool> ask_ctest_for_options() {
   std::string help;
   const Ending ending = run_child({"ctest", "--help"}, [&](std::string_view piece) { help += piece; });
   if (ending.status != 0) throw CannotTell("ctest " + ending.description);
-  std::map<std::string, bool> options{{"--test-load", true}};  // CTest 3.25 shows it without its value
+  // The help of CTest 3.25 shows the first without its value, and the second has one only by choice.
+  std::map<std::string, bool> options{{"--test-load", true}, {"--version", false}};
   for (const std::string& line : split(help, "\n")) {
     if (!line.starts_with("  -")) continue;
     const Strings forms = split(line.substr(0, line.find("= ")), ", ");
     const auto is_name = [](const std::string& form) { return form.starts_with('-'); };
-    const bool takes_value = !std::ranges::all_of(forms, is_name) && std::ranges::none_of(forms, is_listing);
     for (const std::string& form : forms) {
-      if (is_name(form)) options.emplace(form.substr(0, form.find_first_of("[=")), takes_value);
+      if (is_name(form))
+        options.emplace(form.substr(0, form.find_first_of("[=")), !std::ranges::all_of(forms, is_name));
     }
   }
   return options;
