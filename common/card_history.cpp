@@ -1,13 +1,10 @@
 #include "common/card_history.hpp"
 
-#include <dirent.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
+#include <nlohmann/json.hpp>
 
 #include <fstream>
-#include <memory>
-#include <nlohmann/json.hpp>
 
 #include "common/exit_status.hpp"
 #include "common/files.hpp"
@@ -34,18 +31,9 @@ std::filesystem::path default_state_folder() {
   return geteuid() == 0 || !home.is_absolute() ? "/var/lib/assay" : home / ".local/state/assay";
 }
 
-struct CloseFolder {
-  void operator()(DIR* folder) const { closedir(folder); }
-};
-
-/// The lock lasts as long as the result. Some cluster file systems have no locks.
-std::unique_ptr<DIR, CloseFolder> lock_folder(const std::filesystem::path& folder) {
-  std::unique_ptr<DIR, CloseFolder> opened(opendir(folder.c_str()));
-  if (!opened) throw std::system_error(errno, std::generic_category(), folder.string());
-  while (flock(dirfd(opened.get()), LOCK_EX) != 0 && errno == EINTR) {
-  }
-  return opened;
-}
+/// Well under the limit on one call, so that a process that was stopped with the lock is not taken for a hung
+/// card.
+constexpr std::chrono::seconds lock_patience{10};
 
 }  // namespace
 
@@ -83,7 +71,7 @@ CardHistory StateFolder::read(const std::string& uuid) const {
 
 void StateFolder::update(const std::string& uuid, const std::function<void(CardHistory&)>& change) const {
   create_directories(folder_);
-  const auto lock = lock_folder(folder_);
+  const FileLock lock(folder_, for_up_to(lock_patience));
   const CardHistory before = read(uuid);
   CardHistory after = before;
   change(after);
@@ -107,7 +95,7 @@ std::string StateFolder::clear(const std::string& start_of_uuid) const {
     throw UsageError(fmt::format(
         "--clear {}: {} has {}", start_of_uuid, folder_.string(),
         files.empty() ? "no record of that card; see --state" : "several cards whose UUIDs start like that"));
-  const auto lock = lock_folder(folder_);
+  const FileLock lock(folder_, for_up_to(lock_patience));
   const std::string uuid = files.front().stem();
   std::string sentence = fmt::format("Cleared the record of {}.", uuid);
   try {

@@ -132,6 +132,7 @@ struct Property {
   ROW(remapped_rows,         test_case, integer, "",        less) \
   ROW(retired_pages,         test_case, integer, "",        less) \
   ROW(pcie_replays,          test_case, integer, "",        less) \
+  ROW(may_be_other_work,     test_case, integer, "",        neither) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \
@@ -171,6 +172,7 @@ struct Property {
   ROW(narrowed,              file,      text,    "",        neither) \
   ROW(run_id,                file,      text,    "",        neither) \
   ROW(run_devices,           file,      text,    "",        neither) \
+  ROW(run_failed,            file,      integer, "",        neither) \
   ROW(gpus_left_out,         file,      integer, "",        neither) \
   ROW(hidden_gpus,           file,      text,    "",        neither) \
   ROW(math_modes,            file,      text,    "",        neither) \

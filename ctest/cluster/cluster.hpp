@@ -32,7 +32,4 @@ bool matches(const std::string& text, const char* pattern);
 /// The value of an environment variable, or `otherwise` if it is empty or not set.
 std::string variable(const char* name, const std::string& otherwise = "");
 
-/// Empty if the file cannot be read.
-std::string read_text(const std::filesystem::path& file);
-
 }  // namespace assay::cluster

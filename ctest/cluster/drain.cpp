@@ -14,9 +14,11 @@
 #include <thread>
 
 #include "common/exit_status.hpp"
+#include "common/files.hpp"
 #include "common/text.hpp"
 #include "ctest/cluster/cluster.hpp"
 #include "ctest/launcher/child.hpp"
+#include "ctest/report/ledger.hpp"
 
 namespace assay::cluster {
 namespace {
@@ -38,20 +40,43 @@ std::string last_line(const std::string& text) {
 
 struct Answer {
   bool succeeded;
-  std::string text;  ///< what the command printed, errors included
+  std::string text;
 };
 
-Answer ask(const Strings& command) {
+Answer ask(const Strings& command, bool with_errors = true) {
   std::string text;
   const launcher::Ending ending =
-      launcher::run_child(command, [&](std::string_view piece) { text += piece; });
+      launcher::run_child(command, [&](std::string_view piece) { text += piece; }, false, with_errors);
   text.erase(text.find_last_not_of('\n') + 1);
   return {ending.status == 0, ending.status || !text.empty() ? text : command[0] + " " + ending.description};
 }
 
-/// Slurm's commands would try for a long time to reach a controller that is down.
+/// Slurm's commands would try for a long time to reach a controller that is down. Their warnings are no part
+/// of the answer, so only a command that failed at once is asked again for its errors.
 Answer ask_slurm(const Strings& command) {
-  return ask(Strings{"timeout", "--foreground", "3"} + command + Strings{"--noheader", "--all"});
+  const Strings whole = Strings{"timeout", "--foreground", "3"} + command + Strings{"--noheader", "--all"};
+  const std::function<bool()> is_prompt = for_up_to(std::chrono::seconds(1));
+  const Answer answer = ask(whole, false);
+  return answer.succeeded ? answer : Answer{false, is_prompt() ? ask(whole).text : ""};
+}
+
+/// Whether a job on the node could have caused all that failed. Results that cannot be read excuse nothing.
+bool may_be_a_jobs_doing(const std::filesystem::path& results) {
+  bool has_failures = false;
+  try {
+    for (const report::DeviceResults& device : report::read_all({results})) {
+      for (const report::CaseResult& result : device.cases) {
+        if (result.status != report::Status::failed) continue;
+        if (!result.properties.has(property::may_be_other_work) &&
+            !result.properties.has(property::undecided))
+          return false;
+        has_failures = true;
+      }
+    }
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+  return has_failures;
 }
 
 struct NodeState {
@@ -142,10 +167,14 @@ class NodeCheck {
 
  private:
   void note(const std::string& file, const std::string& text) const {
-    std::ofstream(folder_ / file) << text << '\n';
+    try {
+      write_text(folder_ / file, text + "\n");
+    } catch (const std::runtime_error& error) {
+      fmt::print(stderr, "assay-drain: {}\n", error.what());
+    }
   }
   [[nodiscard]] std::string recall(const std::string& file) const {
-    return last_line(read_text(folder_ / file));
+    return last_line(contents_of(folder_ / file).value_or(""));
   }
   void forget(const std::string& file) const { unlink((folder_ / file).c_str()); }
 
@@ -177,7 +206,7 @@ class NodeCheck {
 
     // A job that no Prolog held back has met the check on the cards. If that cannot be known, the fault
     // stands.
-    if (const Answer after = list_jobs(node_); after.succeeded) {
+    if (const Answer after = list_jobs(node_); after.succeeded && may_be_a_jobs_doing(folder_ / "results")) {
       for (const auto& [job, state] : states_by_job(after)) {
         if (!jobs_before.contains(job) && access((folder_ / ("waiting." + job)).c_str(), F_OK) != 0)
           return {exit_status::passed,
@@ -206,6 +235,7 @@ class NodeCheck {
         health_options_;
     setenv("ASSAY_RESULTS", (folder_ / "results").c_str(), 1);
     forget("passed");
+    forget("output");
     std::ofstream file(folder_ / "output");
     std::string output;
     const launcher::Ending ending = launcher::run_child(command, [&](std::string_view piece) {
@@ -275,7 +305,7 @@ void append_to_log(const std::filesystem::path& log, const std::string& job, con
   const std::time_t now = std::time(nullptr);
   std::array<char, 32> time{};
   std::strftime(time.data(), time.size(), "%FT%T%z", std::localtime(&now));
-  std::ofstream(log, std::ios::app) << fmt::format(
+  std::ofstream(destination_of(log), std::ios::app) << fmt::format(
       "{} {}{}\n", time.data(), job.empty() ? "" : "job " + job + ": ", replace_all(message, "\n", " "));
 }
 
@@ -296,15 +326,19 @@ int drain_if_faulty(const Strings& arguments) {
   try {
     std::error_code shown_by_open;
     create_directories(folder, shown_by_open);
-    const int lock =
-        open((folder / "lock").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);  // held until the exit
+    const int lock = open((folder / "lock").c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+                          0666);  // held until the exit
     if (!line.problem.empty()) throw UsageError(line.problem);
     if (lock < 0) throw UsageError(folder.string() + " cannot be written");
     conclusion = NodeCheck(line, node, folder, own_job).run(lock);
   } catch (const std::exception& error) {
     conclusion = {exit_status::usage, error.what()};
   }
-  append_to_log(folder / "log", own_job, conclusion.message);
+  try {
+    append_to_log(folder / "log", own_job, conclusion.message);
+  } catch (const std::runtime_error& error) {
+    fmt::print(stderr, "assay-drain: {}\n", error.what());
+  }
   std::puts(conclusion.message.c_str());
   return conclusion.status;
 }

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "common/exit_status.hpp"
+#include "common/files.hpp"
 #include "common/parse.hpp"
 #include "common/text.hpp"
 #include "ctest/cluster/cluster.hpp"
@@ -182,7 +183,7 @@ int submit_fleet(const Strings& arguments) {
   if (waits) last.emplace_back("--wait");
   const int status = submit(line, "assay-fleet", results, last, job_script(variables, merge)).status;
   if (!waits) return status;
-  const std::string report = read_text(results / "assay-fleet.txt");
+  const std::string report = contents_of(results / "assay-fleet.txt").value_or("");
   if (report.empty()) throw std::runtime_error("the job that merges the report left no assay-fleet.txt");
   fmt::print("{}", report);
   return status;

@@ -1,15 +1,16 @@
 #include "ctest/launcher/archive.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
-#include <ranges>
 
-#include "common/files.hpp"
+#include "ctest/launcher/child.hpp"
 #include "ctest/launcher/plan.hpp"
 
 namespace assay::launcher {
@@ -34,19 +35,95 @@ std::vector<std::string> names_matching(const fs::path& folder, const char* patt
 
 constexpr const char* run_pattern = "+([0-9])T+([0-9.])Z-+([0-9a-f])";
 
+using std::chrono::steady_clock;
+
+steady_clock::time_point lock_deadline = steady_clock::time_point::max();
+
+/// The run's own processes take the lock too, to save what they have. So neither the deadline nor an
+/// interruption ends a wait at once.
+std::function<bool()> lock_patience() {
+  return [end = std::max(lock_deadline, steady_clock::now() + std::chrono::seconds(1))]() mutable {
+    if (interrupted()) end = std::min(end, steady_clock::now() + std::chrono::seconds(10));
+    return steady_clock::now() < end;
+  };
+}
+
+/// The permissions that a folder gives to those who may write in it.
+fs::perms shared_by(const fs::path& folder) {
+  const fs::perms all = fs::status(folder).permissions();
+  const auto has = [&](fs::perms write) { return (all & write) != fs::perms::none; };
+  return all & ((has(fs::perms::group_write) ? fs::perms::group_all : fs::perms::none) |
+                (has(fs::perms::others_write) ? fs::perms::others_all : fs::perms::none));
+}
+
+fs::path lock_file_of(const fs::path& root) {
+  fs::create_directories(root);
+  RunArchive::make_folder(root / ".runs");
+  return root / ".runs/lock";
+}
+
+/// Runs are numbered as they come, because the clock may jump. Those of release 0.1.0 have 0.
+std::int64_t number_of(const fs::path& place) {
+  std::int64_t number = 0;
+  std::ifstream(place / "number") >> number;
+  return number;
+}
+
+bool is_alive(const fs::path& place) {
+  const int descriptor = open((place / "alive").c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool is_held = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(descriptor);
+  return is_held;
+}
+
+void share_file(const fs::path& file) {
+  std::error_code anothers;
+  fs::permissions(file, shared_by(file.parent_path()) & ~(fs::perms::group_exec | fs::perms::others_exec),
+                  fs::perm_options::add | fs::perm_options::nofollow, anothers);
+}
+
 }  // namespace
 
-RunArchive::RunArchive(fs::path root) : root_(std::move(root)) {
-  fs::create_directories(root_ / ".runs");
-  const fs::path file = root_ / ".runs/lock";
-  lock_ = open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
-  if (lock_ < 0) throw std::system_error(errno, std::generic_category(), file.string());
-  // Some cluster file systems have no locks. There the check of the owner is left to do the work alone.
-  while (flock(lock_, LOCK_EX) != 0 && errno == EINTR) {
+// Where the file system has no locks, the check of the owner is left to do the work alone.
+RunArchive::RunArchive(fs::path root) : root_(std::move(root)), lock_(lock_file_of(root_), lock_patience()) {}
+
+void RunArchive::set_deadline(steady_clock::time_point deadline) { lock_deadline = deadline; }
+
+void RunArchive::make_folder(const fs::path& folder) {
+  std::error_code has_no_modes;
+  if (fs::create_directories(destination_of(folder)))
+    fs::permissions(folder, shared_by(folder.parent_path()), fs::perm_options::add, has_no_modes);
+}
+
+void RunArchive::hide_reports(const fs::path& root) {
+  std::error_code read_only;
+  for (const std::string& name :
+       names_matching(root, "@(summary.md|report.html|@(gpu+([0-9])|cpu|run).xml)")) {
+    if (!fs::is_directory(root / name, read_only))
+      fs::rename(root / name, root / (name + ".hidden"), read_only);
   }
 }
 
-RunArchive::~RunArchive() { close(lock_); }
+void RunArchive::make_place(const std::string& run) const {
+  const fs::path place = place_of(root_, run);
+  const bool is_new = !fs::exists(place);
+  make_folder(place);
+  make_folder(place / "logs");
+  if (!is_new) return;
+  std::int64_t last = 0;
+  for (const std::string& other : names_matching(root_ / ".runs", run_pattern))
+    last = std::max(last, number_of(place_of(root_, other)));
+  write_text(place / "number", fmt::format("{}\n", last + 1));
+}
+
+void RunArchive::keep_while_alive(const std::string& run) const {
+  const fs::path file = place_of(root_, run) / "alive";
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE);
+  if (descriptor < 0) return;
+  share_file(file);
+  flock(descriptor, LOCK_SH);  // held until the exit
+}
 
 fs::path RunArchive::place_of(const fs::path& root, const std::string& run) { return root / ".runs" / run; }
 
@@ -70,12 +147,14 @@ std::optional<fs::path> RunArchive::set_aside() const {
   const std::string last = owner();
   if (last.empty() && reports.empty()) return std::nullopt;
 
-  fs::path place = place_of(root_, last.empty() ? new_run_id() : last);
-  fs::create_directories(place / "logs");
+  const std::string run = last.empty() ? new_run_id() : last;
+  fs::path place = place_of(root_, run);
+  make_place(run);
   if (last.empty()) write_text(place / fault_mark, "");  // nothing says that it passed
   for (const std::string& name : reports)
     fs::rename(root_ / name, draft(place, name.substr(0, name.find(".hidden"))));
-  for (const std::string& name : names_matching(root_ / "logs", "@(gpu+([0-9])|cpu|run)-+([a-z0-9_]).txt"))
+  for (const std::string& name :
+       names_matching(destination_of(root_ / "logs"), "@(gpu+([0-9])|cpu|run)-+([a-z0-9_]).txt"))
     fs::rename(root_ / "logs" / name, place / "logs" / name);
   // From here on the last run is displaced, even if there is no room for the next.
   fs::remove(root_ / ".runs/owner");
@@ -83,8 +162,10 @@ std::optional<fs::path> RunArchive::set_aside() const {
 }
 
 void RunArchive::hand_to(const std::string& run) const {
-  fs::create_directories(place_of(root_, run) / "logs");
-  fs::create_directories(root_ / "logs");
+  share_file(root_ / ".runs/lock");
+  make_place(run);
+  keep_while_alive(run);
+  make_folder(root_ / "logs");
   write_text(root_ / ".runs/owner", run + "\n");
 }
 
@@ -93,17 +174,21 @@ void RunArchive::publish(const std::string& run, const std::string& name) const 
 }
 
 void RunArchive::drop_old_runs(const fs::path& baseline) const {
-  const std::vector<std::string> runs = names_matching(root_ / ".runs", run_pattern);
+  std::vector<std::pair<std::int64_t, std::string>> runs;
+  for (const std::string& run : names_matching(root_ / ".runs", run_pattern))
+    runs.emplace_back(number_of(place_of(root_, run)), run);
+  std::ranges::sort(runs, std::greater());
   const std::string current = owner();
   int seen = 0;
   int faulty = 0;
-  for (const std::string& run : std::views::reverse(runs)) {
+  for (const auto& [number, run] : runs) {
     const fs::path place = place_of(root_, run);
     const bool is_recent =
         ++seen <= runs_kept || run == current || (!baseline.empty() && is_within(baseline, place));
-    const bool is_evidence = fs::exists(place / fault_mark) && ++faulty <= faulty_runs_kept;
     std::error_code not_ours;
-    if (!is_recent && !is_evidence) fs::remove_all(place, not_ours);
+    const bool is_evidence = fs::exists(place / wrong_result_mark, not_ours) ||
+                             (fs::exists(place / fault_mark, not_ours) && ++faulty <= faulty_runs_kept);
+    if (!is_recent && !is_evidence && !is_alive(place)) fs::remove_all(place, not_ours);
   }
 }
 

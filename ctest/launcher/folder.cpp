@@ -112,7 +112,15 @@ void ResultsFolder::continue_from(const std::optional<std::filesystem::path>& la
 
 void ResultsFolder::claim() const {
   require_baseline_elsewhere();
-  const RunArchive archive(plan_.results);
+  try {
+    take_over(RunArchive(plan_.results));
+  } catch (const std::runtime_error&) {
+    if (!record_.exists()) RunArchive::hide_reports(plan_.results);
+    throw;
+  }
+}
+
+void ResultsFolder::take_over(const RunArchive& archive) const {
   if (record_.exists()) return;
   const std::optional<std::filesystem::path> last = archive.set_aside();
   archive.hand_to(plan_.id);
@@ -186,8 +194,9 @@ std::ofstream ResultsFolder::open_log(const TestName& test) const {
     throw std::runtime_error(fmt::format("another run has taken {}", plan_.results.string()));
   require_whole();
   if (record_.has_attempt({no_device, refusal})) throw std::runtime_error("the run was refused");
+  archive.keep_while_alive(plan_.id);
   record_.withdraw_verdict();
-  return {log(test), std::ios::app};
+  return {destination_of(log(test)), std::ios::app};
 }
 
 // A device runs one test at a time, so only that test writes the device's draft.
@@ -314,9 +323,12 @@ report::Summary ResultsFolder::write_reports(std::optional<report::Fleet>& known
   summary.footer = footer(archive);
   if (summary.verdict.kind == report::RunVerdict::Kind::failed) record_.note_fault();
 
+  const bool run_failed = devices.back().count(report::Status::failed) > 0;
   if (devices.back().cases.empty()) devices.pop_back();
-  for (const DeviceResults& device : devices)
+  for (DeviceResults& device : devices) {
+    if (run_failed) device.properties.add(property::run_failed, "1");
     report::write_results(device, RunArchive::draft(record_.place(), device.device + ".xml"));
+  }
   report::write_pages(review, record_.place());
   record_.store_verdict(summary);
 

@@ -77,6 +77,7 @@ class ResultsFolder {
  private:
   void require_baseline_elsewhere() const;
   void require_whole() const;
+  void take_over(const RunArchive& archive) const;
   void continue_from(const std::optional<std::filesystem::path>& last) const;
   void draft_unfinished(const std::string& device) const;
   report::Summary publish_unfinished_pages(const RunArchive& archive) const;

@@ -45,6 +45,7 @@ void apply_gates(std::vector<DeviceResults>& devices) {
     result.properties.add(property::fault, slow.like_its_peers
                                                ? "is below the floors of its model"
                                                : "is slower than the other cards of its model");
+    result.properties.add(property::may_be_other_work, "1");
     add(slow.device, std::move(result));
   }
 }

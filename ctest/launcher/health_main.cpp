@@ -187,13 +187,15 @@ int run_health(Strings words) {
         parse_number("--time-limit", own.find("time-limit").value_or("120"), longest_limit));
     if (planner.program.patience.count() == 0) throw UsageError("--time-limit 0: the least is 1");
   });
+  const Schedule schedule{.time_limit = planner.program.patience};
+  RunArchive::set_deadline(schedule.start + planner.program.patience);
   // A run that is killed must not leave the last one's pass. An error here comes again at the end.
   if (metrics)
     error_of([&] { metrics->publish({exit_status::nothing_judged, "UNKNOWN: the check has not ended"}); });
 
   HealthOutcome outcome;
   try {
-    outcome = check_node(planner, words, {.time_limit = planner.program.patience}, metrics.has_value());
+    outcome = check_node(planner, words, schedule, metrics.has_value());
   } catch (const std::exception& error) {
     outcome = {exit_status::nothing_judged, "UNKNOWN: " + one_line(error.what())};
   }

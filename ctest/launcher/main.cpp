@@ -9,8 +9,6 @@
 //   suite|quiet-suite COMMAND... -- OPTIONS...   runs a suite without CTest
 #include <fmt/format.h>
 
-#include <fstream>
-
 #include "ctest/launcher/announce.hpp"
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/device_test.hpp"
@@ -42,7 +40,11 @@ int finish_run(const ResultsFolder& folder) {
   if (status == exit_status::passed) {
     std::filesystem::remove(plan.failure_note, read_only);
   } else if (plan.problems.empty()) {
-    std::ofstream(plan.failure_note) << plan.build;
+    try {
+      write_text(plan.failure_note, plan.build);
+    } catch (const std::runtime_error&) {
+      return status;  // CTest cannot write its list of failed tests there either
+    }
   }
   return status;
 }

@@ -2,13 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <ctime>
+#include <chrono>
+#include <cmath>
 #include <map>
 
 #include "common/exit_status.hpp"
 #include "common/files.hpp"
 #include "common/text.hpp"
 #include "ctest/report/escape.hpp"
+#include "ctest/report/remarks.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -118,38 +120,111 @@ void add_device_gauges(Gauges& gauges, const report::DeviceResults& device) {
   }
 }
 
+constexpr const char* fault_gauge = "assay_fault_timestamp_seconds";
+
+double seconds_since_1970() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+std::vector<StoredFault> faults_in(const std::filesystem::path& file) {
+  const std::string start = fmt::format("{}{{", fault_gauge);
+  std::vector<StoredFault> faults;
+  for (const std::string& line : split(contents_of(file).value_or(""), "\n")) {
+    const std::size_t comma = line.find(',');
+    const std::size_t end = line.rfind("} ");
+    if (!line.starts_with(start) || end == std::string::npos || comma > end) continue;
+    faults.push_back({line.substr(start.size(), comma - start.size()),
+                      line.substr(comma + 1, end - comma - 1),
+                      report::parse_number(line.substr(end + 2)).value_or(0)});
+  }
+  return faults;
+}
+
+std::vector<StoredFault> faults_of(const HealthOutcome& outcome) {
+  std::vector<StoredFault> faults;
+  if (outcome.status != exit_status::failed) return faults;
+  const auto add = [&](const std::string& device, const std::string& line) {
+    faults.push_back({metric_label("gpu", device), metric_label("verdict", line), seconds_since_1970()});
+  };
+  const report::Fleet fleet(outcome.devices);
+  for (const report::CardRecord& card : fleet.cards()) {
+    if (!card.findings.fault.empty())
+      add(card.device, "FAILED: " + report::name_before_fault(card) + card.findings.fault);
+  }
+  if (faults.empty()) add(report::no_device, outcome.line);
+  return faults;
+}
+
+/// Whether the run gives a newer verdict on the card with this label. A run that judged every card also gives
+/// one on the node, and on cards that are gone.
+bool has_judged(const HealthOutcome& outcome, const std::string& label) {
+  if (outcome.status != exit_status::passed && outcome.status != exit_status::failed) return false;
+  bool is_whole = true;
+  bool has_gpus = false;
+  for (const report::DeviceResults& device : outcome.devices) {
+    const bool is_decided = std::ranges::none_of(
+        device.cases, [](const auto& result) { return result.properties.has(property::undecided); });
+    if (device.is_gpu() && metric_label("gpu", device.device) == label) return is_decided;
+    has_gpus |= device.is_gpu();
+    is_whole &= is_decided && !device.properties.has(property::gpus_left_out) &&
+                device.properties.text(property::hidden_gpus).value_or("").empty();
+  }
+  return is_whole && has_gpus;
+}
+
 }  // namespace
 
-std::string format_metrics(const HealthOutcome& outcome) {
+std::string format_metrics(const HealthOutcome& outcome, const std::vector<StoredFault>& earlier) {
   Gauges gauges;
+  const bool is_overruled = !earlier.empty() && outcome.status != exit_status::failed;
   gauges.at("assay_health_status",
             "0 healthy, 1 a fault, 2 a bad option, 3 it could not tell or has not ended.", "") =
-      outcome.status;
+      is_overruled ? exit_status::failed : outcome.status;
   gauges.at("assay_health_verdict_info", "The verdict of assay-health, in the label.",
-            metric_label("verdict", outcome.line)) = 1;
+            is_overruled ? earlier.front().verdict : metric_label("verdict", outcome.line)) = 1;
   gauges.at("assay_health_timestamp_seconds", "When this was written, since 1970.", "") =
-      static_cast<double>(std::time(nullptr));
+      std::floor(seconds_since_1970());
+  for (const std::vector<StoredFault>& faults : {earlier, faults_of(outcome)}) {
+    for (const auto& [gpu, verdict, seconds] : faults)
+      gauges.at(fault_gauge, "When a fault that still stands was last found, since 1970.",
+                fmt::format("{},{}", gpu, verdict)) = seconds;
+  }
   for (const report::DeviceResults& device : outcome.devices) add_device_gauges(gauges, device);
   return gauges.text();
 }
 
-MetricsFile::MetricsFile(const std::filesystem::path& name) {
+MetricsFile::MetricsFile(const std::filesystem::path& name) : file_(destination_of(absolute(name))) {
   const auto require = [&](bool holds, const char* problem) {
     if (!holds) throw UsageError(fmt::format("--prometheus {}: {}", name.string(), problem));
   };
   require(name.extension() == ".prom", "node_exporter reads only a file whose name ends in .prom");
   std::error_code unreadable;
-  file_ = std::filesystem::weakly_canonical(absolute(name), unreadable);  // a link is not replaced
   require(is_directory(file_.parent_path(), unreadable), "there is no such folder");
   require(!exists(file_, unreadable) || is_regular_file(file_, unreadable), "it is not a plain file");
+  const std::string text = contents_of(file_).value_or("");
+  require(text.empty() || text.find("assay_health_status ") != std::string::npos,
+          "assay did not write this file, and will not replace it");
+  faults_at_start_ = faults_in(file_);
 }
 
 void MetricsFile::publish(const HealthOutcome& outcome) const {
+  namespace fs = std::filesystem;
+  std::error_code read_only;
   try {
-    write_text(file_, format_metrics(outcome));
+    const FileLock lock(file_.parent_path(), for_up_to(std::chrono::seconds(1)));
+    std::vector<StoredFault> faults = faults_in(file_);
+    std::erase_if(faults, [&](const StoredFault& fault) {
+      return std::ranges::count(faults_at_start_, fault) > 0 && has_judged(outcome, fault.gpu);
+    });
+    const bool is_new = !exists(file_);
+    write_text(file_, format_metrics(outcome, faults));
+    // node_exporter runs as a user of its own.
+    if (is_new)
+      fs::permissions(file_, fs::perms::group_read | fs::perms::others_read,
+                      fs::perm_options::add | fs::perm_options::nofollow, read_only);
   } catch (const std::runtime_error&) {
-    std::error_code read_only;
-    std::filesystem::remove(file_, read_only);
+    if (faults_in(file_).empty() && !fs::remove(file_, read_only) && !fs::is_symlink(file_, read_only))
+      fs::resize_file(file_, 0, read_only);
     throw;
   }
 }

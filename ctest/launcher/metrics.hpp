@@ -15,21 +15,33 @@ struct HealthOutcome {
   std::vector<report::DeviceResults> devices{};
 };
 
-/// A gauge for each number of the property table of which more or less is better, in Prometheus's base units.
-std::string format_metrics(const HealthOutcome& outcome);
+/// A sample of the gauge of faults, as it stands in the file.
+struct StoredFault {
+  std::string gpu;      ///< the label
+  std::string verdict;  ///< the same
+  double seconds = 0;   ///< when it was found
 
-/// A file for node_exporter's textfile collector.
+  bool operator==(const StoredFault&) const = default;
+};
+
+/// A gauge for each number of the property table of which more or less is better, in Prometheus's base units.
+/// With an `earlier` fault that still stands, the status is that of a fault.
+std::string format_metrics(const HealthOutcome& outcome, const std::vector<StoredFault>& earlier = {});
+
+/// A file for node_exporter's textfile collector. A card's fault stays in it until a run that began after the
+/// fault was stored has judged that card.
 class MetricsFile {
  public:
-  /// Throws UsageError for a name that the collector would not read, or one that cannot be a file.
+  /// Throws UsageError for a name that the collector would not read, and for a file that is not assay's.
   explicit MetricsFile(const std::filesystem::path& name);
 
-  /// Replaces the file in one step. If it cannot, it removes the last one, whose verdict must not stand, and
-  /// throws std::runtime_error.
+  /// Replaces the file in one step. If it cannot, it throws std::runtime_error, and first removes or empties
+  /// the last one unless that holds a fault.
   void publish(const HealthOutcome& outcome) const;
 
  private:
   std::filesystem::path file_;
+  std::vector<StoredFault> faults_at_start_;
 };
 
 }  // namespace assay::launcher

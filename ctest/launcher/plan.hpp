@@ -33,7 +33,7 @@ enum class Rerun : std::uint8_t {
 
 struct RunPlan {
   std::filesystem::path results;
-  std::string id;  ///< no other run has it, and a later run's sorts after it
+  std::string id;  ///< no other run has it
   Baseline baseline{};
   Strings program{};  ///< the words that start `assay`, or an outside suite
   Strings options{};  ///< those that every test gets

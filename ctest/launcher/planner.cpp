@@ -138,8 +138,11 @@ Listing RunPlanner::add_tests_on_any_gpus(const std::string& group) {
     plan.ignored = listing.ignored_variables;
     // Without a usable device the tests stand on gpu0, so that CTest's options still select one, which fails.
     plan.devices = listing.obstacle.empty() ? listing.devices : Strings{"gpu0"};
-    if (!settings.text("dev").empty() && listing.gpus > 0)
-      plan.gpus_left_out = listing.gpus - plan.gpus().size();
+    if (!settings.text("dev").empty()) {
+      if (listing.gpus > 0) plan.gpus_left_out = listing.gpus - plan.gpus().size();
+      plan.narrowed.insert(plan.narrowed.begin(),
+                           fmt::format("ASSAY_DEV chose {}", fmt::join(plan.devices, ", ")));
+    }
     if (!group.empty()) {
       add_group(listing, group);
       std::erase_if(listing.tests, std::not_fn(holds_all_devices));
@@ -152,9 +155,6 @@ Listing RunPlanner::add_tests_on_any_gpus(const std::string& group) {
 
 void RunPlanner::add_tests(const std::string& group) {
   const std::size_t gpus = add_tests_on_any_gpus(group).cards;
-  if (!settings.text("dev").empty())
-    plan.narrowed.insert(plan.narrowed.begin(),
-                         fmt::format("ASSAY_DEV chose {}", fmt::join(plan.devices, ", ")));
   if (plan.problems.empty() && gpus < required_gpus)
     plan.problems.push_back(fmt::format("ASSAY_REQUIRE_GPUS is {}, but the run has {}", required_gpus, gpus));
 }

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <cstring>
-#include <fstream>
-#include <sstream>
 
 #include "common/files.hpp"
 #include "ctest/launcher/archive.hpp"
@@ -17,18 +15,16 @@ bool shows_a_fault(const report::CaseResult& result) {
   return result.status == report::Status::failed && !result.properties.has(property::undecided);
 }
 
-}  // namespace
-
-std::optional<std::string> contents_of(const std::filesystem::path& file) {
-  const std::ifstream stream(file, std::ios::binary);
-  if (!stream) return std::nullopt;
-  std::ostringstream text;
-  text << stream.rdbuf();
-  return std::move(text).str();
+/// The check `state` only repeats what an earlier run found.
+bool flags_its_card(const report::CaseResult& result) {
+  return result.properties.has(property::wrong_result) &&
+         result.properties.text(property::routine) != "state";
 }
 
+}  // namespace
+
 void RunRecord::create() const {
-  std::filesystem::create_directories(attempts());
+  RunArchive::make_folder(attempts());
   write_text(place_ / "whole", "");
 }
 
@@ -87,6 +83,8 @@ void RunRecord::store_part(report::DeviceResults results, const Attempt& attempt
   report::write_results(results, file);
   if (std::ranges::none_of(results.cases, shows_a_fault)) return;
   note_fault();
+  if (std::ranges::any_of(results.cases, flags_its_card))
+    write_text(place_ / RunArchive::wrong_result_mark, "");
   force_to_disk(file);
   force_to_disk(attempts());
 }

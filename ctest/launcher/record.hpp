@@ -6,13 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "common/files.hpp"
 #include "ctest/launcher/plan.hpp"
 #include "ctest/report/summary.hpp"
 
 namespace assay::launcher {
-
-/// Nothing if the file cannot be read.
-std::optional<std::string> contents_of(const std::filesystem::path& file);
 
 struct Attempt {
   TestName test;

@@ -44,13 +44,15 @@ bool run_side_by_side(const ResultsFolder& folder, std::span<const PlannedTest> 
   const auto has_time = [&] { return Clock::now() < start + limit; };
   std::map<pid_t, TestName> running;
   for (const PlannedTest& test : tests) running.emplace(start_test(folder, test), test.name);
-  Clock::time_point last_progress = Clock::now();
+  // Ticks are counted, and not read from a clock, so that a run that was suspended has not stood still.
+  constexpr std::chrono::milliseconds tick(10);
+  Clock::duration without_progress{};
   for (std::uintmax_t journaled = 0; !running.empty() && has_time();) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    std::this_thread::sleep_for(tick);
     std::uintmax_t bytes = 0;
     std::error_code absent;
     for (const auto& [launcher, test] : running) bytes += file_size(folder.record().journal({test}), absent);
-    if (std::exchange(journaled, bytes) != bytes) last_progress = Clock::now();
+    without_progress = std::exchange(journaled, bytes) == bytes ? without_progress + tick : Clock::duration{};
     std::erase_if(running, [&](const auto& one) {
       if (interrupted()) kill(one.first, SIGTERM);
       int status = 0;
@@ -59,7 +61,7 @@ bool run_side_by_side(const ResultsFolder& folder, std::span<const PlannedTest> 
       return true;
     });
   }
-  const bool stand_still = Clock::now() - last_progress >= standstill;
+  const bool stand_still = without_progress >= standstill;
   for (const auto& [launcher, test] : running) {
     kill(launcher, SIGKILL);
     waitpid(launcher, nullptr, 0);

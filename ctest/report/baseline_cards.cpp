@@ -51,8 +51,14 @@ std::map<std::string, NodeCards> cards_by_node(const Fleet& fleet) {
 }  // namespace
 
 PooledCards::PooledCards(std::vector<const CardRecord*> cards, std::size_t cases) : cards_(std::move(cards)) {
+  for (const CardRecord* card : cards_) by_identity_[card->identity()].push_back(card);
   times_.reserve(cases);
   for (std::size_t id = 0; id < cases; ++id) times_.push_back(pooled(cards_, id));
+}
+
+std::vector<const CardRecord*> PooledCards::records_of(const CardRecord& card) const {
+  const auto found = by_identity_.find(card.identity());
+  return found == by_identity_.end() ? std::vector<const CardRecord*>() : found->second;
 }
 
 std::map<std::string, PooledCards> models_of(const Fleet& baseline) {
@@ -66,11 +72,7 @@ std::map<std::string, PooledCards> models_of(const Fleet& baseline) {
 }
 
 std::vector<const CardRecord*> same_card_in(const CardRecord& card, const PooledCards& model) {
-  const auto uuid = card.uuid();
-  std::vector<const CardRecord*> same;
-  std::ranges::copy_if(model.cards(), std::back_inserter(same), [&](const CardRecord* other) {
-    return uuid ? other->uuid() == uuid : other->node == card.node && other->device == card.device;
-  });
+  std::vector<const CardRecord*> same = model.records_of(card);
   // A baseline that holds this very run beside earlier ones would make any change look like noise.
   const auto is_this_run = [run = card.properties.text(property::run_id)](const CardRecord* other) {
     return other->properties.text(property::run_id) == run;

@@ -20,8 +20,12 @@ class PooledCards {
   /// result counts as wrong only if it was right on no card.
   [[nodiscard]] CaseTime time_of(std::size_t id) const { return times_.at(id); }
 
+  /// Those of the cards that are this one: by UUID, or without one by node and device.
+  [[nodiscard]] std::vector<const CardRecord*> records_of(const CardRecord& card) const;
+
  private:
   std::vector<const CardRecord*> cards_;
+  std::map<std::string, std::vector<const CardRecord*>> by_identity_;
   std::vector<CaseTime> times_;
 };
 

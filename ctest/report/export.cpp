@@ -6,6 +6,7 @@
 
 #include "common/format_version.hpp"
 #include "ctest/report/json.hpp"
+#include "ctest/report/peers.hpp"
 
 namespace assay::report {
 namespace {
@@ -27,14 +28,21 @@ std::string csv_fields(const Properties& properties, const Columns& columns) {
   return text;
 }
 
+/// Each gap comes last, as a failed case of its node.
+std::vector<Suspect> visit_with_gaps(const std::vector<Source>& sources, const DeviceVisitor& visit) {
+  std::vector<Suspect> gaps = visit_devices(sources, visit);
+  for (const Suspect& gap : gaps) visit(gap.node, {no_device, {}, as_failures({gap})});
+  return gaps;
+}
+
 }  // namespace
 
-void write_csv(const std::vector<Source>& sources, std::ostream& out) {
+std::vector<Suspect> write_csv(const std::vector<Source>& sources, std::ostream& out) {
   const Columns of_device{&property::gpu_name, &property::gpu_uuid};
   Columns of_case;
   std::ranges::copy_if(property::all, std::back_inserter(of_case), &Property::of_case);
   out << fmt::format("node,device{},case,status,message{}\r\n", csv_heads(of_device), csv_heads(of_case));
-  for_each_device(sources, [&](const std::string& node, const DeviceResults& device) {
+  return visit_with_gaps(sources, [&](const std::string& node, const DeviceResults& device) {
     const std::string start =
         fmt::format("{},{}{}", csv_field(node), device.device, csv_fields(device.properties, of_device));
     for (const CaseResult& result : device.cases) {
@@ -44,25 +52,27 @@ void write_csv(const std::vector<Source>& sources, std::ostream& out) {
   });
 }
 
-void write_json(const std::vector<Source>& sources, std::ostream& out) {
+std::vector<Suspect> write_json(const std::vector<Source>& sources, std::ostream& out) {
   JsonStream devices(out, {{property::format_version.name, format_version}}, "devices");
-  for_each_device(sources, [&](const std::string& node, const DeviceResults& device) {
-    JsonStream cases(devices.next(),
-                     {{"node", printable(node)},
-                      {"device", device.device},
-                      {"properties", json_object(device.properties)}},
-                     "cases");
-    for (const CaseResult& result : device.cases) {
-      cases.add({{"name", printable(result.full_name())},
-                 {"status", name_of(result.status)},
-                 {"message", printable(result.message)},
-                 {"seconds", json_number(result.seconds)},
-                 {"properties", json_object(result.properties)}});
-    }
-    cases.close();
-  });
+  std::vector<Suspect> gaps =
+      visit_with_gaps(sources, [&](const std::string& node, const DeviceResults& device) {
+        JsonStream cases(devices.next(),
+                         {{"node", printable(node)},
+                          {"device", device.device},
+                          {"properties", json_object(device.properties)}},
+                         "cases");
+        for (const CaseResult& result : device.cases) {
+          cases.add({{"name", printable(result.full_name())},
+                     {"status", name_of(result.status)},
+                     {"message", printable(result.message)},
+                     {"seconds", json_number(result.seconds)},
+                     {"properties", json_object(result.properties)}});
+        }
+        cases.close();
+      });
   devices.close();
   out << '\n';
+  return gaps;
 }
 
 }  // namespace assay::report

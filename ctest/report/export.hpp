@@ -1,4 +1,5 @@
-// Every case, for other programs. Both write as they read, so a fleet of any size fits.
+// Every case, for other programs. Both write as they read, so a fleet of any size fits. Both return
+// the gaps, and write each as a failed case.
 #pragma once
 
 #include <ostream>
@@ -9,9 +10,9 @@
 namespace assay::report {
 
 /// A row for each case.
-void write_csv(const std::vector<Source>& sources, std::ostream& out);
+std::vector<Suspect> write_csv(const std::vector<Source>& sources, std::ostream& out);
 
 /// An object for each device, with all its cases and properties.
-void write_json(const std::vector<Source>& sources, std::ostream& out);
+std::vector<Suspect> write_json(const std::vector<Source>& sources, std::ostream& out);
 
 }  // namespace assay::report

@@ -220,6 +220,7 @@ void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& resu
   if (results.device == no_device && results.cases.empty()) return;
   CardRecord& card = card_for(ledger.run(run).name, run, results);
   if (const auto tier = results.properties.text(property::tier)) card.tiers.insert(*tier);
+  card.last_date = std::max(card.last_date, results.properties.text(property::date).value_or(""));
   card.properties.absorb(results.properties);
   if (card.files.empty() && !card.details && (file.empty() || details_kept_ < most_details))
     card.details.emplace();

@@ -88,6 +88,7 @@ struct CardRecord {
   std::optional<Details> details{};  ///< none once a fleet that is read from files has many
   std::vector<std::filesystem::path> files{};
   std::set<std::string> tiers{};
+  std::string last_date{};
   std::map<const FloorMeasure*, FloorReading> floors{};  ///< the floor measures that passed
   std::optional<double> nvlinks_up{};
   bool ran_floors = false;
@@ -103,6 +104,9 @@ struct CardRecord {
 
   /// Such as "node7 gpu3 (GPU-1a2b...)".
   [[nodiscard]] std::string title() const;
+
+  /// What tells it from any other card: its UUID, or else its title.
+  [[nodiscard]] std::string identity() const { return uuid().value_or(title()); }
 
   /// Such as "gpu3 (GPU-1a2b3c4d)", with the UUID's first group alone.
   [[nodiscard]] std::string short_title() const;

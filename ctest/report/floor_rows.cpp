@@ -15,10 +15,6 @@ std::string on_one_line(const std::string& text) {
   return fmt::format("{}", fmt::join(split(printable(text), " \t\r\n"), " "));
 }
 
-bool fails_for_more_than_speed(const CaseResult& result) {
-  return result.status == Status::failed && !result.properties.has(property::measure);
-}
-
 }  // namespace
 
 void write_floor_rows(const std::vector<Source>& sources, std::ostream& out) {
@@ -27,7 +23,7 @@ void write_floor_rows(const std::vector<Source>& sources, std::ostream& out) {
   for_each_device(sources, [&](const std::string& node, const DeviceResults& device) {
     const auto model = device.properties.text(property::gpu_name);
     if (!model) return;
-    if (const auto failure = std::ranges::find_if(device.cases, fails_for_more_than_speed);
+    if (const auto failure = std::ranges::find(device.cases, Status::failed, &CaseResult::status);
         failure != device.cases.end()) {
       left_out += on_one_line(fmt::format("# Left out: {} {}, which failed {}", node, device.device,
                                           failure->full_name())) +
@@ -45,7 +41,7 @@ void write_floor_rows(const std::vector<Source>& sources, std::ostream& out) {
     throw std::runtime_error(
         left_out.empty()
             ? "the results hold no rates of the check `floors`; run assay-health with ASSAY_RESULTS set"
-            : "every card that has rates failed another check");
+            : "every card that has rates failed a check");
   out << "# measure, the median rate, its unit, and the card's model\n" << left_out;
   for (auto& [key, values] : rates) {
     const auto& [model, measure] = key;

@@ -16,6 +16,8 @@ constexpr std::size_t files_read_ahead = 4;
 
 DeviceResults read_source(const Source& source) {
   if (source.problem) throw std::runtime_error(source.file.string() + ": " + *source.problem);
+  if (is_compressed(source.file))
+    throw std::runtime_error(source.file.string() + ": it is compressed; unpack it");
   return read_results(source.file);
 }
 
@@ -42,6 +44,15 @@ bool may_be_one_node(const RunFiles& a, const RunFiles& b) {
     share_a_card |= !uuid.empty() && b.uuids.contains(device);
   }
   return share_a_card || a.folder == b.folder || !a.uuids.contains("cpu") || !b.uuids.contains("cpu");
+}
+
+/// Of one host's runs in a folder, the latest is the folder's own.
+bool is_stale(const RunFiles& run, const std::vector<const RunFiles*>& in_its_folder) {
+  if (!run.in_folder || (run.id.empty() && run.uuids.empty())) return false;
+  const auto age = [](const RunFiles& one) { return std::tuple(!one.id.empty(), one.date, one.id); };
+  return std::ranges::any_of(in_its_folder, [&](const RunFiles* other) {
+    return other->id != run.id && may_be_equal(other->name, run.name) && age(*other) > age(run);
+  });
 }
 
 std::string name_on_node(const std::string& node, const std::string& device) {
@@ -75,19 +86,24 @@ std::size_t Ledger::enter(const Source& source, const DeviceResults& results) {
   const std::string uuid = text(property::gpu_uuid);
   const RunFiles own{source.node.empty() ? text(property::host_name) : source.node, source.file.parent_path(),
                      text(property::run_id), source.in_folder};
-  auto run = std::ranges::find_if(runs_, [&](const RunFiles& other) {
-    return other.id == own.id &&
-           (own.id.empty() ? other.name == own.name : may_be_equal(other.name, own.name)) &&
-           other.folder == own.folder && has_room_for(other, results.device, uuid);
+  std::vector<std::size_t>& candidates = runs_by_key_[{own.folder, own.id, own.id.empty() ? own.name : ""}];
+  auto index = std::ranges::find_if(candidates, [&](std::size_t other) {
+    return may_be_equal(runs_[other].name, own.name) && has_room_for(runs_[other], results.device, uuid);
   });
-  if (run == runs_.end()) run = runs_.insert(run, own);
+  if (index == candidates.end()) {
+    index = candidates.insert(index, runs_.size());
+    runs_.push_back(own);
+  }
+  RunFiles* const run = &runs_[*index];
+  run->failed_as_a_whole |= results.properties.has(property::run_failed);
+  run->has_own_failure |= results.device == no_device && results.count(Status::failed) > 0;
   if (run->name.empty()) run->name = own.name;
   run->in_folder |= own.in_folder;
   run->date = std::max(run->date, text(property::date));
   for (const std::string& device : split(text(property::run_devices), " ")) run->planned.insert(device);
   if (results.device != no_device && run->uuids[results.device].empty()) run->uuids[results.device] = uuid;
   run->files.insert(source.file.string());
-  return static_cast<std::size_t>(run - runs_.begin());
+  return *index;
 }
 
 std::vector<std::string> Ledger::nodes() const {
@@ -106,24 +122,16 @@ std::vector<std::string> Ledger::nodes() const {
   return names;
 }
 
-/// Of one host's runs in a folder, the latest is the folder's own.
-bool Ledger::is_stale(const RunFiles& run) const {
-  if (!run.in_folder || (run.id.empty() && run.uuids.empty())) return false;
-  const auto age = [](const RunFiles& one) { return std::tuple(!one.id.empty(), one.date, one.id); };
-  return std::ranges::any_of(runs_, [&](const RunFiles& other) {
-    return other.id != run.id && may_be_equal(other.name, run.name) && other.folder == run.folder &&
-           age(other) > age(run);
-  });
-}
-
 std::vector<Suspect> Ledger::gaps() const {
   std::vector<Suspect> found = unread_;
   const std::vector<std::string> names = nodes();
+  std::map<std::filesystem::path, std::vector<const RunFiles*>> in_folder;
+  for (const RunFiles& run : runs_) in_folder[run.folder].push_back(&run);
   std::map<std::pair<std::string, std::map<std::string, std::string>>, std::string> first_with;
   for (std::size_t i = 0; i < runs_.size(); ++i) {
     const RunFiles& run = runs_[i];
     const std::string& node = names[i];
-    if (is_stale(run)) {
+    if (is_stale(run, in_folder.at(run.folder))) {
       for (const std::string& file : run.files)
         found.push_back({node, "", file, Suspect::Kind::stale, "its folder holds a later run of that host"});
       continue;
@@ -134,6 +142,9 @@ std::vector<Suspect> Ledger::gaps() const {
         found.push_back(
             {node, "", node, Suspect::Kind::missing, "its results are a copy of those of " + first});
     }
+    if (run.failed_as_a_whole && !run.has_own_failure)
+      found.push_back({node, "", name_on_node(node, "run.xml"), Suspect::Kind::missing,
+                       "the run failed, and this file has the cause"});
     for (const std::string& device : run.planned) {
       if (run.in_folder && device != no_device && !run.uuids.contains(device))
         found.push_back({node, "", name_on_node(node, device), Suspect::Kind::missing,
@@ -153,14 +164,17 @@ std::vector<std::string> Ledger::not_given() const {
   return devices;
 }
 
-void for_each_device(const std::vector<Source>& sources,
-                     const std::function<void(const std::string&, DeviceResults)>& visit) {
+std::vector<Suspect> visit_devices(const std::vector<Source>& sources, const DeviceVisitor& visit) {
   Ledger ledger;
   ledger.read(sources, [&](const Source& /*source*/, std::size_t run, DeviceResults results) {
     visit(ledger.run(run).name, std::move(results));
   });
+  return ledger.gaps();
+}
+
+void for_each_device(const std::vector<Source>& sources, const DeviceVisitor& visit) {
   std::vector<std::string> texts;
-  std::ranges::transform(ledger.gaps(), std::back_inserter(texts), &Suspect::text);
+  std::ranges::transform(visit_devices(sources, visit), std::back_inserter(texts), &Suspect::text);
   if (!texts.empty()) throw std::runtime_error(fmt::format("{}", fmt::join(texts, "; ")));
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "ctest/report/sources.hpp"
@@ -22,6 +23,8 @@ struct RunFiles {
   std::set<std::string> planned{};             ///< `run_devices`
   std::map<std::string, std::string> uuids{};  ///< by device; empty for one that has none
   std::set<std::string> files{};
+  bool failed_as_a_whole = false;  ///< `run_failed`
+  bool has_own_failure = false;    ///< its run.xml was read, and holds a failure
 };
 
 class Ledger {
@@ -47,16 +50,21 @@ class Ledger {
   [[nodiscard]] std::vector<std::string> not_given() const;
 
  private:
-  [[nodiscard]] bool is_stale(const RunFiles& run) const;
-
   std::vector<RunFiles> runs_;
+  /// By folder, id, and the name of a run that has no id.
+  std::map<std::tuple<std::filesystem::path, std::string, std::string>, std::vector<std::size_t>>
+      runs_by_key_;
   std::vector<Suspect> unread_;
 };
 
-/// Calls `visit(node, results)` for each device of each file. Then throws std::runtime_error if there is a
-/// gap.
-void for_each_device(const std::vector<Source>& sources,
-                     const std::function<void(const std::string&, DeviceResults)>& visit);
+/// Gets a node's name, and the results of one of its devices.
+using DeviceVisitor = std::function<void(const std::string&, DeviceResults)>;
+
+/// Visits each device of each file, and returns the gaps.
+std::vector<Suspect> visit_devices(const std::vector<Source>& sources, const DeviceVisitor& visit);
+
+/// The same, but throws std::runtime_error if there is a gap.
+void for_each_device(const std::vector<Source>& sources, const DeviceVisitor& visit);
 
 /// Reads one node's results all at once, and merges them. Throws std::runtime_error for a path that cannot be
 /// read, but does not ask that a run be whole.

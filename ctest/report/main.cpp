@@ -6,7 +6,9 @@
 #include "ctest/report/drain.hpp"
 #include "ctest/report/escape.hpp"
 #include "ctest/report/export.hpp"
+#include "ctest/report/fleet_outputs.hpp"
 #include "ctest/report/floor_rows.hpp"
+#include "ctest/report/host_list.hpp"
 #include "ctest/report/junit.hpp"
 #include "ctest/report/merging.hpp"
 #include "ctest/report/pages.hpp"
@@ -30,8 +32,7 @@ struct Arguments {
   std::filesystem::path old_results;
   double threshold_percent = default_threshold_percent;
   Expectation expectation;
-  std::filesystem::path fleet_reports;  ///< the output of `peers`, known even if a later option is refused
-  std::filesystem::path drain_list;     ///< the file of --drain, known even if a later option is refused
+  FleetOutputs fleet_outputs;  ///< known even if a later option is refused
 };
 
 /// Every verdict comes from this review. Bad input is a finding in it, and no error, so that the command
@@ -98,14 +99,10 @@ int print_comparison(const Arguments& arguments) {
   return print_verdict(decide_verdict(review));
 }
 
-void remove_fleet_reports(const std::filesystem::path& folder) {
-  std::error_code absent;
-  for (const char* name : {fleet_file, "summary.md", "report.html"})
-    std::filesystem::remove(folder / name, absent);
-}
-
 int print_peers(const Arguments& arguments) {
-  if (!arguments.drain_list.empty()) std::filesystem::remove(arguments.drain_list);
+  if (const auto others = arguments.fleet_outputs.remove_earlier(); !others.empty())
+    throw CLI::ValidationError(others.front().string(),
+                               "assay did not write this file, and will not replace it");
   std::vector<Source> sources = find_sources(arguments.inputs);
   if (!arguments.output.empty()) {
     std::erase_if(sources, [&](const Source& source) {  // the reports' own folder is no node
@@ -122,13 +119,11 @@ int print_peers(const Arguments& arguments) {
     if (!verdict.passed() && results.count(Status::failed) == 0)
       results.cases.push_back({"Assay", "Verdict", Status::failed, verdict.text()});
     std::filesystem::create_directories(arguments.output);
-    // If one cannot be written, no earlier one may stay.
-    remove_fleet_reports(arguments.output);
     write_results(results, arguments.output / fleet_file);
     write_pages(review, arguments.output);
   }
   for (const Concern& concern : concerns) fmt::print("{}\n", printable(concern.suspect.text()));
-  if (!arguments.drain_list.empty()) write_drain_list(review, arguments.drain_list);
+  if (const auto& list = arguments.fleet_outputs.drain_list; !list.empty()) write_drain_list(review, list);
   if (review.comparison) fmt::print("Against the baseline: {}.\n", review.comparison->tally());
   return print_verdict(verdict);
 }
@@ -209,21 +204,31 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
 
   CLI::App* const peers = command(
       "peers", "Name each card that is wrong, missing or slower than its peers; exit 1 if there is one");
+  peers->add_option("--nodes", "The hosts that must have results, such as a,b or node[01-64]")
+      ->type_name("HOSTS")
+      ->take_all()
+      ->each([&](const std::string& list) {
+        try {
+          arguments.expectation.nodes.merge(expand_host_list(list));
+        } catch (const UsageError& error) {
+          throw CLI::ValidationError(error.what());
+        }
+      });
   peers
-      ->add_option("--nodes", arguments.expectation.nodes,
-                   "The hosts that must have results, separated by commas")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+      ->add_option("--round", arguments.expectation.round_days,
+                   "Results are stale if so many days older than the newest")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   peers->add_option("--gpus", arguments.expectation.gpus_per_node, "The GPUs that each must have")
       ->check(CLI::Range(0, 1024));
   peers->add_option("-o,--output", arguments.output, "A folder for fleet.xml, report.html and summary.md")
       ->trigger_on_parse()
-      ->each([&](const std::string& folder) { arguments.fleet_reports = folder; });
+      ->each([&](const std::string& folder) { arguments.fleet_outputs.folder = folder; });
   peers->add_option("--drain", "A file for the nodes to drain: on each line a node, a tab and the reason")
       ->type_name("FILE")
       ->trigger_on_parse()
       ->check([](const std::string& file) { return unfit_for_drain_list(file).value_or(""); })
-      ->each([&](const std::string& file) { arguments.drain_list = file; });
+      ->each([&](const std::string& file) { arguments.fleet_outputs.drain_list = file; });
   add_baseline(*peers, arguments);
   peers->callback([&] { status = print_peers(arguments); });
 
@@ -246,8 +251,13 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   add_baseline(*writer("html", "Write the report as one page", page(write_html)), arguments);
   add_baseline(*writer("markdown", "Write a summary for a CI job's page", page(write_markdown)), arguments);
   writer("floors", "Write the rates of cards that you trust, as a table for --floors", write_floor_rows);
-  writer("csv", "Write a row per case", write_csv);
-  writer("json", "Write every case with all its properties", write_json);
+  const auto table = [&status](auto write) {
+    return [&status, write](const std::vector<Source>& sources, std::ostream& out) {
+      status = report_gaps(write(sources, out));
+    };
+  };
+  writer("csv", "Write a row per case", table(write_csv));
+  writer("json", "Write every case with all its properties", table(write_json));
 }
 
 }  // namespace
@@ -258,9 +268,10 @@ int main(int argc, char** argv) {
   const int status =
       assay::report::run_tool("assay-report", "Merges, summarises and compares assay's result files.", argc,
                               argv, [&](CLI::App& app, int& set) { declare(app, arguments, set); });
-  if (status != assay::exit_status::usage) return status;
-  if (!arguments.fleet_reports.empty()) assay::report::remove_fleet_reports(arguments.fleet_reports);
-  std::error_code absent;
-  std::filesystem::remove(arguments.drain_list, absent);
+  try {
+    if (status == assay::exit_status::usage) std::ignore = arguments.fleet_outputs.remove_earlier();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "assay-report: %s\n", error.what());
+  }
   return status;
 }

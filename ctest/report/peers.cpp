@@ -7,6 +7,7 @@
 #include <set>
 
 #include "ctest/report/rates.hpp"
+#include "ctest/report/round.hpp"
 
 namespace assay::report {
 namespace {
@@ -26,7 +27,7 @@ void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector
     if (!card.is_gpu()) continue;
     node.model = card.model();
     const auto uuid = card.uuid();
-    const bool is_expected = uuid && std::ranges::count(expectation.nodes, card.node) > 0;
+    const bool is_expected = uuid && expectation.nodes.contains(card.node);
     if (!is_expected || counted.insert(*uuid).second) node.gpus.insert(uuid.value_or(card.device));
   }
   const auto add = [&](const std::string& node, const std::string& cause,
@@ -34,7 +35,7 @@ void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector
     if (std::ranges::count(fleet.gaps(), node, &Suspect::node) == 0)
       found.push_back({node, "", node, Suspect::Kind::missing, cause, proof});
   };
-  for (const std::string& name : std::set(expectation.nodes.begin(), expectation.nodes.end())) {
+  for (const std::string& name : expectation.nodes) {
     if (!nodes.contains(name)) add(name, "the node never answered: it left no results");
   }
 
@@ -109,6 +110,7 @@ std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation
     if (auto suspect = suspect_by_cases(card)) found.push_back(std::move(*suspect));
   }
   add_missing(fleet, expectation, found);
+  std::ranges::move(out_of_round(fleet, expectation.round_days), std::back_inserter(found));
   std::ranges::move(slow_cards(fleet), std::back_inserter(found));
   std::ranges::move(slow_nodes(fleet), std::back_inserter(found));
   return found;

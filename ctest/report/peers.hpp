@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,9 @@ namespace assay::report {
 inline constexpr double shortest_compared_us = 50;
 
 struct Expectation {
-  std::vector<std::string> nodes{};
+  std::set<std::string> nodes{};
   std::optional<int> gpus_per_node{};  ///< by default, what most nodes with the same model have
+  int round_days = 7;                  ///< how much older than the newest a node's results may be
 };
 
 /// A link that has lost lanes or a generation has half the rate or less. Where the host's memory lies moves a
@@ -43,8 +45,8 @@ std::vector<Suspect> slow_nodes(const Fleet& fleet);
 /// A card that failed a case, did not end, or judged nothing.
 std::optional<Suspect> suspect_by_cases(const CardRecord& card);
 
-/// The suspects of the three functions above, the nodes that lack cards, and the fleet's gaps. A card may
-/// come twice.
+/// The suspects of the three functions above, the nodes that lack cards, the cards of another round, and the
+/// fleet's gaps. A card may come twice.
 std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation);
 
 /// A failed case for each gap.

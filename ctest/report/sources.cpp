@@ -1,5 +1,7 @@
 #include "ctest/report/sources.hpp"
 
+#include <fnmatch.h>
+
 #include <set>
 
 #include "ctest/report/junit.hpp"
@@ -12,11 +14,26 @@ std::vector<std::filesystem::path> folders_in(const std::filesystem::path& folde
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     const bool leads_nowhere = of_nodes && entry.is_symlink() && !entry.exists();  // as to an unmounted share
-    if ((leads_nowhere || entry.is_directory()) && !name.starts_with('.') && name != "logs")
+    if ((leads_nowhere || entry.is_directory()) && !name.starts_with('.') && name != "logs" &&
+        name != "lost+found")
       folders.push_back(entry.path());
   }
   std::ranges::sort(folders);
   return folders;
+}
+
+/// Not the hidden ones, such as the ._gpu0.xml that macOS adds. A compressed one is listed so that its reader
+/// names it, unless it has been unpacked too.
+std::vector<std::filesystem::path> result_files_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::filesystem::path& file = entry.path();
+    if (fnmatch("*.xml", file.filename().c_str(), FNM_PERIOD) == 0 ||
+        (is_compressed(file) && !exists(folder / file.stem())))
+      files.push_back(file);
+  }
+  std::ranges::sort(files);
+  return files;
 }
 
 bool is_fleet_report(const std::filesystem::path& file) {
@@ -36,7 +53,7 @@ std::vector<Source> search(const Source& place, std::set<std::filesystem::path> 
   std::vector<std::filesystem::path> folders;
   try {
     if (!above.insert(std::filesystem::canonical(place.file)).second) return {};
-    files = files_in(place.file, ".xml");
+    files = result_files_in(place.file);
     folders = folders_in(place.file, std::ranges::all_of(files, is_fleet_report));
   } catch (const std::filesystem::filesystem_error& error) {
     return with_problem(error.code().message());
@@ -59,6 +76,11 @@ std::vector<Source> search(const Source& place, std::set<std::filesystem::path> 
 }
 
 }  // namespace
+
+bool is_compressed(const std::filesystem::path& file) {
+  return fnmatch("@(gpu+([0-9])|cpu|run).xml.@(gz|bz2|xz|zst|zip)", file.filename().c_str(), FNM_EXTMATCH) ==
+         0;
+}
 
 std::vector<Source> find_sources(const std::vector<std::filesystem::path>& paths) {
   std::vector<Source> sources;

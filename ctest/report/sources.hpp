@@ -24,8 +24,11 @@ struct Source {
   std::optional<std::string> problem{};  ///< why there is nothing to read
 };
 
-/// A path is a file, or a folder that is searched at every depth, except in hidden folders and `logs`. Below
-/// the path, each folder is a node and gives it its name.
+/// Whether it is named like a result file that was compressed, such as gpu0.xml.gz.
+bool is_compressed(const std::filesystem::path& file);
+
+/// A path is a file, or a folder that is searched at every depth, except for what is hidden, `logs` and
+/// `lost+found`. Below the path, each folder is a node and gives it its name.
 std::vector<Source> find_sources(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace assay::report

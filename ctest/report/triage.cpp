@@ -1,6 +1,7 @@
 #include "ctest/report/triage.hpp"
 
 #include <map>
+#include <utility>
 
 namespace assay::report {
 namespace {
@@ -8,7 +9,10 @@ namespace {
 class Concerns {
  public:
   explicit Concerns(std::span<const CardRecord> cards) {
-    for (const CardRecord& card : cards) cards_.try_emplace(card.title(), &card);
+    for (const CardRecord& card : cards) {
+      cards_.try_emplace(card.title(), &card);
+      uncompared_.try_emplace({card.node, card.device}, &card);
+    }
   }
 
   void add(Suspect suspect) {
@@ -27,18 +31,15 @@ class Concerns {
   }
 
   /// A card gets only its worst difference, and none if it is a suspect already.
-  void add(const Difference& difference, std::span<const CardRecord> cards) {
+  void add(const Difference& difference) {
     const std::string cause = "differs from the baseline in " + difference.name + ": " + difference.text();
     if (difference.device == no_device) {
       add(Suspect{difference.node, no_device, "", Suspect::Kind::missing, cause,
                   difference.name == difference.node ? Suspect::Proof::none : Suspect::Proof::fault, true});
       return;
     }
-    if (!compared_.emplace(difference.node, difference.device).second) return;
-    const auto card = std::ranges::find_if(cards, [&](const CardRecord& one) {
-      return one.node == difference.node && one.device == difference.device;
-    });
-    if (card == cards.end() || places_.contains(card->title())) return;
+    const CardRecord* const card = std::exchange(uncompared_[{difference.node, difference.device}], nullptr);
+    if (card == nullptr || places_.contains(card->title())) return;
     Suspect suspect = card->suspect(Suspect::Kind::slow, cause, Suspect::Proof::fault);
     suspect.cause_follows_name = true;
     add(std::move(suspect));
@@ -53,9 +54,9 @@ class Concerns {
   }
 
  private:
-  std::map<std::string, const CardRecord*> cards_;  ///< by title
-  std::map<std::string, std::size_t> places_;       ///< in all_, by title
-  std::set<std::pair<std::string, std::string>> compared_;
+  std::map<std::string, const CardRecord*> cards_;                               ///< by title
+  std::map<std::string, std::size_t> places_;                                    ///< in all_, by title
+  std::map<std::pair<std::string, std::string>, const CardRecord*> uncompared_;  ///< by node and device
   std::vector<Concern> all_;
 };
 
@@ -75,7 +76,7 @@ std::vector<Concern> triage(const Review& review) {
   }
   if (review.comparison) {
     for (const Difference& difference : review.comparison->differences) {
-      if (difference.fails()) concerns.add(difference, cards);
+      if (difference.fails()) concerns.add(difference);
     }
   }
   return std::move(concerns).worst_first();

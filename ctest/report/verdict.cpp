@@ -23,18 +23,16 @@ RunVerdict no_pass(std::span<const CardRecord> cards, std::string sentence) {
                                                : undecided(std::move(sentence));
 }
 
-std::string identity_of(const CardRecord& card) { return card.uuid().value_or(card.title()); }
-
 /// How many of the cards and nodes are suspect.
 class Extent {
  public:
   Extent(std::span<const CardRecord> cards, const std::vector<Concern>& concerns) {
     for (const CardRecord& card : cards) {
-      if (card.is_gpu()) gpus_.insert(identity_of(card));
+      if (card.is_gpu()) gpus_.insert(card.identity());
       if (!card.node.empty()) nodes_.insert(card.node);
     }
     for (const auto& [suspect, card] : concerns) {
-      if (card != nullptr && card->is_gpu()) bad_gpus_.insert(identity_of(*card));
+      if (card != nullptr && card->is_gpu()) bad_gpus_.insert(card->identity());
       if (!suspect.node.empty()) bad_nodes_.insert(suspect.node);
       has_bad_cpu_ |= suspect.device == "cpu";
     }
@@ -73,7 +71,7 @@ RunVerdict verdict_on_cases(std::span<const CardRecord> cards) {
     all.passed += card.counts.passed;
     all.failed += card.counts.failed;
     if (!card.is_gpu() || card.counts.passed == 0) continue;
-    judged.insert(identity_of(card));
+    judged.insert(card.identity());
     nodes.insert(card.node);
   }
   if (all.failed > 0) return no_pass(cards, fmt::format("FAILED, with {}.", count_of(all.failed, "failure")));

@@ -2,6 +2,7 @@
 // sustained rate must reach a floor. docs/hardware-checks.md has the method.
 #include <fmt/format.h>
 
+#include "common/exit_status.hpp"
 #include "fixtures/checks/card_use.hpp"
 #include "fixtures/checks/floor_table.hpp"
 #include "fixtures/checks/host_link.hpp"
@@ -76,16 +77,16 @@ std::string rate_text(double rate, const FloorMeasure& measure) {
   return measure.is_product() ? fmt::format("{:.4g} TFLOP/s", rate / 1000) : fmt::format("{:.4g} GB/s", rate);
 }
 
-/// A table that misses the card, or has a rate in the wrong unit, would let a slow card pass unseen.
-void judge_users_table(const DeviceInfo& card, const FloorMeasure& measure, const FloorTable& users,
-                       const Floor& floor, CheckResult& result) {
-  constexpr double implausible_share = 0.1;
+/// A table that misses the card would let a slow one pass, and a rate in the wrong unit is off by a factor of
+/// 1,000. Throws CannotTell for both.
+void require_usable_table(const DeviceInfo& card, const FloorMeasure& measure, const FloorTable& users,
+                          const Floor& floor) {
   if (!users.empty() && !users.has_model(card.name))
-    result.add_warning("is not in the table of --floors", "Add rows for the model " + card.name);
-  if (floor.is_users && floor.rate < implausible_share * loose_floor(card, measure))
-    result.add_warning(
-        fmt::format("has a floor for {} of only {}", measure.name, rate_text(floor.rate, measure)),
-        "Check the unit in " + floor.source);
+    throw CannotTell(fmt::format("the table of --floors has no row for the model {}", card.name));
+  const double loose = loose_floor(card, measure);
+  if (floor.is_users && loose > 0 && (floor.rate < loose / 10 || floor.rate > loose * 300))
+    throw CannotTell(fmt::format("{} gives the {} a floor for {} of {}; check the unit", floor.source,
+                                 card.name, measure.name, rate_text(floor.rate, measure)));
 }
 
 std::string advice_for(const DeviceInfo& card, const FloorMeasure& measure) {
@@ -132,7 +133,7 @@ CheckResult run(const Card& card, const std::string& name) {
   result.measurements = {{property::measure, name}, {*measure.rate, measured.rate}};
   // Baselines and peers compare times, and a link's varies too much with the host's load.
   if (!measure.is_link()) result.measurements += timing_properties(measured.timing);
-  judge_users_table(card.info, measure, users, floor, result);
+  require_usable_table(card.info, measure, users, floor);
   if (measured.rate >= floor.rate) remember_rate(card, measure, measured.rate, result);
   if (floor.rate == 0)
     return result.leave_unchecked(name + " rate", "no floor is known for the card; see --floors");

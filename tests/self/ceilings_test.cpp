@@ -145,11 +145,20 @@ TEST(Ceilings, AFixEndsTheCarryingOverOfEveryRow) {
 }
 
 TEST(Ceilings, OneIsReadWithAnySpacing) {
-  for (const std::string typed :
-       {"exact<=9", "exact <= 9", "exact<= 9", "exact <=9", "exact ≤ 9", "exact≤9"}) {
+  for (const std::string typed : {"exact<=9", "exact <= 9", "exact<= 9", "exact <=9", "exact ≤ 9", "exact≤9",
+                                  "exact<9", "exact < 9", "exact <9", "exact< 9", "exact =< 9"}) {
     const KnownIssue issue = parse_known_issues("lib 1 2 Add.* " + typed + " why not", "f").at(0);
     EXPECT_EQ(std::tuple(issue.check, issue.ceiling, issue.reason), std::tuple("exact", 9.0, "why not"))
         << typed;
+  }
+}
+
+TEST(Ceilings, ARowWithoutOneLoadsAndExcusesNothing) {
+  for (const std::string reason : {"why", "5 ticket 12", "<=5", "<unknown> cause", "up to 5"}) {
+    const std::vector<KnownIssue> issues = parse_known_issues("lib 1 2 Add.* exact " + reason, "f");
+    EXPECT_EQ(issues.at(0).reason, reason);
+    EXPECT_THAT(apply_issues(issues, {.failures = {{"exact", "", 2}}}).remaining,
+                Contains(Field(&Failure::message, HasSubstr("without a ceiling"))));
   }
 }
 
@@ -158,7 +167,7 @@ TEST(Ceilings, ABadOneIsNamed) {
     EXPECT_THAT([&] { parse_known_issues(std::string("lib 1 2 Add.* ") + check + " why", "f"); },
                 testing::ThrowsMessage<UsageError>(AllOf(HasSubstr("f:1: "), HasSubstr("not a ceiling"))));
   }
-  for (const char* row : {"lib 1 2 Add.* exact<9 why", "lib 1 2 Add.* <=9 why", "lib 1 < Add.* exact why"})
+  for (const char* row : {"lib 1 2 Add.* exact>9 why", "lib 1 2 Add.* <=9 why", "lib 1 < Add.* exact why"})
     EXPECT_THROW(parse_known_issues(row, "f"), UsageError) << row;
 }
 

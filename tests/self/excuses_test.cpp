@@ -9,11 +9,14 @@ namespace assay {
 namespace {
 
 std::vector<KnownIssue> table() {
-  return {{"lib", "1.2.3", "1.10.0", "Potrf.Matches/vendor_*_nanpivot", "bad_pivot", "why"}};
+  return {{"lib", "1.2.3", "1.10.0", "Potrf.Matches/vendor_*_nanpivot", "bad_pivot", "why", false,
+           infinite_ratio}};
 }
 
 bool covers(const char* name, const char* library, const char* version) {
-  return !issues_covering(table(), name, {{library, version}}).empty();
+  std::vector<KnownIssue> in_its_own_versions = table();
+  in_its_own_versions[0].ceiling.reset();
+  return !issues_covering(in_its_own_versions, name, {{library, version}}).empty();
 }
 
 TEST(Excuses, CoverOnlyTheirCasesAndVersions) {
@@ -58,14 +61,14 @@ TEST(Excuses, OurOwnTableNeverCoversNativeAndOnlyTheEdgesOfQr) {
 }
 
 TEST(ExcusesFile, ReadsTheSameHoweverItWasSaved) {
-  const std::string plain = "# ours\nlib 1.2 1.10 Potrf.Matches/vendor_* bad_pivot it is wrong\n";
+  const std::string plain = "# ours\nlib 1.2 1.10 Potrf.Matches/vendor_* bad_pivot<=inf it is wrong\n";
   std::string utf16 = "\xff\xfe";
   for (const char letter : plain) utf16 += {letter, '\0'};
   for (const std::string& text :
        {plain, replace_all(plain, "\n", "\r\n"), replace_all(plain, "\n", "\r"), "\xef\xbb\xbf" + plain,
         utf16, replace_all(plain, "\n", "\n \n\n"), replace_all(plain, " ", " \t"),
         replace_all(plain, " ", "\xc2\xa0"),
-        std::string("  LIB 1.2 1.10 potrf.matches/VENDOR_* Bad_Pivot it is wrong")}) {
+        std::string("  LIB 1.2 1.10 potrf.matches/VENDOR_* Bad_Pivot<=inf it is wrong")}) {
     const auto covering =
         issues_covering(parse_known_issues(text, "f"), "Potrf.Matches/vendor_s_n1", {{"lib", "1.9"}});
     EXPECT_EQ(apply_issues(covering, {.failures = {{"bad_pivot", ""}}}).reason, "lib: it is wrong") << text;

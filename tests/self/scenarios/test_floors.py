@@ -31,18 +31,16 @@ def test_each_measure_can_fail():
     measures = re.findall(r"Holds/(\w+)", run(f"{FAKE} --routine floors --gtest_list_tests", FAKE_GPUS=1))
     assert measures == ["fp32", "fp64", "bf16", "copy", "upload", "download"]
     for name, unit in zip(measures, 3 * ["GFLOP/s"] + 3 * ["GB/s"], strict=True):
-        write("rates", f"{name} 1e9 {unit} Made-up GPU")
-        fails(run_case(f"Floors.Holds/{name}", "--floors rates"), f"in {name}, below its floor")
+        write("rates", f"{name} {100 if name.endswith('load') else 1e9} {unit} Made-up GPU")
+        fails(run_case(f"Floors.Holds/{name}", "--floors rates", FAKE_FAULTS="*=time300"), f"in {name}, below its floor")
 
 
 def test_a_model_without_a_row_is_held_to_assays_own_table_or_to_its_attributes():
     known = fp32("", FAKE_MODEL="NVIDIA H100 80GB HBM3", FAKE_FAULTS="*=time300")
     fails(known, "below its floor")
     assert number(known, "floor") == pytest.approx(0.8 * 51260, abs=1)
-    write("rates", "fp32 80 GFLOP/s Made-up GPU")
-    warns(fp32(FAKE_PEAK=60000), "Check the unit in rates")
-    unknown = fp32(FAKE_PEAK=1000, FAKE_MODEL="Other")
-    warns(unknown, "Add rows for the model Other")
+    unknown = fp32("", FAKE_PEAK=1000, FAKE_MODEL="Other")
+    assert unknown.status == "passed"
     assert number(unknown, "floor") == 300
     assert "loose ones from its attributes" in unknown.properties["caveat"]
     fails(fp32("", FAKE_PEAK=1000, FAKE_FAULTS="*=time30000"), "below its floor")
@@ -53,6 +51,20 @@ def test_a_slow_host_link_fails_the_health_tier_and_warns_in_others():
     fails(run_case("Floors.Holds/upload", FAKE_FAULTS="*=time5000"), "below its floor of 6.4 GB/s")
     narrow = run_case("Floors.Holds/upload", "--tier quick", FAKE_FAULTS="*=time5000", FAKE_NVML="0:width=8")
     warns(narrow, "below its floor of 3.2 GB/s")
+
+
+def test_a_table_is_read_as_it_was_meant_or_the_card_is_not_judged():
+    write("rates", "fp32 80 TFLOP/s “Made-up GPU”")
+    passes(fp32(FAKE_PEAK=90000), floor_source="rates")
+    for row, cause in (
+        ("80 GFLOP/s Made-up GPU", "check the unit"),
+        ("80000 TFLOP/s Made-up GPU", "check the unit"),
+        ("80 TFLOP/s Made-up", "no row for the model Made-up GPU"),
+    ):
+        write("rates", f"fp32 {row}")
+        case = fp32(FAKE_PEAK=90000)
+        assert (case.status, case.properties["undecided"]) == ("failed", "1")
+        assert cause in case.message
 
 
 def test_emulated_fp64_is_never_held_to_the_floor_of_the_real_units():
@@ -74,7 +86,7 @@ def test_a_fleet_gives_a_table_that_fails_its_slow_card_and_a_missing_or_empty_o
     assert re.search("gpu3, .* State.Holds/inforom\nfp32 +82595.5 GFLOP/s Made-up GPU  # of 3\n", read("rates"))
     passes(fp32())
     fails(fp32(FAKE_FAULTS="*=time150"), "below its floor")
-    assert "failed another check" in attempt('"$BUILD/assay-report" floors fleet/gpu3.xml')[1]
+    assert "failed a check" in run('"$BUILD/assay-report" floors out.xml', 1)  # it failed only its floor
     write("empty", "# nothing yet\n")
     expect_refusal("--floors <(cat rates)", "cannot be a pipe")
     expect_refusal("--floors absent", "absent: cannot be read")

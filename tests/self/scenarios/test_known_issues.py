@@ -18,6 +18,5 @@ def test_the_verdict_says_what_an_excuse_rests_on(small_machine):
     for case in excused:
         expect_properties(case, known_issue="openblas: why", skip_reason="known issue in openblas: why")
     assert "been seen" not in verdict(0, "0.1 99", "exact<=inf")
-    assert "has no ceiling" in verdict(0, "0.1 99", "exact")
+    assert "without a ceiling" in verdict(8, "0.1 99", "exact")
     assert "Verdict: FAILED" in verdict(8, "0.1 99", "exact<=5")
-    assert "Verdict: FAILED" in verdict(8, "0.1 0.2", "exact")

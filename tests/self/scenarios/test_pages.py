@@ -153,13 +153,8 @@ def test_a_bad_file_is_named_and_fails_every_command():
         write("new/gpu1.xml", bad)
         for command in ("summary", "peers", "speed", "compare old"):
             assert "new/gpu1.xml: " in run(f"assay-report {command} new", 1)
-        for command, left in {
-            "html": "new/gpu1.xml: ",
-            "markdown": "new/gpu1.xml: ",
-            "csv": "kept",
-            "json": "kept",
-        }.items():
-            write("out", "kept")
+        for command in ("html", "markdown", "csv", "json"):
+            write("out", "an earlier pass")
             assert "new/gpu1.xml: " in run(f"assay-report {command} -o out new", 1)
-            assert left in read("out")
+            assert "new/gpu1.xml: " in read("out")
     assert "is one of the inputs" in run("assay-report csv old/gpu0.xml -o old/gpu0.xml", 1)

@@ -66,18 +66,51 @@ def test_a_file_that_cannot_be_written_spoils_a_pass_but_hides_no_fault():
     store(0, "PASSED")
     run("ulimit -f 0; assay-health --prometheus a.prom", 3)  # as on a full disk
     run("ls a.prom*", 2)
-    command = f"assay-health --prometheus {'a' * 250}.prom"  # its draft's name is too long
+    command = "flock . assay-health --prometheus a.prom"
     assert run(command, 3).endswith("\nUNKNOWN: the metrics were not stored\n")
     run(command, 1, FAKE_NVML="0:inforom=0")
+
+
+@pytest.mark.slow
+def test_a_fault_stays_until_its_card_is_judged_again():
+    def check(options, status, **variables):
+        run(f"assay-health --prometheus a.prom {options}", status, **{"FAKE_GPUS": 2} | variables)
+
+    check("", 1, FAKE_NVML="1:inforom=0")
+    for options, status, variables in (("--dev 0", 0, {}), ("--typo", 2, {}), ("", 3, {"FAKE_GPUS": "broken"})):
+        check(options, status, **variables)
+        expect_plugin(1, "FAILED: gpu1 (GPU-10000001) has a corrupt InfoROM")
+    check("--dev 1", 0)
+    expect_plugin(0, "PASSED: gpu1 is healthy")
+
+    check("--dev cpu --require-gpus 3", 1)
+    check("--dev 0", 0)
+    expect_plugin(1, "FAILED: the node has 2 of its 3 GPUs")
+    check("", 0)
+    expect_plugin(0, "PASSED")
+
+
+def test_a_run_that_began_earlier_does_not_replace_a_later_fault():
+    run("""assay-health --prometheus a.prom & until [[ -e a.prom ]] && flock . kill -STOP $!; do sleep 0.01; done
+        assay-health --dev cpu --require-gpus 2 --prometheus a.prom; kill -CONT $!; wait $!""")
+    expect_stored(1, "FAILED: the node has 1 of its 2 GPUs")
+
+
+def test_the_file_is_readable_whatever_the_umask_and_keeps_a_mode_that_it_was_given():
+    command = "umask 077; assay-health --typo --prometheus a.prom &>/dev/null; stat -c %a a.prom"
+    assert run(command) == "644\n"
+    assert run("chmod 640 a.prom; " + command) == "640\n"
 
 
 def test_another_kind_of_file_is_refused_and_kept():
     write("rates.txt", "mine")
     write("folder.prom/file", "mine")
+    write("fans.prom", "fans 4")
     causes = {"rates.txt": "ends in .prom", "absent/a.prom": "no such folder", "folder.prom": "not a plain file"}
+    causes["fans.prom"] = "assay did not write"
     for file, cause in causes.items():
         assert cause in run(f"assay-health --prometheus {file}", 2)
-    assert read("rates.txt") == "mine"
+    assert (read("rates.txt"), read("fans.prom")) == ("mine", "fans 4")
 
 
 def test_the_detector_takes_only_a_recent_pass_for_no_problem():

@@ -145,7 +145,7 @@ def test_a_node_that_differs_is_named():
         "tier": "tier",
     }.items():
         store_node("nodes/c", "c", 2, **usual | {key: "odd"})
-        assert f"Another {trait} on c: odd, where others have" in verdict("nodes")
+        assert f"Another {trait} on c: odd, where others have" in verdict("nodes", key == "tier")
 
 
 def test_the_verdict_says_what_was_narrowed():

@@ -43,7 +43,7 @@ def test_of_a_wrong_result():
     wrong = results("out.xml").cases["Add.Matches/vendor_s_m3_n3"]
     expect(wrong, error_ratio=r"1e\+300", error_limit=0)
     assert "time_us" not in wrong.properties
-    run(command + ' --known-issues "$SOURCE/tests/self/format_1/known_issues/utf8.txt"')
+    run(f"echo 'openblas 0.1 99 Add.* exact<=inf why' >issues; {command} --known-issues issues")
     expect(results("out.xml").cases["Add.Matches/vendor_s_m3_n3"], excused_time_us=100)
 
 

@@ -18,7 +18,7 @@ def cluster(healthy_node):
     hook = """cd "${0%/*}"; export FAKE_CAPABILITY=75 FAKE_GPUS=2 OMP_NUM_THREADS=2
         set -a; . ./settings; exec bin/assay-drain --state state "$@" """
     write("hook", hook)
-    write("prolog", '[[ -e ${0%/*}/no-prolog ]] || exec /bin/bash "${0%/*}/hook"')
+    write("prolog", 'exec /bin/bash "${0%/*}/hook"')
     write("health", 'rm "${0%/*}/due.$SLURMD_NODENAME" && exec /bin/bash "${0%/*}/hook"')
     with slurm_cluster(hooks=True):
         yield
@@ -117,17 +117,11 @@ def test_a_job_that_comes_during_a_check_waits_for_its_verdict():
     assert "job 1: not checked: it passed " in read("state/one/log")
     assert not exists("state/one/waiting.1")
 
-    play_health(1, "FAILED: it is in use")
-    run("touch no-prolog")
-    submit_during_check("second", lambda: exists("ran.second"))
-    wait_for_log("not drained, because the job 2 started during the check")
-
     play_health(1, "FAILED: it is wrong")
-    run("rm no-prolog")
-    submit_during_check("third", lambda: exists("state/one/waiting.3"))
-    wait_for_log("job 3: not checked: the node is draining (assay: FAILED: it is wrong)")
+    submit_during_check("second", lambda: exists("state/one/waiting.2"))
+    wait_for_log("job 2: not checked: the node is draining (assay: FAILED: it is wrong)")
     wait_for_queue(["PENDING"])
-    assert not exists("ran.third")
+    assert not exists("ran.second")
 
 
 def test_it_counts_slurms_cards_and_drains_nothing_for_a_bad_set_up():

@@ -171,15 +171,15 @@ def test_make_pages():
 
 
 def test_known_issues_are_read_in_each_encoding():
-    def properties_with(table, faults):
-        run(f'{command} --known-issues "{DATA}/known_issues/{table}.txt"', FAKE_FAULTS=faults)
-        return results("out.xml").cases["Add.Matches/vendor_s_m3_n3"].properties
+    def case_with(table, faults):
+        run(f'{command} --known-issues "{DATA}/known_issues/{table}.txt"', 1 if faults else 0, FAKE_FAULTS=faults)
+        return results("out.xml").cases["Add.Matches/vendor_s_m3_n3"]
 
     command = "assay --routine add -N 3 --gtest_output=xml:out.xml"
-    run(command, 1, FAKE_FAULTS="*/Add*_s_*=wrong")
     for encoding in ("utf8", "utf16le", "utf16be"):
-        assert "off by 2 µ on our cards" in properties_with(encoding, "*/Add*_s_*=wrong")["skip_reason"]
-    assert "our cards" in properties_with("utf8", "")["known_issue_passes"]
+        # The row has no ceiling, so it excuses nothing.
+        assert "off by 2 µ on our cards" in case_with(encoding, "*/Add*_s_*=wrong").message
+    assert "our cards" in case_with("utf8", "").properties["known_issue_passes"]
 
 
 def test_bad_files_and_bad_options_have_their_own_statuses():

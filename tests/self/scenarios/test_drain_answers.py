@@ -1,0 +1,49 @@
+"""assay-drain beside stand-ins for Slurm's commands, for answers that a real Slurm gives only by chance."""
+
+from os.path import exists
+
+import pytest
+from harness import read, run, write
+
+DRAIN = "assay-drain --node one --state state"
+
+
+@pytest.fixture(autouse=True)
+def stand_ins(healthy_node):
+    run('cp "$SOURCE/ci/drain" bin/assay-drain && cp "$BUILD/assay-cluster" bin')
+    answer(sinfo="echo 'idle|gpu:1|none'", squeue=":", scontrol='echo "$*" >>drained')
+
+
+def answer(**scripts):
+    for command, script in scripts.items():
+        write(f"bin/{command}", f"#!/bin/bash\n{script}\n")
+
+
+def test_a_warning_is_no_part_of_an_answer():
+    warn = "echo 'warning: a|b|c is deprecated' >&2; "
+    answer(sinfo=warn + "echo 'idle|gpu:1|none'", squeue=warn)
+    run(DRAIN, 1, FAKE_NVML="0:inforom=0")
+    assert "InfoROM" in read("drained")
+
+    answer(sinfo=warn + "echo 'drained|gpu:1|new fan'")
+    assert "the node is drained (new fan)" in run(DRAIN)
+    answer(sinfo="echo 'no controller' >&2; exit 1")
+    run(DRAIN)
+    assert read("state/one/log").endswith("no controller\n")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("options", "variables", "is_forgiven"),
+    [
+        ("", {"FAKE_NVML": "0:processes=2"}, True),
+        ("", {"FAKE_NVML": "0:processes=2 0:inforom=0"}, False),
+        ("", {"FAKE_FAULTS": "*/Silicon*fp16=hashwrong"}, False),
+        ("--gpus 2", {}, False),
+    ],
+)
+def test_a_job_that_starts_during_the_check_excuses_only_what_a_job_can_cause(options, variables, is_forgiven):
+    answer(squeue="[[ ! -e asked ]] || echo '99 RUNNING'; touch asked")
+    output = run(f"{DRAIN} {options}", 0 if is_forgiven else 1, **variables)
+    assert ("the job 99 started" in output) == is_forgiven
+    assert exists("drained") != is_forgiven

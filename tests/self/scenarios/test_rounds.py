@@ -1,0 +1,76 @@
+"""A fleet passes only if all of its files were read, and are of one round of tests."""
+
+from pathlib import Path
+
+import pytest
+from harness import read, run, write
+from made_up import report, store_node
+
+pytestmark = pytest.mark.usefixtures("healthy_node")
+
+
+def drained(options=""):
+    """The nodes on the drain list."""
+    run(f"assay-report peers nodes --drain list {options}; [[ $? == $([[ -s list ]] && echo 1 || echo 0) ]]")
+    return [line.partition("\t")[0] for line in read("list").splitlines()]
+
+
+def store_fleet(*properties):
+    for number, own in enumerate(properties, 1):
+        store_node(f"nodes/n{number}", f"n{number}", 2, **own)
+
+
+def test_results_of_an_earlier_round_are_stale():
+    now, days_ago, months_ago, ahead = ({"date": f"{day}T12:00:00Z"} for day in ("2025-12-30", "2025-12-24", "2025-09-30", "2125-01-01"))
+    store_fleet(now, days_ago, months_ago)
+    assert drained() == ["n3"]
+    assert "\tUNKNOWN: gpu0 (GPU-n30) is stale" in read("list")
+    assert drained("--round 5") == ["n2", "n3"]
+    assert drained("--round 100") == []
+    store_fleet(months_ago, now, months_ago)
+    assert drained() == ["n1", "n3"]
+    store_fleet(now, now, ahead)
+    assert drained() == []
+
+
+def test_a_node_that_ran_another_tier_or_a_shorter_burn_in_is_named():
+    store_fleet({}, {"tier": "health"}, {})
+    assert drained() == ["n2"]
+    report("summary nodes", 1)
+    store_fleet(*({"tier": "stress", "burn_in_seconds": seconds} for seconds in (28800, 28807, 60)))
+    assert drained() == ["n3"]
+
+
+def test_the_same_cards_may_come_in_a_folder_for_each_tier():
+    for tier in ("health", "perf"):
+        store_node(f"nodes/{tier}", "a", 2, tier=tier)
+    assert drained() == []
+
+
+def test_what_file_systems_leave_in_a_folder_is_passed_over():
+    store_fleet({}, {})
+    Path("nodes/lost+found").mkdir()
+    write("nodes/n1/._gpu0.xml", "\0\5\26\7 Mac OS X")
+    assert drained() == []
+
+
+def test_a_compressed_file_is_named_unless_it_was_unpacked_too():
+    store_node("one", "a", 2)
+    run("gzip -k one/gpu1.xml && assay-report summary one && rm one/gpu1.xml")
+    assert "gpu1.xml.gz: it is compressed" in report("summary one", 1)
+
+
+def test_a_run_that_failed_does_not_pass_without_its_run_xml():
+    run("assay-health --results results --require-gpus 2", 1)
+    Path("results/run.xml").unlink()
+    for results in ("results", "results/gpu0.xml"):
+        assert "run.xml is missing" in report(f"summary {results}", 1)
+
+
+def test_nodes_are_named_as_in_slurm():
+    store_fleet({}, {})
+    for nodes in ("'n1, n2'", "'n[1-2]'", "'n[1, 2],'", "'n1 n2'", "n1 --nodes n2", "$'n1\\r\\nn2'"):
+        assert drained(f"--nodes {nodes}") == []
+    assert drained("--nodes 'n[1-3],r[1-2]n[09-10]'") == ["n3", "r1n09", "r1n10", "r2n09", "r2n10"]
+    for nodes in ("n[1-", "n1]", "n[2-1]", "n[a]", "n[]", "n[1-2-3]", ",", "n[0-99999999999]", "n[0-9999][0-9999]"):
+        assert "--nodes" in report(f"peers nodes --nodes '{nodes}'", 2)
