@@ -130,7 +130,7 @@ std::vector<StoredFault> faults_in(const std::filesystem::path& file) {
   const std::string start = fmt::format("{}{{", fault_gauge);
   std::vector<StoredFault> faults;
   for (const std::string& line : split(contents_of(file).value_or(""), "\n")) {
-    const std::size_t comma = line.find(',');
+    const std::size_t comma = line.find(",verdict=\"");
     const std::size_t end = line.rfind("} ");
     if (!line.starts_with(start) || end == std::string::npos || comma > end) continue;
     faults.push_back({line.substr(start.size(), comma - start.size()),
@@ -140,36 +140,51 @@ std::vector<StoredFault> faults_in(const std::filesystem::path& file) {
   return faults;
 }
 
+/// The label `gpu` is no part of it, because CUDA_VISIBLE_DEVICES renumbers the cards.
+std::string case_labels(const report::DeviceResults& device, const report::CaseResult& result) {
+  return metric_label("gpu_uuid", device.properties.text(property::gpu_uuid).value_or("")) + "," +
+         metric_label("case", result.full_name());
+}
+
+bool was_judged(const report::CaseResult& result) {
+  return result.status != report::Status::skipped && !result.properties.has(property::undecided);
+}
+
 std::vector<StoredFault> faults_of(const HealthOutcome& outcome) {
   std::vector<StoredFault> faults;
   if (outcome.status != exit_status::failed) return faults;
-  const auto add = [&](const std::string& device, const std::string& line) {
-    faults.push_back({metric_label("gpu", device), metric_label("verdict", line), seconds_since_1970()});
+  const auto add = [&](const report::DeviceResults& device, const report::CaseResult& result,
+                       const std::string& line) {
+    faults.push_back({metric_label("gpu", device.device) + "," + case_labels(device, result),
+                      metric_label("verdict", line), seconds_since_1970()});
   };
-  const report::Fleet fleet(outcome.devices);
-  for (const report::CardRecord& card : fleet.cards()) {
-    if (!card.findings.fault.empty())
-      add(card.device, "FAILED: " + report::name_before_fault(card) + card.findings.fault);
+  for (const report::DeviceResults& device : outcome.devices) {
+    const std::string name =
+        report::name_before_fault({.node = "", .device = device.device, .properties = device.properties});
+    for (const report::CaseResult& result : device.cases) {
+      if (result.status != report::Status::failed || !was_judged(result)) continue;
+      add(device, result,
+          "FAILED: " + name +
+              result.properties.text(property::fault).value_or("failed " + result.full_name()));
+    }
   }
-  if (faults.empty()) add(report::no_device, outcome.line);
+  if (faults.empty()) add({report::no_device}, {"Assay", "Verdict"}, outcome.line);
   return faults;
 }
 
-/// Whether the run gives a newer verdict on the card with this label. A run that judged every card also gives
-/// one on the node, and on cards that are gone.
-bool has_judged(const HealthOutcome& outcome, const std::string& label) {
-  if (outcome.status != exit_status::passed && outcome.status != exit_status::failed) return false;
-  bool is_whole = true;
-  bool has_gpus = false;
+/// Whether the run gives a newer verdict on the fault's case. A run that judged every card also gives one on
+/// the cases that it lacks: those of cards that are gone, and those that exist only when they fail.
+bool has_judged(const HealthOutcome& outcome, const StoredFault& fault) {
+  bool is_whole = std::ranges::any_of(outcome.devices, &report::DeviceResults::is_gpu);
   for (const report::DeviceResults& device : outcome.devices) {
-    const bool is_decided = std::ranges::none_of(
-        device.cases, [](const auto& result) { return result.properties.has(property::undecided); });
-    if (device.is_gpu() && metric_label("gpu", device.device) == label) return is_decided;
-    has_gpus |= device.is_gpu();
-    is_whole &= is_decided && !device.properties.has(property::gpus_left_out) &&
+    is_whole &= !device.properties.has(property::gpus_left_out) &&
                 device.properties.text(property::hidden_gpus).value_or("").empty();
+    for (const report::CaseResult& result : device.cases) {
+      if (fault.place.ends_with(case_labels(device, result))) return was_judged(result);
+      is_whole &= !result.properties.has(property::undecided);
+    }
   }
-  return is_whole && has_gpus;
+  return is_whole;
 }
 
 }  // namespace
@@ -185,9 +200,9 @@ std::string format_metrics(const HealthOutcome& outcome, const std::vector<Store
   gauges.at("assay_health_timestamp_seconds", "When this was written, since 1970.", "") =
       std::floor(seconds_since_1970());
   for (const std::vector<StoredFault>& faults : {earlier, faults_of(outcome)}) {
-    for (const auto& [gpu, verdict, seconds] : faults)
+    for (const auto& [place, verdict, seconds] : faults)
       gauges.at(fault_gauge, "When a fault that still stands was last found, since 1970.",
-                fmt::format("{},{}", gpu, verdict)) = seconds;
+                fmt::format("{},{}", place, verdict)) = seconds;
   }
   for (const report::DeviceResults& device : outcome.devices) add_device_gauges(gauges, device);
   return gauges.text();
@@ -214,7 +229,7 @@ void MetricsFile::publish(const HealthOutcome& outcome) const {
     const FileLock lock(file_.parent_path(), for_up_to(std::chrono::seconds(1)));
     std::vector<StoredFault> faults = faults_in(file_);
     std::erase_if(faults, [&](const StoredFault& fault) {
-      return std::ranges::count(faults_at_start_, fault) > 0 && has_judged(outcome, fault.gpu);
+      return std::ranges::count(faults_at_start_, fault) > 0 && has_judged(outcome, fault);
     });
     const bool is_new = !exists(file_);
     write_text(file_, format_metrics(outcome, faults));

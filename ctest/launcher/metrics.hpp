@@ -17,8 +17,8 @@ struct HealthOutcome {
 
 /// A sample of the gauge of faults, as it stands in the file.
 struct StoredFault {
-  std::string gpu;      ///< the label
-  std::string verdict;  ///< the same
+  std::string place;    ///< the labels of its card and its case
+  std::string verdict;  ///< the last label
   double seconds = 0;   ///< when it was found
 
   bool operator==(const StoredFault&) const = default;
@@ -28,8 +28,8 @@ struct StoredFault {
 /// With an `earlier` fault that still stands, the status is that of a fault.
 std::string format_metrics(const HealthOutcome& outcome, const std::vector<StoredFault>& earlier = {});
 
-/// A file for node_exporter's textfile collector. A card's fault stays in it until a run that began after the
-/// fault was stored has judged that card.
+/// A file for node_exporter's textfile collector. A fault stays in it until a run that began after the fault
+/// was stored has judged that case on that card.
 class MetricsFile {
  public:
   /// Throws UsageError for a name that the collector would not read, and for a file that is not assay's.

@@ -59,6 +59,7 @@ CaseTime worse_of(const CaseTime& earlier, const CaseTime& later) {
 void add_case_of_check(CardRecord& card, std::size_t id, const CaseResult& result) {
   if (const auto up = result.properties.number(property::nvlinks_up)) card.nvlinks_up = up;
   if (auto reading = reading_of(id, result)) card.readings.push_back(std::move(*reading));
+  std::ranges::move(figures_of(id, result), std::back_inserter(card.figures));
   if (result.properties.text(property::routine) != "floors") return;
   card.ran_floors = true;
   const FloorMeasure* const measure =
@@ -219,8 +220,8 @@ void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& resu
                 const std::filesystem::path& file) {
   if (results.device == no_device && results.cases.empty()) return;
   CardRecord& card = card_for(ledger.run(run).name, run, results);
-  if (const auto tier = results.properties.text(property::tier)) card.tiers.insert(*tier);
-  card.last_date = std::max(card.last_date, results.properties.text(property::date).value_or(""));
+  if (const auto tier = results.properties.text(property::tier))
+    card.tiers[*tier] = std::max(card.tiers[*tier], results.properties.text(property::date).value_or(""));
   card.properties.absorb(results.properties);
   if (card.files.empty() && !card.details && (file.empty() || details_kept_ < most_details))
     card.details.emplace();

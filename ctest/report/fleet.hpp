@@ -12,6 +12,7 @@
 #include "common/floor_measures.hpp"
 #include "ctest/report/coverage.hpp"
 #include "ctest/report/details.hpp"
+#include "ctest/report/figures.hpp"
 #include "ctest/report/ledger.hpp"
 
 namespace assay::report {
@@ -85,10 +86,10 @@ struct CardRecord {
   std::map<std::string, int> notes{};   ///< skips by reason, and warnings
   std::vector<CaseTime> times{};        ///< by Fleet's id of the case
   std::vector<CheckReading> readings{};
+  std::vector<Figure> figures{};
   std::optional<Details> details{};  ///< none once a fleet that is read from files has many
   std::vector<std::filesystem::path> files{};
-  std::set<std::string> tiers{};
-  std::string last_date{};
+  std::map<std::string, std::string> tiers{};            ///< each with the date of its latest run
   std::map<const FloorMeasure*, FloorReading> floors{};  ///< the floor measures that passed
   std::optional<double> nvlinks_up{};
   bool ran_floors = false;

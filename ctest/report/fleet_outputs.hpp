@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
 namespace assay::report {
@@ -10,9 +11,14 @@ struct FleetOutputs {
   std::filesystem::path folder{};      ///< of the reports; empty for none
   std::filesystem::path drain_list{};  ///< the same
 
+  std::map<std::filesystem::path, std::filesystem::perms> earlier_modes{};
+
   /// Removes those that an earlier command wrote, so that none outlives a command that fails. Returns the
-  /// other files that are in their places.
-  [[nodiscard]] std::vector<std::filesystem::path> remove_earlier() const;
+  /// other files that are in their places. From then on this process makes no file more open than they were.
+  [[nodiscard]] std::vector<std::filesystem::path> remove_earlier();
+
+  /// Gives the new files the modes of the earlier ones.
+  void restore_modes() const;
 };
 
 }  // namespace assay::report

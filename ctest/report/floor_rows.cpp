@@ -41,7 +41,7 @@ void write_floor_rows(const std::vector<Source>& sources, std::ostream& out) {
     throw std::runtime_error(
         left_out.empty()
             ? "the results hold no rates of the check `floors`; run assay-health with ASSAY_RESULTS set"
-            : "every card that has rates failed a check");
+            : "every card that has rates failed a check; if they are healthy, write their rows by hand");
   out << "# measure, the median rate, its unit, and the card's model\n" << left_out;
   for (auto& [key, values] : rates) {
     const auto& [model, measure] = key;

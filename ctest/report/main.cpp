@@ -14,6 +14,7 @@
 #include "ctest/report/pages.hpp"
 #include "ctest/report/rank.hpp"
 #include "ctest/report/remarks.hpp"
+#include "ctest/report/retest.hpp"
 #include "ctest/report/speed.hpp"
 #include "ctest/report/summary.hpp"
 #include "ctest/report/triage.hpp"
@@ -23,6 +24,7 @@ namespace {
 
 struct Arguments {
   std::vector<std::filesystem::path> inputs;
+  std::vector<std::filesystem::path> retests;
   std::filesystem::path output;
   std::string subject = "native";
   std::string baseline = "vendor";
@@ -38,7 +40,7 @@ struct Arguments {
 /// Every verdict comes from this review. Bad input is a finding in it, and no error, so that the command
 /// still replaces its earlier reports.
 Review review_of(const std::vector<Source>& sources, const Arguments& arguments) {
-  Review review = review_fleet(Fleet(sources), arguments.expectation);
+  Review review = review_with_retests(sources, arguments.retests, arguments.expectation);
   if (arguments.old_results.empty()) return review;
   try {
     review.comparison = compare(read_baseline(arguments.old_results), review.fleet,
@@ -99,10 +101,10 @@ int print_comparison(const Arguments& arguments) {
   return print_verdict(decide_verdict(review));
 }
 
-int print_peers(const Arguments& arguments) {
+int print_peers(Arguments& arguments) {
   if (const auto others = arguments.fleet_outputs.remove_earlier(); !others.empty())
     throw CLI::ValidationError(others.front().string(),
-                               "assay did not write this file, and will not replace it");
+                               "`peers` did not write this file, and will not replace it");
   std::vector<Source> sources = find_sources(arguments.inputs);
   if (!arguments.output.empty()) {
     std::erase_if(sources, [&](const Source& source) {  // the reports' own folder is no node
@@ -123,7 +125,9 @@ int print_peers(const Arguments& arguments) {
     write_pages(review, arguments.output);
   }
   for (const Concern& concern : concerns) fmt::print("{}\n", printable(concern.suspect.text()));
+  for (const Suspect& one : review.watched) fmt::print("Watch: {}\n", printable(one.text()));
   if (const auto& list = arguments.fleet_outputs.drain_list; !list.empty()) write_drain_list(review, list);
+  arguments.fleet_outputs.restore_modes();
   if (review.comparison) fmt::print("Against the baseline: {}.\n", review.comparison->tally());
   return print_verdict(verdict);
 }
@@ -219,6 +223,10 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
                    "Results are stale if so many days older than the newest")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  peers
+      ->add_option("--retest", arguments.retests,
+                   "A folder of nodes whose results replace their earlier ones; repeatable")
+      ->allow_extra_args(false);
   peers->add_option("--gpus", arguments.expectation.gpus_per_node, "The GPUs that each must have")
       ->check(CLI::Range(0, 1024));
   peers->add_option("-o,--output", arguments.output, "A folder for fleet.xml, report.html and summary.md")

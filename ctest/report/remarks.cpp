@@ -118,6 +118,12 @@ Remarks faults_of(std::span<const CardRecord> cards, std::span<const Suspect> su
   return remarks;
 }
 
+Remarks watch_list(std::span<const Suspect> watched) {
+  Remarks remarks;
+  for (const Suspect& one : watched) remarks.push_back(fmt::format("Watch: {}.", one.text()));
+  return bounded(std::move(remarks), "outliers, which `assay-report peers` lists");
+}
+
 Remarks limits_of(const Fleet& fleet) {
   std::set<std::string> not_checked;
   std::set<std::string> caveats;
@@ -141,7 +147,7 @@ Remarks scope_of(std::span<const CardRecord> cards) {
   NodesByValue by_uuid;
   std::map<std::string, NodesByValue> firmware;
   for (const CardRecord& card : cards) {
-    for (const std::string& tier : card.tiers) tiers[tier].insert(card.node);
+    for (const auto& [tier, date] : card.tiers) tiers[tier].insert(card.node);
     if (!card.is_gpu()) continue;
     models[card.model()].insert(card.node);
     if (const auto driver = card.properties.text(property::driver_version))

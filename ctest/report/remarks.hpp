@@ -29,4 +29,7 @@ Remarks limits_of(const Fleet& fleet);
 /// The tiers, and the nodes that differ from the others in tier, driver, model or VBIOS.
 Remarks scope_of(std::span<const CardRecord> cards);
 
+/// The outliers that fail nothing.
+Remarks watch_list(std::span<const Suspect> watched);
+
 }  // namespace assay::report

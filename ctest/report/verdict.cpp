@@ -7,6 +7,7 @@
 
 #include "ctest/report/escape.hpp"
 #include "ctest/report/remarks.hpp"
+#include "ctest/report/spread.hpp"
 #include "ctest/report/triage.hpp"
 
 namespace assay::report {
@@ -159,7 +160,9 @@ std::string line_of(const RunVerdict& verdict, std::span<const CardRecord> cards
 
 Review review_fleet(Fleet fleet, const Expectation& expectation) {
   std::vector<Suspect> found = suspects(fleet, expectation);
-  return {std::move(fleet), std::move(found)};
+  Outliers outliers = outliers_of(fleet, found);
+  std::ranges::move(outliers.failed, std::back_inserter(found));
+  return {.fleet = std::move(fleet), .suspects = std::move(found), .watched = std::move(outliers.watched)};
 }
 
 RunVerdict decide_verdict(const Review& review) {
@@ -171,6 +174,8 @@ RunVerdict decide_verdict(const Review& review) {
   };
   if (!verdict.passed()) add(faults_of(cards, review.suspects_or_gaps()));
   verdict.remarks_on_faults = verdict.remarks.size();
+  add(watch_list(review.watched));
+  add(review.history);
   add(limits);
   add(scope_of(cards));
   if (review.comparison) add(review.comparison->remarks());

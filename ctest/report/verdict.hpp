@@ -39,6 +39,8 @@ struct Review {
   std::vector<Suspect> suspects{};
   std::optional<Comparison> comparison{};
   bool results_lost = false;
+  std::vector<Suspect> watched{};      ///< outliers that fail nothing
+  std::vector<std::string> history{};  ///< sentences on the results that a retest replaced
 
   /// The fleet's gaps count even if nobody has looked for suspects.
   [[nodiscard]] std::span<const Suspect> suspects_or_gaps() const {

@@ -133,7 +133,8 @@ CheckResult run(const Card& card, const std::string& name) {
   result.measurements = {{property::measure, name}, {*measure.rate, measured.rate}};
   // Baselines and peers compare times, and a link's varies too much with the host's load.
   if (!measure.is_link()) result.measurements += timing_properties(measured.timing);
-  require_usable_table(card.info, measure, users, floor);
+  // A card below assay's own floor is faulty, whatever the user's table lacks.
+  if (floor.is_users || measured.rate >= floor.rate) require_usable_table(card.info, measure, users, floor);
   if (measured.rate >= floor.rate) remember_rate(card, measure, measured.rate, result);
   if (floor.rate == 0)
     return result.leave_unchecked(name + " rate", "no floor is known for the card; see --floors");

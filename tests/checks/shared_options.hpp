@@ -11,6 +11,6 @@ inline constexpr Setting link{"link", "GENxWIDTH",
                               "siblings', and its own earlier one)",
                               true};
 inline constexpr Setting floors{"floors", "FILE",
-                                "Adds to the table of the rates that each model reaches; repeatable", true};
+                                "Your own rates, which must have a row for each model; repeatable", true};
 
 }  // namespace assay::check_option

@@ -65,6 +65,7 @@ def test_a_table_is_read_as_it_was_meant_or_the_card_is_not_judged():
         case = fp32(FAKE_PEAK=90000)
         assert (case.status, case.properties["undecided"]) == ("failed", "1")
         assert cause in case.message
+    fails(fp32(FAKE_PEAK=90000, FAKE_RATES="*/fp32=10"), "below its floor")
 
 
 def test_emulated_fp64_is_never_held_to_the_floor_of_the_real_units():

@@ -203,13 +203,14 @@ def test_64_nodes_pass_and_ten_planted_faults_give_exactly_ten_suspects(healthy_
     check_health()
     for node in range(1, 65):
         copy_results_as(f"node{node:02}")
-    assert report(peers).startswith("Verdict: PASSED on 512 GPUs in 64 nodes.")
+    assert report(peers).splitlines()[-1].startswith("Verdict: PASSED on 512 GPUs in 64 nodes.")
     assert read("drain.txt") == ""
 
     for node, (setting, _, _) in PLANTED_FAULTS.items():
         check_health(setting)
         copy_results_as(node)
-    *printed, last = report(peers, 1).splitlines()
+    # A made-up card's scan runs on this busy machine, so its rates may be watched.
+    *printed, last = (line for line in report(peers, 1).splitlines() if not line.startswith("Watch: "))
     assert last.startswith("Verdict: FAILED on 10 of 64 nodes and 9 of 511 GPUs.")
     drained = read("drain.txt").splitlines()
     assert len(printed) == len(drained) == results("fleet/fleet.xml").count("failed") == 10

@@ -77,7 +77,13 @@ def test_a_fault_stays_until_its_card_is_judged_again():
         run(f"assay-health --prometheus a.prom {options}", status, **{"FAKE_GPUS": 2} | variables)
 
     check("", 1, FAKE_NVML="1:inforom=0")
-    for options, status, variables in (("--dev 0", 0, {}), ("--typo", 2, {}), ("", 3, {"FAKE_GPUS": "broken"})):
+    for options, status, variables in (
+        ("--dev 0", 0, {}),
+        ("", 0, {"CUDA_VISIBLE_DEVICES": 0, "FAKE_VISIBLE": 0}),
+        ("", 0, {"FAKE_NVML": "1:inforom=no"}),
+        ("--typo", 2, {}),
+        ("", 3, {"FAKE_GPUS": "broken"}),
+    ):
         check(options, status, **variables)
         expect_plugin(1, "FAILED: gpu1 (GPU-10000001) has a corrupt InfoROM")
     check("--dev 1", 0)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from harness import read, run, write
-from made_up import report, store_node
+from harness import Case, read, run, write
+from made_up import gemm, report, store_card, store_node
 
 pytestmark = pytest.mark.usefixtures("healthy_node")
 
@@ -29,6 +29,9 @@ def test_results_of_an_earlier_round_are_stale():
     assert drained("--round 100") == []
     store_fleet(months_ago, now, months_ago)
     assert drained() == ["n1", "n3"]
+    for node in ("n1", "n2", "n3"):
+        store_node(f"fresh/{node}", node, 2, tier="health", **now)
+    assert drained("fresh") == ["n1", "n3"]
     store_fleet(now, now, ahead)
     assert drained() == []
 
@@ -45,6 +48,37 @@ def test_the_same_cards_may_come_in_a_folder_for_each_tier():
     for tier in ("health", "perf"):
         store_node(f"nodes/{tier}", "a", 2, tier=tier)
     assert drained() == []
+
+
+def test_a_retest_completes_the_round_and_the_history_stays_in_view():
+    wrong = gemm() | {"Gemm.Matches/a": Case("failed", "it is off", {"routine": "gemm"})}
+    store_fleet({}, {}, {})
+    store_card("nodes/n2", "n2", 1, wrong)
+    options = "--nodes 'n[1-4]' -o fleet --retest first"
+    for node in ("n2", "n4"):
+        store_node(f"first/{node}", node, 2)
+    assert drained(options) == []
+    assert "n2. Before: n2 gpu1 (GPU-n21) is wrong" in read("fleet/summary.md")
+    assert "n4. Before: n4 is missing" in read("fleet/report.html")
+
+    store_card("first/n2", "n2", 1, wrong)
+    assert drained(options) == ["n2"]
+    store_node("second/n2", "n2", 2)
+    assert drained(options + " --retest second") == []
+    assert drained("--retest second --retest first") == ["n2"]
+
+
+def test_a_retest_must_repeat_what_it_replaces():
+    store_fleet({}, {})
+    store_card("nodes/n2", "n2", 1, gemm() | {"Gemm.Matches/a": Case("failed", "it is off", {"routine": "gemm"})})
+    for case in ({}, {"Gemm.Matches/a": Case("skipped", "no room")}):
+        store_node("retest/n2", "n2", 2)
+        store_card("retest/n2", "n2", 1, {"Gemm.Matches/b": gemm()["Gemm.Matches/b"]} | case)
+        assert drained("--retest retest") == ["n2"]
+        assert "such as gpu1 Gemm.Matches/a" in read("list")
+    store_fleet({}, {})
+    for path in ("retest/n2", "absent"):
+        assert "a results folder for each of its nodes" in report(f"peers nodes --retest {path}", 1)
 
 
 def test_what_file_systems_leave_in_a_folder_is_passed_over():

@@ -59,8 +59,8 @@ def test_a_failure_is_saved_excused_or_timed_out_as_they_ask():
     fault = "gpu1/Add*_s_m3*="
     run_failing('"$CTEST" -L add', ASSAY_SAVE="saved", FAKE_FAULTS=fault + "wrong")
     assert Path("saved/gpu1/Add.vendor_s_m3_n3/A.input.npy").exists()
-    table = SOURCE / "tests/self/format_1/known_issues/utf8.txt"
-    run("assay-validate -L add", ASSAY_KNOWN_ISSUES=table, FAKE_FAULTS=fault + "wrong")
+    Path("issues").write_text("openblas 0.1 99 Add.* exact<=inf why")
+    run("assay-validate -L add", ASSAY_KNOWN_ISSUES="issues", FAKE_FAULTS=fault + "wrong")
     run_failing("assay-validate -L add --timeout 1s", FAKE_FAULTS=fault + "hang")
     assert results("results/gpu1.xml").count("failed") == 1
 

@@ -133,7 +133,7 @@ def test_a_case_that_cannot_fit_is_skipped_before_it_allocates():
 
 @pytest.mark.slow
 def test_a_card_with_only_skips_fails_even_if_another_passes():
-    write("issues", "openblas 0 99 */vendor_* element made up\n")
+    write("issues", "openblas 0 99 */vendor_* element<=inf made up\n")
     for cards, device in ((2, "gpu0"), (1, "run")):
         run_failing(f"{CTEST} -L gemm", ASSAY_KNOWN_ISSUES="issues", FAKE_FAULTS="gpu0/*=wrong", FAKE_GPUS=cards)
         assert list(failures(device)) == ["Assay.JudgedSomething"]

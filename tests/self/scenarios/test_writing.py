@@ -67,6 +67,16 @@ def test_peers_neither_removes_nor_replaces_a_file_of_the_users():
             assert [(file.name, read(file)) for file in Path("out").iterdir()] == [(name, "a\n")]
         Path("out", name).unlink()
 
+    run(QUICKLY, 3)
+    report("peers nodes -o results", 2)
+    assert "CPU alone" in read("results/summary.md")
+
+
+def test_the_outputs_of_peers_keep_their_modes():
+    peers = "assay-report peers nodes -o out --drain out/list >/dev/null"
+    modes = run(f"umask 022; {peers}; chmod 600 out/*; chmod 664 out/list; {peers}; stat -c %a out/*")
+    assert modes.split() == ["600", "664", "600", "600"]
+
 
 def test_a_held_lock_ends_the_check_in_time_and_leaves_nothing_green():
     run("assay-health --results results")
