@@ -10,13 +10,14 @@
 #include <csignal>
 #include <ctime>
 #include <fstream>
-#include <map>
 #include <thread>
 
 #include "common/exit_status.hpp"
 #include "common/files.hpp"
 #include "common/text.hpp"
 #include "ctest/cluster/cluster.hpp"
+#include "ctest/cluster/slurm.hpp"
+#include "ctest/launcher/archive.hpp"
 #include "ctest/launcher/child.hpp"
 #include "ctest/report/ledger.hpp"
 
@@ -38,28 +39,6 @@ std::string last_line(const std::string& text) {
   return lines.empty() ? "" : lines.back();
 }
 
-struct Answer {
-  bool succeeded;
-  std::string text;
-};
-
-Answer ask(const Strings& command, bool with_errors = true) {
-  std::string text;
-  const launcher::Ending ending =
-      launcher::run_child(command, [&](std::string_view piece) { text += piece; }, false, with_errors);
-  text.erase(text.find_last_not_of('\n') + 1);
-  return {ending.status == 0, ending.status || !text.empty() ? text : command[0] + " " + ending.description};
-}
-
-/// Slurm's commands would try for a long time to reach a controller that is down. Their warnings are no part
-/// of the answer, so only a command that failed at once is asked again for its errors.
-Answer ask_slurm(const Strings& command) {
-  const Strings whole = Strings{"timeout", "--foreground", "3"} + command + Strings{"--noheader", "--all"};
-  const std::function<bool()> is_prompt = for_up_to(std::chrono::seconds(1));
-  const Answer answer = ask(whole, false);
-  return answer.succeeded ? answer : Answer{false, is_prompt() ? ask(whole).text : ""};
-}
-
 /// Whether a job on the node could have caused all that failed. Results that cannot be read excuse nothing.
 bool may_be_a_jobs_doing(const std::filesystem::path& results) {
   bool has_failures = false;
@@ -79,43 +58,15 @@ bool may_be_a_jobs_doing(const std::filesystem::path& results) {
   return has_failures;
 }
 
-struct NodeState {
-  std::string condition, gres, reason;
-  std::string error;  ///< sinfo's answer, if `condition` is empty
-};
-
-NodeState state_of(const std::string& node) {
-  const Answer answer = ask_slurm({"sinfo", "--Node", "--nodes", node, "--format", "%T|%G|%E"});
-  for (const std::string& line : split(answer.text, "\n")) {
-    if (!answer.succeeded || !matches(line, "*|*|*")) continue;
-    const std::size_t first = line.find('|');
-    const std::size_t second = line.find('|', first + 1);
-    return {line.substr(0, first), line.substr(first + 1, second - first - 1), line.substr(second + 1), ""};
+bool has_room_for_results(const std::filesystem::path& folder) {
+  constexpr std::uintmax_t least_bytes = 64 << 20;
+  try {
+    create_directories(folder);
+    write_text(folder / ".probe", "\n");
+    return remove(folder / ".probe") && space(folder).available >= least_bytes;
+  } catch (const std::runtime_error&) {
+    return false;
   }
-  return {"", "", "", answer.text};
-}
-
-/// A line "ID STATE" for each job of the node that Slurm remembers, also one that has ended.
-Answer list_jobs(const std::string& node) {
-  return ask_slurm({"squeue", "--nodelist", node, "--states", "all", "--format", "%A %T"});
-}
-
-std::map<std::string, std::string> states_by_job(const Answer& list) {
-  std::map<std::string, std::string> states;
-  for (const std::string& line : split(list.text, "\n"))
-    states[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
-  return states;
-}
-
-/// A Gres reads like gpu:h100:4(S:0),gpu:a100:4(S:1,3),shard:64.
-int count_gpus(const std::string& gres) {
-  int count = 0;
-  for (const std::string& item : split(gres, ",")) {
-    const Strings fields = split(item.substr(0, item.find('(')), ":");
-    if (!fields.empty() && fields[0] == "gpu")
-      count += matches(fields.back(), "+([0-9])") ? std::stoi(fields.back()) : 1;
-  }
-  return count;
 }
 
 /// One run on one node. Its folder holds these files, and a failure to write them stops nothing:
@@ -233,7 +184,14 @@ class NodeCheck {
                 fmt::format("--require-gpus={}", gpus),
                 fmt::format("--time-limit={}", time_limit_)} +
         health_options_;
-    setenv("ASSAY_RESULTS", (folder_ / "results").c_str(), 1);
+    if (const std::filesystem::path results = folder_ / "results"; has_room_for_results(results)) {
+      setenv("ASSAY_RESULTS", results.c_str(), 1);
+    } else {
+      // A full disk must not stop the check. Its working files go to memory, and no report is kept.
+      launcher::RunArchive::hide_reports(results);
+      unsetenv("ASSAY_RESULTS");
+      setenv("TMPDIR", "/dev/shm", 1);
+    }
     forget("passed");
     forget("output");
     std::ofstream file(folder_ / "output");

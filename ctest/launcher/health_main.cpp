@@ -126,8 +126,16 @@ HealthOutcome check_node(RunPlanner& planner, const Strings& words, const Schedu
   if (planner.settings.text("results").empty()) planner.set("results", temporary.emplace().path);
   planner.outline(check_options);
   planner.plan.needs_every_test = true;
-  ResultsFolder(planner.plan).claim();
+  const std::optional<std::string> not_claimed = error_of([&] { ResultsFolder(planner.plan).claim(); });
   const report::DeviceResults of_node = plan_checks(planner);
+  if (not_claimed) {
+    // No test can run without a folder, but the list of cards may show a fault already.
+    for (const report::CaseResult& result : of_node.cases) {
+      if (const auto fault = result.properties.text(property::fault))
+        return {exit_status::failed, one_line("FAILED: " + *fault)};
+    }
+    throw std::runtime_error(*not_claimed);
+  }
 
   const ResultsFolder folder(planner.plan);
   if (const std::optional<report::Summary> refused = folder.begin()) {

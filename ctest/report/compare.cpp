@@ -215,6 +215,8 @@ class Comparer {
       const double ratio = static_cast<double>(now.median_us) / before.median_us;
       count(of_time);
       --result_.added;
+      if (of_time == Change::too_noisy && 100 * (ratio - 1) > result_.threshold_percent)
+        ++result_.unconfirmed;
       if (of_time != Change::same && 100 * std::abs(ratio - 1) > result_.threshold_percent)
         list(of_time,
              fmt::format("{:.5g} us -> {:.5g} us, {:+.1f}%", before.median_us, now.median_us,
@@ -290,6 +292,7 @@ std::vector<std::string> Comparison::remarks() const {
     if (count(change) > 0 && change != Change::same && change != Change::too_noisy)
       moved.push_back(fmt::format("{} {}", count(change), change_names.at(static_cast<std::size_t>(change))));
   }
+  if (unconfirmed > 0) moved.push_back(fmt::format("{} slower but unconfirmed", unconfirmed));
   std::vector<std::string> sentences{moved.empty()
                                          ? "No change since the baseline."
                                          : fmt::format("Since the baseline: {}.", fmt::join(moved, ", "))};
@@ -300,6 +303,10 @@ std::vector<std::string> Comparison::remarks() const {
       places.insert(one.device == no_device ? one.name : one.node + " " + one.device);
   }
   if (!places.empty()) sentences.push_back(fmt::format("Worse or gone: {}.", fmt::join(places, ", ")));
+  std::vector<std::string> shown(changes.begin(), changes.end());
+  shown.resize(std::min(shown.size(), most_places));
+  sentences.push_back(shown.empty() ? "Every version is the same as in the baseline."
+                                    : fmt::format("Changed: {}.", fmt::join(shown, ", ")));
   sentences.insert(sentences.end(), caveats.begin(), caveats.end());
   return sentences;
 }

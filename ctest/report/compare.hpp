@@ -50,10 +50,11 @@ struct Comparison {
   double threshold_percent = default_threshold_percent;
   std::array<std::int64_t, change_names.size()> counts{};  ///< by Change
   std::int64_t added = 0;                                  ///< timed now, and not in the baseline
-  std::vector<Difference> differences{};                   ///< beyond the threshold, the worst first; bounded
-  std::set<std::string> changes{};                         ///< in the driver and the libraries
-  std::vector<std::string> caveats{};                      ///< sentences on what the baseline could not gate
-  std::optional<std::string> refusal{};                    ///< why nothing was compared
+  std::int64_t unconfirmed = 0;           ///< too noisy, but slower by more than the threshold
+  std::vector<Difference> differences{};  ///< beyond the threshold, the worst first; bounded
+  std::set<std::string> changes{};        ///< in the driver and the libraries
+  std::vector<std::string> caveats{};     ///< sentences on what the baseline could not gate
+  std::optional<std::string> refusal{};   ///< why nothing was compared
 
   [[nodiscard]] std::int64_t count(Change change) const {
     return counts.at(static_cast<std::size_t>(change));

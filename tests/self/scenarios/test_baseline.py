@@ -253,3 +253,16 @@ def test_a_baseline_that_cannot_serve_fails_the_run():
         output = run_failing(CTEST, FAKE_GPUS=1, ASSAY_RESULTS="old", ASSAY_BASELINE=baseline)
         assert "would clear" in output and "Verdict: FAILED" in output
     assert read("old/gpu0.xml") == stored
+
+
+def test_the_verdict_tells_of_an_unconfirmed_slowdown_and_of_the_versions():
+    def verdict_with(time, deviation, **versions):
+        case = timed("gemm", time, time_min_us=99, time_stddev_us=deviation, samples=3)
+        store_card("new", "a", 0, {"Gemm.a": case}, **{"driver_version": "570"} | versions)
+        return report("compare old new").splitlines()[-1]
+
+    store_card("old", "a", 0, {"Gemm.a": timed("gemm", 100)}, driver_version="570")
+    assert verdict_with(100, 1).endswith("No change since the baseline. Every version is the same as in the baseline.")
+    assert verdict_with(300, 115, driver_version="580").endswith(
+        "Since the baseline: 1 slower but unconfirmed. Changed: driver_version: 570 -> 580."
+    )

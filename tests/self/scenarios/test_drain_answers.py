@@ -32,6 +32,13 @@ def test_a_warning_is_no_part_of_an_answer():
     assert read("state/one/log").endswith("no controller\n")
 
 
+def test_a_disk_that_takes_no_results_hides_no_fault():
+    write("state/one/results", "in the way")
+    assert run(DRAIN).startswith("PASSED")
+    assert "drained: FAILED: gpu0 (GPU-10000000) has a corrupt InfoROM" in run(DRAIN, 1, FAKE_NVML="0:inforom=0")
+    assert "FAILED: the node has 1 of its 2 GPUs" in run(f"trap '' XFSZ; ulimit -f 0; {DRAIN} --gpus 2", 1)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "variables", "is_forgiven"),
