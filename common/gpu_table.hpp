@@ -121,39 +121,36 @@ struct GpuModel {
 };
 
 // clang-format off
-inline constexpr auto gpu_models = [] {
-  using enum RateSource;
-  return std::to_array<GpuModel>({
-      // name                     source     fp32   fp64   bf16    copy
-      {"NVIDIA H100 80GB HBM3",   measured,  51260, 64160, 785300, 3016, nvlinks::h100},
-      {"NVIDIA H200",             measured,  50870, 64110, 749500, 4248, nvlinks::h100},
-      {"Tesla T4",                published, 4200,  0,     0,      244},
-      {"NVIDIA A10",              published, 10800, 0,     0,      485},
-      {"NVIDIA A10G",             published, 17000, 0,     0,      484,  {}, {.fp16_tensor_gain = 2}},
-      {"NVIDIA A30",              published, 9400,  0,     0,      780,  nvlinks::one_bridge},
-      {"NVIDIA A40",              published, 19000, 0,     0,      565,  nvlinks::one_bridge},
-      // The table lacks some rates of the 40 GB A100s. These are those of the A800s of that size.
-      {"NVIDIA A100-PCIE-40GB",   published, 16500, 0,     0,      1293, nvlinks::three_bridges},
-      {"NVIDIA A100-SXM4-40GB",   published, 18800, 0,     0,      1300, nvlinks::a100},
-      {"NVIDIA A100 80GB PCIe",   published, 17950, 0,     0,      1495, nvlinks::three_bridges},
-      {"NVIDIA A100-SXM4-80GB",   published, 17500, 0,     0,      1694, nvlinks::a100},
-      {"NVIDIA L4",               published, 11600, 0,     0,      265},
-      {"NVIDIA L40",              published, 35600, 0,     0,      736,  {}, {.fp16_tensor_gain = 2}},
-      {"NVIDIA L40S",             published, 40000, 0,     0,      700},
-      {"NVIDIA H100 PCIe",        published, 20500, 0,     0,      1639, nvlinks::three_bridges},
-      {"NVIDIA H100 NVL",         published, 34100, 0,     0,      2725, nvlinks::three_bridges},
-      {"NVIDIA H200 NVL",         published, 42958, 0,     0,      2950, nvlinks::varied},
-      {"NVIDIA GH200 120GB",      published, 50000, 0,     0,      2840},
-      {"NVIDIA GH200 480GB",      published, 50000, 0,     0,      2840},
-      {"NVIDIA GH200 144G HBM3e", published, 50108, 0,     0,      3120},
-      {"NVIDIA H800",             published, 52200, 0,     0,      2560, nvlinks::h800, {.fp64 = true}},
-      {"NVIDIA H20",              published, 23600, 0,     0,      2010, nvlinks::h100, {3.7, true}},
-      {"NVIDIA H20-3e",           published, 27416, 0,     0,      2180, nvlinks::h100, {3.7, true}},
-      {"NVIDIA B200",             published, 49266, 0,     0,      5430, nvlinks::b200},
-      // The table's own rates for it are far below those of the same chip in the row above.
-      {"NVIDIA GB200",            published, 49266, 0,     0,      5430, nvlinks::b200},
-  });
-}();
+inline constexpr std::array gpu_models{
+    //       name                       source                 fp32   fp64   bf16    copy
+    GpuModel{"NVIDIA H100 80GB HBM3",   RateSource::measured,  51260, 64160, 785300, 3016, nvlinks::h100},
+    GpuModel{"NVIDIA H200",             RateSource::measured,  50870, 64110, 749500, 4248, nvlinks::h100},
+    GpuModel{"Tesla T4",                RateSource::published, 4200,  0,     0,      244},
+    GpuModel{"NVIDIA A10",              RateSource::published, 10800, 0,     0,      485},
+    GpuModel{"NVIDIA A10G",             RateSource::published, 17000, 0,     0,      484,  {}, {.fp16_tensor_gain = 2}},
+    GpuModel{"NVIDIA A30",              RateSource::published, 9400,  0,     0,      780,  nvlinks::one_bridge},
+    GpuModel{"NVIDIA A40",              RateSource::published, 19000, 0,     0,      565,  nvlinks::one_bridge},
+    // The table lacks some rates of the 40 GB A100s. These are those of the A800s of that size.
+    GpuModel{"NVIDIA A100-PCIE-40GB",   RateSource::published, 16500, 0,     0,      1293, nvlinks::three_bridges},
+    GpuModel{"NVIDIA A100-SXM4-40GB",   RateSource::published, 18800, 0,     0,      1300, nvlinks::a100},
+    GpuModel{"NVIDIA A100 80GB PCIe",   RateSource::published, 17950, 0,     0,      1495, nvlinks::three_bridges},
+    GpuModel{"NVIDIA A100-SXM4-80GB",   RateSource::published, 17500, 0,     0,      1694, nvlinks::a100},
+    GpuModel{"NVIDIA L4",               RateSource::published, 11600, 0,     0,      265},
+    GpuModel{"NVIDIA L40",              RateSource::published, 35600, 0,     0,      736,  {}, {.fp16_tensor_gain = 2}},
+    GpuModel{"NVIDIA L40S",             RateSource::published, 40000, 0,     0,      700},
+    GpuModel{"NVIDIA H100 PCIe",        RateSource::published, 20500, 0,     0,      1639, nvlinks::three_bridges},
+    GpuModel{"NVIDIA H100 NVL",         RateSource::published, 34100, 0,     0,      2725, nvlinks::three_bridges},
+    GpuModel{"NVIDIA H200 NVL",         RateSource::published, 42958, 0,     0,      2950, nvlinks::varied},
+    GpuModel{"NVIDIA GH200 120GB",      RateSource::published, 50000, 0,     0,      2840},
+    GpuModel{"NVIDIA GH200 480GB",      RateSource::published, 50000, 0,     0,      2840},
+    GpuModel{"NVIDIA GH200 144G HBM3e", RateSource::published, 50108, 0,     0,      3120},
+    GpuModel{"NVIDIA H800",             RateSource::published, 52200, 0,     0,      2560, nvlinks::h800, {.fp64 = true}},
+    GpuModel{"NVIDIA H20",              RateSource::published, 23600, 0,     0,      2010, nvlinks::h100, {3.7, true}},
+    GpuModel{"NVIDIA H20-3e",           RateSource::published, 27416, 0,     0,      2180, nvlinks::h100, {3.7, true}},
+    GpuModel{"NVIDIA B200",             RateSource::published, 49266, 0,     0,      5430, nvlinks::b200},
+    // The table's own rates for it are far below those of the same chip in the row above.
+    GpuModel{"NVIDIA GB200",            RateSource::published, 49266, 0,     0,      5430, nvlinks::b200},
+};
 // clang-format on
 
 /// A model without a row has no rates.
