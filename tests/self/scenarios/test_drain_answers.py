@@ -32,6 +32,7 @@ def test_a_warning_is_no_part_of_an_answer():
     assert read("state/one/log").endswith("no controller\n")
 
 
+@pytest.mark.slow
 def test_a_disk_that_takes_no_results_hides_no_fault():
     write("state/one/results", "in the way")
     assert run(DRAIN).startswith("PASSED")

@@ -41,6 +41,7 @@ def test_eight_healthy_cards_pass_side_by_side_and_leave_nothing_behind():
     assert not list(Path("tmp").iterdir())
 
 
+@pytest.mark.slow
 def test_of_eight_cards_the_faulty_ones_are_named():
     faults = "gpu3/Silicon*fp16=hashwrong gpu6/Floors*fp32=time150"
     line = health(1, "--results results", FAKE_GPUS=8, FAKE_FAULTS=faults, FAKE_NVML="5:rows_pending=1")
@@ -70,6 +71,7 @@ def test_a_busy_crashing_or_hanging_card_is_a_fault():
     assert "made-up error" in health(1, FAKE_FAULTS="*/open=throw")
 
 
+@pytest.mark.slow
 def test_the_required_cards_are_the_nodes_whatever_is_selected():
     assert health(1, "--require-gpus 2") == "FAILED: the node has 1 of its 2 GPUs"
     assert health(0, "--require-gpus 2 --dev 1", FAKE_GPUS=2) == (
@@ -87,6 +89,7 @@ def test_a_hung_or_slow_card_alone_gets_the_blame():
     assert line == "FAILED: gpu1 (GPU-10000001) is slower than the other cards of its model"
 
 
+@pytest.mark.slow
 def test_a_fault_outlives_a_report_that_cannot_be_written():
     Path("results/report.html/in").mkdir(parents=True)
     assert health(3, "--results results") == "UNKNOWN: the results were not stored"

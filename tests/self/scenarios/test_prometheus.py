@@ -26,6 +26,7 @@ def expect_plugin(status, output, hours="48"):
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="it needs promtool")
+@pytest.mark.slow
 def test_promtool_accepts_the_file_and_the_alerts():
     run("assay-health --require-gpus 3 --prometheus a.prom", 1, FAKE_GPUS=2)
     run('promtool check metrics <a.prom && promtool test rules "$SOURCE/tests/self/alert_cases.yml"')
@@ -62,6 +63,7 @@ def test_no_pass_outlives_a_run_that_was_refused_or_killed():
     expect_stored(3, "UNKNOWN: the check has not ended")
 
 
+@pytest.mark.slow
 def test_a_file_that_cannot_be_written_spoils_a_pass_but_hides_no_fault():
     store(0, "PASSED")
     run("ulimit -f 0; assay-health --prometheus a.prom", 3)  # as on a full disk
@@ -96,6 +98,7 @@ def test_a_fault_stays_until_its_card_is_judged_again():
     expect_plugin(0, "PASSED")
 
 
+@pytest.mark.slow
 def test_a_run_that_began_earlier_does_not_replace_a_later_fault():
     run("""assay-health --prometheus a.prom & until [[ -e a.prom ]] && flock . kill -STOP $!; do sleep 0.01; done
         assay-health --dev cpu --require-gpus 2 --prometheus a.prom; kill -CONT $!; wait $!""")

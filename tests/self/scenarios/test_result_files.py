@@ -66,6 +66,7 @@ def test_the_manual_lists_exactly_the_table_of_properties():
     assert documented["Properties of a case"] <= set(OF_CASE) and documented["Properties of a file"] <= set(OF_FILE)
 
 
+@pytest.mark.slow
 def test_runs_write_only_declared_properties():
     run('"$CTEST" -j 16 --no-tests=error', FAKE_GPUS=1)
     run("""export FAKE_GPUS=1 ASSAY_RESULTS=
@@ -118,6 +119,7 @@ def test_a_crashed_case_of_the_first_format_gets_everything_from_its_name():
     assert [case.properties for case in others] == [{}, {}, {}]
 
 
+@pytest.mark.slow
 def test_the_migrated_properties_of_the_full_tier_spell_each_name():
     cases = rewritten(unpack("full-gpu0")).cases
     assert len(cases) == 11612

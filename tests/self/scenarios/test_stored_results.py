@@ -105,6 +105,7 @@ def test_come_back_whole_from_each_export():
             assert list(differences(*pair(file, stored)))[:10] == [], (file, pair)
 
 
+@pytest.mark.slow
 def test_keep_their_verdicts():
     for files, status, tally in [
         ("full", 0, "11583 passed, 0 failed, 29 skipped"),
@@ -144,6 +145,7 @@ def test_serve_as_the_baseline_of_a_new_run():
     assert "Baseline.Keeps/Potrf.Matches/vendor_d_L_n8_b100" in results("results/gpu0.xml").failures()
 
 
+@pytest.mark.slow
 def test_serve_as_peers():
     run("assay-report peers full")
     copy_as_node("a", 1)

@@ -89,6 +89,7 @@ def test_a_shared_folder_is_open_to_the_second_user():
     assert run("find results \\( -type d -o -name lock -o -name alive \\) ! -perm -g+w") == ""
 
 
+@pytest.mark.slow
 def test_a_suspended_check_blames_no_card():
     command = """set -m; assay-health --results results --time-limit 3 &
         until grep -qs Memory results/.runs/*/attempts/*.journal || ((SECONDS > 2)); do sleep 0.01; done
