@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "ctest/report/escape.hpp"
+#include "ctest/report/remarks.hpp"
 #include "ctest/report/triage.hpp"
 
 namespace assay::report {
@@ -55,14 +55,10 @@ Review review_with_retests(std::vector<Source> round, const std::vector<std::fil
     review = review_fleet(Fleet(round), expectation);
   }
 
-  for (const CardRecord& card : review.fleet.cards()) {
-    if (!retested.contains(card.node)) continue;
-    for (std::size_t id = 0; id < card.times.size(); ++id) {
-      if (card.times[id].status != Status::skipped)
-        owed[card.node].erase(card.device + " " + review.fleet.cases()[id].name);
-    }
-  }
-  for (const auto& [node, names] : owed) {
+  NamesByNode judged;
+  add_judged_cases(review.fleet, retested, judged);
+  for (auto& [node, names] : owed) {
+    for (const std::string& name : judged[node]) names.erase(name);
     if (names.empty()) continue;
     review.suspects.push_back({node, "", node, Suspect::Kind::missing,
                                fmt::format("its retest did not judge {} that it had before, such as {}",
