@@ -133,6 +133,9 @@ struct Property {
   ROW(retired_pages,         test_case, integer, "",        less) \
   ROW(pcie_replays,          test_case, integer, "",        less) \
   ROW(may_be_other_work,     test_case, integer, "",        neither) \
+  ROW(remeasured,            test_case, integer, "",        neither) \
+  ROW(first_time_us,         test_case, real,    "us",      neither) \
+  ROW(failed_at_seconds,     test_case, real,    "s",       neither) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \

@@ -50,10 +50,11 @@ inline constexpr std::array<Setting, 14> of_cases{
      {"exact-allocations", "", "No guard bands, so that a memory checker sees a read beyond an operand"}}};
 
 /// These need a launcher, which starts the tests and keeps their results.
-inline constexpr std::array<Setting, 5> of_launcher{
+inline constexpr std::array<Setting, 6> of_launcher{
     {{"results", "FOLDER", "Where the reports go"},
      {"baseline", "FOLDER", "Earlier results; the run fails if it is slower or lacks a case"},
      {"threshold", "PERCENT", "The slowdown against the baseline that fails (default 5)"},
+     {"require-version", "LIST", "Fail unless the run has these, such as 'driver=580,cublas>=13.1'", true},
      {"spread", "0|1", "With 1, each routine runs on only one GPU"},
      {"progress-fd", "N", "The file descriptor for each test's progress line (default: the terminal)"}}};
 

@@ -23,7 +23,8 @@ struct CommandLine : Settings {
   [[nodiscard]] int number(const std::string& name, const std::string& otherwise = "") const;
 
   Strings passed_on;    ///< the words after "--"
-  std::string problem;  ///< what is wrong with the others, if anything
+  Strings unknown;      ///< those before it that are none of the options
+  std::string problem;  ///< what is wrong with the options, if anything
 };
 
 /// Whether the text matches one of bash's extended patterns, such as "@(drain|down)*".

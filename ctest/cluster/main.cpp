@@ -19,13 +19,12 @@ CommandLine::CommandLine(const Strings& words, std::initializer_list<const char*
   for (const char* name : flags) known.push_back({name, ""});
   const auto dashes = std::ranges::find(words, "--");
   if (dashes != words.end()) passed_on.assign(dashes + 1, words.end());
-  Strings unknown(words.begin(), dashes);
+  unknown.assign(words.begin(), dashes);
   try {
     take_options(known, unknown);
   } catch (const UsageError& error) {
     problem = error.what();
   }
-  if (!unknown.empty()) problem = unknown.front() + ": unknown option (see --help)";
 }
 
 int CommandLine::number(const std::string& name, const std::string& otherwise) const {

@@ -41,7 +41,27 @@ Answer list_jobs(const std::string& node) {
   return ask_slurm({"squeue", "--nodelist", node, "--states", "all", "--format", "%A %T"});
 }
 
-std::map<std::string, std::string> states_by_job(const Answer& list) {
+Answer list_drained(const std::string& nodes) {
+  return ask_slurm({"sinfo", "--Node", "--nodes", nodes, "--states", "drain", "--format", "%N %E"});
+}
+
+// scontrol takes one pair of quotes off a reason.
+Answer drain_node(const std::string& node, const std::string& reason) {
+  return ask({"scontrol", "update", "NodeName=" + node, "State=DRAIN", "Reason=\"" + reason + "\""});
+}
+
+std::optional<std::string> comment_of(const std::string& node) {
+  const Answer answer = ask_slurm({"sinfo", "--Node", "--nodes", node, "--Format", "Comment:0"});
+  if (!answer.succeeded) return std::nullopt;
+  const std::string comment = answer.text.substr(0, answer.text.find('\n'));  // it has a line per partition
+  return comment == "(null)" ? "" : comment;
+}
+
+void set_comment(const std::string& node, const std::string& comment) {
+  ask({"timeout", "--foreground", "3", "scontrol", "update", "NodeName=" + node, "Comment=" + comment});
+}
+
+std::map<std::string, std::string> by_first_word(const Answer& list) {
   std::map<std::string, std::string> states;
   for (const std::string& line : split(list.text, "\n"))
     states[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);

@@ -1,7 +1,8 @@
-// What Slurm's commands say of a node and its jobs.
+// Slurm's commands for a node and its jobs.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "ctest/cluster/cluster.hpp"
@@ -26,7 +27,17 @@ NodeState state_of(const std::string& node);
 /// A line "ID STATE" for each job of the node that Slurm remembers, also one that has ended.
 Answer list_jobs(const std::string& node);
 
-std::map<std::string, std::string> states_by_job(const Answer& list);
+/// A line "NODE REASON" for each of these nodes that is drained or draining.
+Answer list_drained(const std::string& nodes);
+
+/// The rest of each line of such a list, by its first word.
+std::map<std::string, std::string> by_first_word(const Answer& list);
+
+Answer drain_node(const std::string& node, const std::string& reason);
+
+/// None if Slurm does not answer.
+std::optional<std::string> comment_of(const std::string& node);
+void set_comment(const std::string& node, const std::string& comment);
 
 int count_gpus(const std::string& gres);
 

@@ -4,15 +4,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <system_error>
+#include <thread>
 
 #include "common/exit_status.hpp"
 #include "common/files.hpp"
 #include "common/parse.hpp"
 #include "common/text.hpp"
 #include "ctest/cluster/cluster.hpp"
+#include "ctest/cluster/maintenance.hpp"
+#include "ctest/cluster/slurm.hpp"
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/planner.hpp"
 
@@ -81,9 +86,9 @@ Variables job_variables(int gpus) {
     const std::string name = std::string(*entry).substr(0, std::string_view(*entry).find('='));
     if (matches(name, wanted)) variables[name] = variable(name.c_str());
   }
-  // Slurm chooses the visible cards and names the node, and only the merge reads the baseline.
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ASSAY_NODE", "ASSAY_BASELINE"}) variables.erase(name);
-  for (const char* name : {"ASSAY_KNOWN_ISSUES", "ASSAY_FLOORS"}) {
+  // Slurm chooses the visible cards and names the node.
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ASSAY_NODE"}) variables.erase(name);
+  for (const char* name : {"ASSAY_KNOWN_ISSUES", "ASSAY_FLOORS", "ASSAY_BASELINE"}) {
     if (!variable(name).empty()) variables[name] = full_path(variable(name));
   }
   variables["ASSAY_REQUIRE_GPUS"] = std::to_string(gpus);
@@ -94,7 +99,7 @@ Variables job_variables(int gpus) {
 
 std::string job_script(const Variables& variables, const Strings& command) {
   const auto quote = [](const std::string& word) { return "'" + replace_all(word, "'", R"('\'')") + "'"; };
-  std::string script = "#!/bin/bash\nunset ASSAY_BASELINE\n";
+  std::string script = "#!/bin/bash\n";
   for (const auto& [name, value] : variables) script += fmt::format("export {}={}\n", name, quote(value));
   script += "exec";
   for (const std::string& word : command) script += " " + quote(word);
@@ -116,8 +121,19 @@ Output submit(const CommandLine& line, const std::string& name, const std::files
   return output_of(command + Strings{"--chdir", folder} + options + line.passed_on);
 }
 
+void await_jobs(const Strings& jobs) {
+  for (std::chrono::seconds pause{1};; pause = std::min(pause + pause, std::chrono::seconds(8))) {
+    std::this_thread::sleep_for(pause);
+    const Answer queue = ask({"squeue", "--noheader", "--all", "--me", "--format", "%A %T"}, false);
+    const auto queued = by_first_word(queue);
+    const auto is_queued = [&](const std::string& job) { return queued.contains(job); };
+    if (queue.succeeded && std::ranges::none_of(jobs, is_queued)) return;
+  }
+}
+
 /// Throws UsageError for what would only show in every job.
 void check_before_submitting(const CommandLine& line, const std::filesystem::path& program) {
+  if (!line.unknown.empty()) throw UsageError(line.unknown.front() + ": unknown option (see --help)");
   if (!line.problem.empty()) throw UsageError(line.problem);
   if ((line.text("nodes") + line.text("partition")).empty())
     throw UsageError("name the nodes with --nodes or --partition");
@@ -137,14 +153,16 @@ void check_before_submitting(const CommandLine& line, const std::filesystem::pat
 }  // namespace
 
 int submit_fleet(const Strings& arguments) {
-  const CommandLine line(
-      arguments, {"nodes", "partition", "gpus", "results", "tree", "tier", "time", "patience"}, {"wait"});
+  const CommandLine line(arguments,
+                         {"nodes", "partition", "gpus", "results", "tree", "tier", "time", "patience"},
+                         {"wait", "drained"});
   const std::filesystem::path programs = full_path(line.text("tree")) / "bin";
   const std::string tier = line.find("tier").value_or(variable("ASSAY_TIER", "quick"));
   setenv("ASSAY_TIER", tier.c_str(), 1);
   check_before_submitting(line, programs / "assay");
   const int gpus = line.number("gpus");
   const bool waits = line.is_on("wait");
+  const bool retests_drained = line.is_on("drained");
   const TimeLimit limit = time_limit_of(line, tier);
   // Slurm removes a job that cannot end by its deadline, so a node that is down does not hold up the merge.
   const std::int64_t deadline = line.number("patience", "3600") + 60 * limit.expected_minutes;
@@ -164,13 +182,21 @@ int submit_fleet(const Strings& arguments) {
   Strings whole_node{"--exclusive", "--mem=0", fmt::format("--time={}", limit.minutes),
                      fmt::format("--deadline=now+{}seconds", deadline)};
   if (gpus > 0) whole_node.push_back(fmt::format("--gres=gpu:{}", gpus));
-  std::string jobs;
+  std::optional<Maintenance> maintenance;
+  if (const auto drained = drained_among(nodes); !drained.empty() && retests_drained) {
+    maintenance.emplace(drained);
+  } else if (!drained.empty()) {
+    fmt::print(stderr, "These nodes are drained, and start no job without --drained: {}\n",
+               fmt::join(std::views::keys(drained), ", "));
+  }
+  Strings jobs;
   for (const std::string& node : nodes) {
-    const Output job =
-        submit(line, "assay", results / "nodes" / node, Strings{"--nodelist", node} + whole_node,
-               job_script(variables, {programs / "assay-validate", "--node", node}));
+    Strings place{"--nodelist", node};
+    if (maintenance && maintenance->has(node)) place.push_back("--reservation=" + maintenance->reservation());
+    const Output job = submit(line, "assay", results / "nodes" / node, place + whole_node,
+                              job_script(variables, {programs / "assay-validate", "--node", node}));
     if (job.status == 0 && !job.lines.empty()) {
-      jobs += ":" + job.lines.back().substr(0, job.lines.back().find(';'));
+      jobs.push_back(job.lines.back().substr(0, job.lines.back().find(';')));
     } else {
       fmt::print(stderr, "{}: not submitted, so the report will name it as missing\n", node);
     }
@@ -179,7 +205,14 @@ int submit_fleet(const Strings& arguments) {
 
   fmt::print("Submitted; the fleet's report will be {}\n", (results / "report.html").string());
   std::fflush(stdout);
-  Strings last{"--dependency", "afterany" + jobs, "--time", "30"};
+  if (retests_drained) {
+    // No node may be left for a last job, so the report is merged here.
+    await_jobs(jobs);
+    maintenance.reset();
+    std::fflush(nullptr);
+    launcher::replace_process(merge);
+  }
+  Strings last{"--dependency", fmt::format("afterany:{}", fmt::join(jobs, ":")), "--time", "30"};
   if (waits) last.emplace_back("--wait");
   const int status = submit(line, "assay-fleet", results, last, job_script(variables, merge)).status;
   if (!waits) return status;

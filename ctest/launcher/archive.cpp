@@ -33,6 +33,16 @@ std::vector<std::string> names_matching(const fs::path& folder, const char* patt
   return names;
 }
 
+/// The pages come first, so that a folder from which they go one by one never looks better than it did.
+std::vector<std::string> reports_in(const fs::path& root, const std::string& suffix) {
+  std::vector<std::string> reports;
+  for (const std::string pattern : {"@(summary.md|report.html)", "@(gpu+([0-9])|cpu|run).xml"})
+    std::ranges::move(names_matching(root, (pattern + suffix).c_str()), std::back_inserter(reports));
+  std::error_code unreachable;
+  std::erase_if(reports, [&](const std::string& name) { return fs::is_directory(root / name, unreachable); });
+  return reports;
+}
+
 constexpr const char* run_pattern = "+([0-9])T+([0-9.])Z-+([0-9a-f])";
 
 using std::chrono::steady_clock;
@@ -98,11 +108,8 @@ void RunArchive::make_folder(const fs::path& folder) {
 
 void RunArchive::hide_reports(const fs::path& root) {
   std::error_code read_only;
-  for (const std::string& name :
-       names_matching(root, "@(summary.md|report.html|@(gpu+([0-9])|cpu|run).xml)")) {
-    if (!fs::is_directory(root / name, read_only))
-      fs::rename(root / name, root / (name + ".hidden"), read_only);
-  }
+  for (const std::string& name : reports_in(root, ""))
+    fs::rename(root / name, root / (name + ".hidden"), read_only);
 }
 
 void RunArchive::make_place(const std::string& run) const {
@@ -138,12 +145,8 @@ std::string RunArchive::owner() const {
 }
 
 std::optional<fs::path> RunArchive::set_aside() const {
-  // Until the last of these has gone, the folder must not look better than it did. ci/validate hides them
-  // while it builds, and leaves them so if the build fails.
-  std::vector<std::string> reports = names_matching(root_, "@(summary.md|report.html)?(.hidden)");
-  std::ranges::move(names_matching(root_, "@(gpu+([0-9])|cpu|run).xml?(.hidden)"),
-                    std::back_inserter(reports));
-  std::erase_if(reports, [&](const std::string& name) { return fs::is_directory(root_ / name); });
+  // ci/validate hides the reports while it builds, and leaves them so if the build fails.
+  const std::vector<std::string> reports = reports_in(root_, "?(.hidden)");
   const std::string last = owner();
   if (last.empty() && reports.empty()) return std::nullopt;
 

@@ -67,7 +67,8 @@ class TestScript {
     add("begin", {"begin", encode(plan_)},
         {"FIXTURES_SETUP", fixture(), "DEPENDS", plan_.prefix + "new_run", "LABELS", labels});
     add("verdict", {"finish", encode(plan_)},
-        {"FIXTURES_CLEANUP", cmake_list({fixture(), verdict_fixture()}), "LABELS", labels});
+        {"FIXTURES_CLEANUP", cmake_list({fixture(), verdict_fixture()}), "LABELS", labels, "RESOURCE_LOCK",
+         cmake_list(plan_.baseline.results.empty() ? Strings{} : plan_.devices)});  // it may measure again
     if (std::ranges::any_of(plan_.tests, [](const PlannedTest& test) { return !test.on_cpu; })) {
       for (const std::string& gpu : plan_.gpus()) add_probe(gpu);
     }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ctest/launcher/parsed_journal.hpp"
+#include "ctest/launcher/remeasure.hpp"
 #include "ctest/report/escape.hpp"
 #include "ctest/report/junit.hpp"
 #include "ctest/report/pages.hpp"
@@ -69,6 +70,8 @@ void ResultsFolder::require_whole() const {
     throw std::runtime_error(
         fmt::format("some of this run's results could not be written to {}", plan_.results.string()));
 }
+
+bool ResultsFolder::was_refused() const { return record_.has_attempt({no_device, refusal}); }
 
 void ResultsFolder::fail_run(const std::string& name, const std::vector<std::string>& causes) const {
   DeviceResults run{no_device};
@@ -162,7 +165,7 @@ std::optional<report::Summary> ResultsFolder::begin() const {
     problems.push_back(fmt::format("ASSAY_BASELINE: {}", unusable.what()));
   }
   if (!problems.empty()) return refuse(problems);
-  return record_.has_attempt({no_device, refusal}) ? std::optional(finish()) : std::nullopt;
+  return was_refused() ? std::optional(finish()) : std::nullopt;
 }
 
 report::Summary ResultsFolder::refuse(const std::vector<std::string>& causes) const {
@@ -193,7 +196,7 @@ std::ofstream ResultsFolder::open_log(const TestName& test) const {
   if (archive.owner() != plan_.id)
     throw std::runtime_error(fmt::format("another run has taken {}", plan_.results.string()));
   require_whole();
-  if (record_.has_attempt({no_device, refusal})) throw std::runtime_error("the run was refused");
+  if (was_refused()) throw std::runtime_error("the run was refused");
   archive.keep_while_alive(plan_.id);
   record_.withdraw_verdict();
   return {destination_of(log(test)), std::ios::app};
@@ -308,14 +311,15 @@ report::Summary ResultsFolder::write_reports(std::optional<report::Fleet>& known
   salvage_all();
   const RunArchive archive(plan_.results);
   record_.withdraw_verdict();
-  std::vector<DeviceResults> devices = report::read_all(record_.parts());
+  std::vector<DeviceResults> devices = results_of(record_);
   if (archive.owner() != plan_.id)
     add_undecided(devices.back(), "OwnsItsFolder",
                   fmt::format("another run has taken {}; give each its own folder", plan_.results.string()));
   std::optional<report::Comparison> comparison;
-  if (!record_.has_attempt({no_device, refusal})) {
+  if (!was_refused()) {
     hold_to_plan(devices);
     apply_gates(devices);
+    hold_to_versions(devices, plan_.required_versions);
     comparison = hold_to_baseline(devices, plan_.baseline);
   }
   const report::Review review{known.emplace(devices), {}, comparison};

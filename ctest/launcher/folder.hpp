@@ -43,6 +43,7 @@ class ResultsFolder {
   [[nodiscard]] std::optional<report::Summary> begin() const;
 
   [[nodiscard]] bool has_begun() const { return record_.has_attempt({report::no_device, "begin"}); }
+  [[nodiscard]] bool was_refused() const;
 
   /// Adds failures of the run itself, as the cases `Assay.<name>/0` and so on.
   void fail_run(const std::string& name, const std::vector<std::string>& causes) const;

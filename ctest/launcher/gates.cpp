@@ -50,6 +50,14 @@ void apply_gates(std::vector<DeviceResults>& devices) {
   }
 }
 
+void hold_to_versions(std::vector<DeviceResults>& devices, const std::string& required) {
+  if (required.empty()) return;
+  for (const report::Suspect& one :
+       lacking_versions(report::Fleet(devices), report::parse_versions("--require-version", required)))
+    add_undecided(*std::ranges::find(devices, one.device, &DeviceResults::device), "HasItsVersions",
+                  "it " + one.cause);
+}
+
 std::optional<report::Comparison> hold_to_baseline(std::vector<DeviceResults>& devices,
                                                    const Baseline& baseline) {
   if (baseline.results.empty()) return std::nullopt;

@@ -35,6 +35,7 @@ int begin_run(const ResultsFolder& folder) {
 
 int finish_run(const ResultsFolder& folder) {
   const RunPlan& plan = folder.plan();
+  remeasure_suspects(folder, {});
   const int status = print_verdict(folder.finish());
   std::error_code read_only;
   if (status == exit_status::passed) {

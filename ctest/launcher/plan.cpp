@@ -17,10 +17,10 @@ namespace {
 
 template <class SomePlan, class Visit>
 void for_each_field(SomePlan& plan, const Visit& visit) {
-  visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.program,
-        plan.options, plan.devices, plan.tests, plan.needs_every_test, plan.narrowed, plan.gpus_left_out,
-        plan.ignored, plan.problems, plan.is_misused, plan.rerun, plan.selection, plan.build,
-        plan.ctest_process, plan.prefix, plan.failure_note);
+  visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.required_versions,
+        plan.program, plan.options, plan.devices, plan.tests, plan.needs_every_test, plan.narrowed,
+        plan.gpus_left_out, plan.ignored, plan.problems, plan.is_misused, plan.rerun, plan.selection,
+        plan.build, plan.ctest_process, plan.prefix, plan.failure_note);
 }
 
 void put(std::ostream& out, const auto& value) { out << value << ' '; }
@@ -69,7 +69,7 @@ Strings RunPlan::command_of(const PlannedTest& test) const {
   Strings command =
       program + Strings{"--dev", replace_all(fmt::format("{}", fmt::join(labels, ",")), "gpu", "")};
   for (const std::string& routine : test.routines) command = command + Strings{"--routine", routine};
-  return command + options;
+  return command + options + test.options;
 }
 
 Strings RunPlan::side_by_side_options() const { return {fmt::format("--host-share={}", devices.size())}; }

@@ -22,6 +22,7 @@ struct PlannedTest {
   TestName name;
   Strings routines{};   ///< and checks; empty for all
   bool on_cpu = false;  ///< whether a test of all devices includes the device `cpu`
+  Strings options{};  ///< its own. Only a test that is added during the run has any, so they are not encoded
 };
 
 /// Whether a run adds to the results of the folder's last run, as a retry must.
@@ -35,8 +36,9 @@ struct RunPlan {
   std::filesystem::path results;
   std::string id;  ///< no other run has it
   Baseline baseline{};
-  Strings program{};  ///< the words that start `assay`, or an outside suite
-  Strings options{};  ///< those that every test gets
+  std::string required_versions{};  ///< as report::parse_versions reads them
+  Strings program{};                ///< the words that start `assay`, or an outside suite
+  Strings options{};                ///< those that every test gets
   Strings devices{};
   std::vector<PlannedTest> tests{};
   bool needs_every_test = false;  ///< false if CTest may have been asked for only some

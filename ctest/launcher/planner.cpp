@@ -8,6 +8,7 @@
 
 #include "common/exit_status.hpp"
 #include "common/parse.hpp"
+#include "ctest/report/versions.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -81,6 +82,10 @@ void RunPlanner::outline(const Strings& passed_on) {
     if (const auto text = settings.find("progress-fd")) {
       const auto descriptor = parse_number(settings.origin("progress-fd"), *text, most);
       setenv("ASSAY_PROGRESS_FD", std::to_string(descriptor).c_str(), 1);  // for each test's launcher
+    }
+    for (const std::string& text : settings.all("require-version")) {
+      report::parse_versions(settings.origin("require-version"), text);
+      plan.required_versions += text + ",";
     }
     if (const auto text = settings.find("threshold")) {
       const std::optional<double> percent = report::parse_percentage(*text);

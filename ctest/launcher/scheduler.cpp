@@ -15,6 +15,7 @@
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/device_test.hpp"
 #include "ctest/launcher/parsed_journal.hpp"
+#include "ctest/launcher/remeasure.hpp"
 
 namespace assay::launcher {
 namespace {
@@ -73,25 +74,46 @@ bool run_side_by_side(const ResultsFolder& folder, std::span<const PlannedTest> 
   return has_time();
 }
 
-}  // namespace
-
-report::Summary run_tests(const ResultsFolder& folder, const Schedule& schedule) {
-  const RunPlan& plan = folder.plan();
+/// Returns false if it was interrupted, or the time ran out.
+bool run_in_order(const ResultsFolder& folder, std::span<const PlannedTest> tests, const Schedule& schedule) {
   if (schedule.output == Schedule::Output::logged)
     std::cout.setstate(std::ios::badbit);  // a test echoes there
   const auto holds_all_devices = [](const PlannedTest& test) {
     return test.name.device == report::no_device;
   };
-  for (auto next = plan.tests.begin(); next != plan.tests.end() && !interrupted();) {
+  for (auto next = tests.begin(); next != tests.end() && !interrupted();) {
     const auto first = next++;
     if (!schedule.time_limit) {
-      run_device_test(folder, first->name, plan.command_of(*first),
+      run_device_test(folder, first->name, folder.plan().command_of(*first),
                       schedule.output == Schedule::Output::terminal);
       continue;
     }
-    if (!holds_all_devices(*first)) next = std::find_if(next, plan.tests.end(), holds_all_devices);
-    if (!run_side_by_side(folder, {first, next}, schedule.start, *schedule.time_limit)) break;
+    if (!holds_all_devices(*first)) next = std::find_if(next, tests.end(), holds_all_devices);
+    if (!run_side_by_side(folder, {first, next}, schedule.start, *schedule.time_limit)) return false;
   }
+  return !interrupted();
+}
+
+}  // namespace
+
+void remeasure_suspects(const ResultsFolder& folder, const Schedule& schedule) {
+  if (folder.plan().baseline.results.empty() || folder.was_refused()) return;
+  try {
+    Remeasurement remeasurement(folder.plan(), folder.record());
+    for (auto tests = remeasurement.next_round(); !tests.empty(); tests = remeasurement.next_round()) {
+      if (!run_in_order(folder, tests, schedule))
+        return folder.fail_run("Remeasured",
+                               {"the run was stopped while it measured its slower cases again"});
+    }
+  } catch (const report::NotComparable&) {
+    return;  // finish() meets it again, and says why
+  } catch (const std::runtime_error&) {
+    folder.record().spoil();
+  }
+}
+
+report::Summary run_tests(const ResultsFolder& folder, const Schedule& schedule) {
+  if (run_in_order(folder, folder.plan().tests, schedule)) remeasure_suspects(folder, schedule);
   return folder.finish();
 }
 

@@ -25,6 +25,10 @@ struct Schedule {
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };
 
+/// With a baseline, runs the tests of a Remeasurement. It comes after the plan's tests, and before the
+/// verdict.
+void remeasure_suspects(const ResultsFolder& folder, const Schedule& schedule);
+
 /// Runs the tests of a run that has begun, and returns its verdict.
 report::Summary run_tests(const ResultsFolder& folder, const Schedule& schedule);
 

@@ -21,7 +21,7 @@ constexpr const char* staging_name = ".incoming-baseline";
 
 void require_usable(const std::vector<Source>& sources, const Fleet& fleet, const std::string& name) {
   const auto refuse = [&](const std::string& cause) {
-    throw std::runtime_error(fmt::format("{} cannot be a baseline: {}", name, cause));
+    throw NotComparable(fmt::format("{} cannot be a baseline: {}", name, cause));
   };
   if (const auto nested = std::ranges::find_if(sources, &Source::nested); nested != sources.end())
     refuse(
@@ -81,10 +81,9 @@ void stage(const std::map<std::string, fs::path>& files, const fs::path& staging
 }  // namespace
 
 Fleet read_baseline(const fs::path& path) {
-  if (!fs::exists(path))
-    throw std::runtime_error(fmt::format("the baseline {} does not exist", path.string()));
+  if (!fs::exists(path)) throw NotComparable(fmt::format("the baseline {} does not exist", path.string()));
   if (fs::exists(path / staging_name))
-    throw std::runtime_error(
+    throw NotComparable(
         fmt::format("the baseline {} is only half stored; run `assay-report baseline` again", path.string()));
   const std::vector<Source> sources = find_sources({path});
   Fleet fleet(sources);

@@ -10,11 +10,15 @@ CaseTime pooled(const std::vector<const CardRecord*>& cards, std::size_t id) {
   std::vector<double> medians;
   std::vector<double> errors;
   CaseTime untimed;
+  CaseTime::Care care = CaseTime::Care::careful;
+  std::uint8_t queueing_percent = 0;
   for (const CardRecord* card : cards) {
     const CaseTime time = card->time_of(id);
     if (time.timed()) {
       medians.push_back(time.median_us);
       errors.push_back(time.error_us);
+      care = std::min(care, time.care);
+      queueing_percent = std::max(queueing_percent, time.queueing_percent);
     } else if (time.state != CaseTime::State::absent && untimed.status != Status::passed &&
                (time.status == Status::passed || !untimed.wrong)) {
       untimed = time;
@@ -24,7 +28,9 @@ CaseTime pooled(const std::vector<const CardRecord*>& cards, std::size_t id) {
   const double median = median_of(medians);
   for (double& value : medians) value = std::abs(value - median);
   const double error = std::max(median_of(errors), sigmas_per_deviation * median_of(medians));
-  return {static_cast<float>(median), static_cast<float>(error), CaseTime::State::timed, Status::passed};
+  return {static_cast<float>(median), static_cast<float>(error),
+          CaseTime::State::timed,     Status::passed,
+          queueing_percent,           care};
 }
 
 struct NodeCards {

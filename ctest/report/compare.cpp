@@ -15,16 +15,6 @@
 namespace assay::report {
 namespace {
 
-/// How many standard errors a change must exceed. With the threshold, three keep false alarms rare among
-/// 10,000 cases.
-constexpr double confidence = 3;
-
-/// The cost of the timer's two events. A smaller difference says nothing about a kernel.
-constexpr double resolution_us = 2;
-
-/// From one process to the next all short calls shift by about this much, which no spread of samples shows.
-constexpr double drift_us = 0.5;
-
 constexpr std::string_view rates_left_out =
     "The copy rates were not compared, because the run has a filter of its own.";
 
@@ -86,8 +76,8 @@ void note_changes(const Properties& before, const Properties& now, std::set<std:
 }
 
 constexpr std::array order_of_changes{Change::newly_wrong, Change::newly_right, Change::wrong_before_too,
-                                      Change::slower,      Change::missing,     Change::faster,
-                                      Change::too_noisy,   Change::same};
+                                      Change::slower,      Change::missing,     Change::unconfirmed,
+                                      Change::faster,      Change::too_noisy,   Change::same};
 
 /// What fails comes first, because the list is cut short.
 bool is_worse(const Difference& a, const Difference& b) {
@@ -141,6 +131,7 @@ class Comparer {
     note_changes(earlier.cards().front()->properties, card.properties, result_.changes);
     const CasesAskedFor asked(card, *earlier.cards().front());
     std::vector<Difference> differences;
+    std::vector<TimePair> pairs;
     result_.added += std::ranges::count_if(card.times, &CaseTime::timed);
     for (std::size_t id = 0; id < ids_.size(); ++id) {
       const CaseTime now = card.time_of(ids_[id]);
@@ -148,8 +139,14 @@ class Comparer {
       CaseTime before = earlier.time_of(id);
       if (now.state == CaseTime::State::absent && !(before.timed() && asked.has(facts))) continue;
       if (before.state == CaseTime::State::absent) before = model.time_of(id);
-      add_case(card, facts, before, now, differences);
+      has_pairs_ |= before.timed();
+      if (before.timed() && now.timed()) {
+        pairs.push_back({&facts, before, now});
+      } else {
+        add_case(card, facts, before, now, differences);
+      }
     }
+    add_times(card, pairs, differences);
     for (std::size_t id = 0; id < card.times.size(); ++id) {
       const CaseFacts& facts = fleet_->cases()[id];
       if (card.times[id].wrong && !baseline_->id_of(facts.name))
@@ -184,7 +181,7 @@ class Comparer {
   }
 
   Comparison finish() && {
-    if (!has_pairs_) throw std::runtime_error("the baseline has no timed case in common with these results");
+    if (!has_pairs_) throw NotComparable("the baseline has no timed case in common with these results");
     if (result_.added > 0)
       result_.caveats.push_back(
           fmt::format("The baseline lacks {} of this run's times, so those are not gated.", result_.added));
@@ -195,33 +192,37 @@ class Comparer {
  private:
   void count(Change change) { ++result_.counts.at(static_cast<std::size_t>(change)); }
 
+  /// For a case that lacks a time on at least one side.
   void add_case(const CardRecord& card, const CaseFacts& facts, const CaseTime& before, const CaseTime& now,
                 std::vector<Difference>& differences) {
-    const auto list = [&](Change change, std::string detail, double ratio = 1) {
-      differences.push_back({card.node, card.device, facts.name, change, std::move(detail), ratio});
+    const auto list = [&](Change change, std::string detail) {
+      differences.push_back({card.node, card.device, facts.name, change, std::move(detail)});
     };
-    has_pairs_ |= before.timed();
     // A case without a routine judges a run as a whole, and has no result of its own.
     if (const auto change = change_of_result(before, now); change && facts.identity.has(property::routine)) {
       count(*change);
       if (before.status != Status::skipped || now.status != Status::skipped)
         list(*change, fmt::format("{} -> {}", outcome_of(before), outcome_of(now)));
-    } else if (before.timed() && !now.timed()) {
+    } else if (before.timed()) {
       count(Change::missing);
       list(Change::missing,
            fmt::format("it took {:.5g} us in the baseline, and now has no time", before.median_us));
-    } else if (before.timed()) {
-      const Change of_time = judge_change(before, now, result_.threshold_percent);
-      const double ratio = static_cast<double>(now.median_us) / before.median_us;
+    }
+  }
+
+  void add_times(const CardRecord& card, std::span<const TimePair> pairs,
+                 std::vector<Difference>& differences) {
+    const std::vector<Change> changes = judge_times(pairs, result_.threshold_percent);
+    for (auto change = changes.begin(); const TimePair& pair : pairs) {
+      const Change of_time = *change++;
       count(of_time);
       --result_.added;
-      if (of_time == Change::too_noisy && 100 * (ratio - 1) > result_.threshold_percent)
-        ++result_.unconfirmed;
-      if (of_time != Change::same && 100 * std::abs(ratio - 1) > result_.threshold_percent)
-        list(of_time,
-             fmt::format("{:.5g} us -> {:.5g} us, {:+.1f}%", before.median_us, now.median_us,
-                         100 * (ratio - 1)),
-             ratio);
+      const double percent = 100 * (pair.ratio() - 1);
+      if (of_time == Change::same || std::abs(percent) <= result_.threshold_percent) continue;
+      differences.push_back({card.node, card.device, pair.facts->name, of_time,
+                             fmt::format("{:.5g} us -> {:.5g} us, {:+.1f}%", pair.before.median_us,
+                                         pair.now.median_us, percent),
+                             pair.ratio()});
     }
   }
 
@@ -263,16 +264,6 @@ std::optional<double> parse_percentage(std::string_view text) {
   return words.size() == 1 && !words.front().starts_with('-') ? parse_number(words.front()) : std::nullopt;
 }
 
-Change judge_change(const CaseTime& before, const CaseTime& now, double threshold_percent) {
-  const double difference = now.median_us - before.median_us;
-  const double threshold_us = threshold_percent / 100 * before.median_us;
-  const double tolerated = std::max(resolution_us, threshold_us);
-  const double noise = confidence * std::hypot(before.error_us, now.error_us);
-  if (std::abs(difference) > std::max({tolerated, threshold_us + drift_us, noise}))
-    return difference > 0 ? Change::slower : Change::faster;
-  return std::max(noise, std::abs(difference)) > tolerated ? Change::too_noisy : Change::same;
-}
-
 std::string Difference::text() const {
   return fmt::format("{}: {}", change_names.at(static_cast<std::size_t>(change)), detail);
 }
@@ -292,7 +283,6 @@ std::vector<std::string> Comparison::remarks() const {
     if (count(change) > 0 && change != Change::same && change != Change::too_noisy)
       moved.push_back(fmt::format("{} {}", count(change), change_names.at(static_cast<std::size_t>(change))));
   }
-  if (unconfirmed > 0) moved.push_back(fmt::format("{} slower but unconfirmed", unconfirmed));
   std::vector<std::string> sentences{moved.empty()
                                          ? "No change since the baseline."
                                          : fmt::format("Since the baseline: {}.", fmt::join(moved, ", "))};
@@ -324,9 +314,8 @@ Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_p
       std::vector<std::string> names;
       names.reserve(models.size());
       for (const auto& [name, other] : models) names.push_back("'" + name + "'");
-      throw std::runtime_error(
-          fmt::format("{} is a '{}' and the baseline has {}; another model is not compared", card.title(),
-                      card.model(), fmt::join(names, " and ")));
+      throw NotComparable(fmt::format("{} is a '{}' and the baseline has {}; another model is not compared",
+                                      card.title(), card.model(), fmt::join(names, " and ")));
     }
   }
   comparer.add_absentees(fleet.is_of_nodes() && !nodes_were_named);

@@ -3,10 +3,11 @@
 
 #include <array>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "ctest/report/fleet.hpp"
+#include "ctest/report/slowdowns.hpp"
 
 namespace assay::report {
 
@@ -15,22 +16,10 @@ inline constexpr double default_threshold_percent = 5;
 /// Reads "5", "2.5" or "5 %". None for a negative number, and for anything else.
 std::optional<double> parse_percentage(std::string_view text);
 
-/// A result is wrong if it fails, and also if a known fault excuses it.
-enum class Change : std::uint8_t {
-  slower,
-  missing,
-  faster,
-  too_noisy,
-  same,
-  newly_wrong,
-  newly_right,
-  wrong_before_too
+/// The baseline is unusable, or is of other cards or cases.
+struct NotComparable : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
-inline constexpr std::array change_names{"slower", "missing",     "faster",      "too noisy",
-                                         "same",   "newly wrong", "newly right", "wrong before too"};
-
-/// A difference counts if it is above the threshold, and beyond what the two spreads explain.
-Change judge_change(const CaseTime& before, const CaseTime& now, double threshold_percent);
 
 struct Difference {
   std::string node;
@@ -50,11 +39,10 @@ struct Comparison {
   double threshold_percent = default_threshold_percent;
   std::array<std::int64_t, change_names.size()> counts{};  ///< by Change
   std::int64_t added = 0;                                  ///< timed now, and not in the baseline
-  std::int64_t unconfirmed = 0;           ///< too noisy, but slower by more than the threshold
-  std::vector<Difference> differences{};  ///< beyond the threshold, the worst first; bounded
-  std::set<std::string> changes{};        ///< in the driver and the libraries
-  std::vector<std::string> caveats{};     ///< sentences on what the baseline could not gate
-  std::optional<std::string> refusal{};   ///< why nothing was compared
+  std::vector<Difference> differences{};                   ///< beyond the threshold, the worst first; bounded
+  std::set<std::string> changes{};                         ///< in the driver and the libraries
+  std::vector<std::string> caveats{};                      ///< sentences on what the baseline could not gate
+  std::optional<std::string> refusal{};                    ///< why nothing was compared
 
   [[nodiscard]] std::int64_t count(Change change) const {
     return counts.at(static_cast<std::size_t>(change));
@@ -71,7 +59,7 @@ struct Comparison {
 };
 
 /// Compares each GPU with its own baseline results, matched by UUID, or else with those of its model.
-/// Throws std::runtime_error if the baseline lacks the model, or if no case pairs up. A fleet must have all
+/// Throws NotComparable if the baseline lacks the model, or if no case pairs up. A fleet must have all
 /// of the baseline's nodes, unless `nodes_were_named` by the user.
 Comparison compare(const Fleet& baseline, const Fleet& fleet, double threshold_percent,
                    bool nodes_were_named = false);

@@ -15,12 +15,19 @@ std::size_t Details::add(std::size_t id, const CaseResult& result) {
 }
 
 std::optional<CheckReading> reading_of(std::size_t id, const CaseResult& result) {
-  static constexpr std::array drawn{&property::gflops,       &property::gbytes_per_s,
-                                    &property::floor,        &property::temperature_max_c,
-                                    &property::power_mean_w, &property::quadrants,
-                                    &property::faulty_sms,   &property::slow_sms,
-                                    &property::peer,         &property::topology,
-                                    &property::link_fault,   &property::together_gbytes_per_s};
+  static constexpr std::array drawn{&property::gflops,
+                                    &property::gbytes_per_s,
+                                    &property::floor,
+                                    &property::temperature_max_c,
+                                    &property::power_mean_w,
+                                    &property::quadrants,
+                                    &property::faulty_sms,
+                                    &property::slow_sms,
+                                    &property::peer,
+                                    &property::topology,
+                                    &property::link_fault,
+                                    &property::together_gbytes_per_s,
+                                    &property::failed_at_seconds};
   CheckReading reading{id, result.status};
   for (const Property* key : drawn) {
     if (const auto value = result.properties.text(*key)) reading.properties.append(key->name, *value);

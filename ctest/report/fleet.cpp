@@ -32,6 +32,15 @@ double standard_error(const Properties& properties, double median) {
   return 1.25 * std::max(0.0, sigma) / std::sqrt(samples);
 }
 
+CaseTime::Care care_of(const Properties& properties, double median) {
+  constexpr double careful_samples = 15;
+  constexpr double long_call_us = 100'000;
+  const double least = median > long_call_us ? least_samples_with_spread : careful_samples;
+  if (!properties.has(property::implementation) || properties.number(property::samples) >= least)
+    return CaseTime::Care::careful;
+  return properties.has(property::expired_holds) ? CaseTime::Care::on_host : CaseTime::Care::brief;
+}
+
 CaseTime time_of(const CaseResult& result) {
   // A link is as slow as the worse of its two ends, so its time says nothing about this card.
   const double median =
@@ -42,8 +51,15 @@ CaseTime time_of(const CaseResult& result) {
                            : result.status == Status::skipped && result.properties.has(property::known_issue);
     return {.state = CaseTime::State::untimed, .status = result.status, .wrong = wrong};
   }
-  return {static_cast<float>(median), static_cast<float>(standard_error(result.properties, median)),
-          CaseTime::State::timed, result.status,
+  const double queueing_us = result.properties.has(property::expired_holds)
+                                 ? median
+                                 : result.properties.number(property::host_time_us).value_or(0);
+  return {static_cast<float>(median),
+          static_cast<float>(standard_error(result.properties, median)),
+          CaseTime::State::timed,
+          result.status,
+          static_cast<std::uint8_t>(100 * std::clamp(queueing_us / median, 0.0, 1.0)),
+          care_of(result.properties, median),
           result.properties.number(property::samples).value_or(0) >= least_samples_with_spread};
 }
 

@@ -42,10 +42,20 @@ struct CaseFacts {
 struct CaseTime {
   enum class State : std::uint8_t { absent, untimed, timed };
 
+  /// How far the time can be trusted, from least to most.
+  enum class Care : std::uint8_t {
+    on_host,  ///< a few samples that include the host's work
+    brief,    ///< a few samples
+    careful,  ///< as in the perf tier, or a check's long run
+  };
+
   float median_us = 0;
   float error_us = 0;  ///< the standard error of that median
   State state = State::absent;
   Status status = Status::skipped;
+  std::uint8_t queueing_percent =
+      0;  ///< the host's time to queue the call, as a share of its time; up to 100
+  Care care = Care::brief;
   bool error_is_measured = false;  ///< too few samples leave it assumed
   bool wrong = false;  ///< it failed for a cause in the device or its software, or a known fault excused it
 

@@ -175,6 +175,9 @@ void write_html(const Review& review, std::ostream& out) {
   const std::size_t mark = page.find(data_mark);
   const std::vector<Concern> concerns = triage(review);
   const auto of_suspect = [&](const Concern& concern) { return suspect_data(concern, review.fleet); };
+  const auto of_watched = [](const Suspect& one) {
+    return Json{{"node", printable(one.node)}, {"device", one.device}, {"reason", printable(one.reason())}};
+  };
   JsonStream cards(out << page.substr(0, mark),
                    {{"verdict", verdict_data(decide_verdict(review))},
                     {"properties", table_data()},
@@ -182,6 +185,7 @@ void write_html(const Review& review, std::ostream& out) {
                     {"facts", array_of(review.fleet.cases(), facts_row)},
                     {"figureNames", names_of(CaseDetail::properties)},
                     {"suspects", array_of(concerns, of_suspect)},
+                    {"watched", array_of(review.watched, of_watched)},
                     {"comparison", review.comparison ? comparison_data(*review.comparison) : Json()}},
                    "cards");
   add_cards(review.fleet, concerns, cards);

@@ -158,6 +158,22 @@ void add_threshold(CLI::App& command, Arguments& arguments) {
       ->default_str(fmt::format("{}", default_threshold_percent));
 }
 
+void add_required_versions(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--require-version",
+                  "Fail unless each card ran with these, such as 'driver=580,cublas>=13.1'")
+      ->type_name("LIST")
+      ->take_all()
+      ->each([&arguments](const std::string& list) {
+        try {
+          std::ranges::move(parse_versions("its value", list),
+                            std::back_inserter(arguments.expectation.versions));
+        } catch (const UsageError& error) {
+          throw CLI::ValidationError(error.what());
+        }
+      });
+}
+
 void add_baseline(CLI::App& command, Arguments& arguments) {
   command.add_option("--baseline", arguments.old_results, "Also compare with these results");
   add_threshold(command, arguments);
@@ -204,6 +220,7 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
   comparing->add_option("old", arguments.old_results, "The baseline: any results")->required();
   comparing->add_option("new", arguments.inputs, "The results to hold to it")->required();
   add_threshold(*comparing, arguments);
+  add_required_versions(*comparing, arguments);
   comparing->callback([&] { status = print_comparison(arguments); });
 
   CLI::App* const peers = command(
@@ -238,6 +255,7 @@ void declare(CLI::App& app, Arguments& arguments, int& status) {
       ->check([](const std::string& file) { return unfit_for_drain_list(file).value_or(""); })
       ->each([&](const std::string& file) { arguments.fleet_outputs.drain_list = file; });
   add_baseline(*peers, arguments);
+  add_required_versions(*peers, arguments);
   peers->callback([&] { status = print_peers(arguments); });
 
   const auto writer = [&](const char* name, const char* description, auto write) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ctest/report/fleet.hpp"
+#include "ctest/report/versions.hpp"
 
 namespace assay::report {
 
@@ -17,6 +18,7 @@ struct Expectation {
   std::set<std::string> nodes{};
   std::optional<int> gpus_per_node{};  ///< by default, what most nodes with the same model have
   int round_days = 7;                  ///< how much older than the newest a node's results may be
+  std::vector<RequiredVersion> versions{};
 };
 
 /// A link that has lost lanes or a generation has half the rate or less. Where the host's memory lies moves a
@@ -35,7 +37,7 @@ struct Standing {
 std::vector<Standing> standings_of(const std::vector<double>& figures);
 
 /// GPUs that are slower than the others of their model in a routine, a load, their memory or their link, or
-/// that are below their floors along with those others. docs/fleet.md has the limits.
+/// that are below their floors. docs/fleet.md has the limits.
 std::vector<Suspect> slow_cards(const Fleet& fleet);
 
 /// Nodes whose links between cards are slower or fewer than other nodes'. The check `links` sees only its own
@@ -45,8 +47,8 @@ std::vector<Suspect> slow_nodes(const Fleet& fleet);
 /// A card that failed a case, did not end, or judged nothing.
 std::optional<Suspect> suspect_by_cases(const CardRecord& card);
 
-/// The suspects of the three functions above, the nodes that lack cards, the cards of another round, and the
-/// fleet's gaps. A card may come twice.
+/// The suspects of the three functions above, the nodes that lack cards, the cards of another round or
+/// version, and the fleet's gaps. A card may come twice.
 std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation);
 
 /// A failed case for each gap.

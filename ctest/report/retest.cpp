@@ -22,6 +22,15 @@ void add_judged_cases(const Fleet& fleet, const std::set<std::string>& nodes, Na
   }
 }
 
+/// By node, the date of its latest run.
+std::map<std::string, std::string> dates_of(const Fleet& fleet) {
+  std::map<std::string, std::string> dates;
+  for (const CardRecord& card : fleet.cards()) {
+    for (const auto& [tier, date] : card.tiers) dates[card.node] = std::max(dates[card.node], date);
+  }
+  return dates;
+}
+
 std::string outcome_of(const std::string& node, const std::vector<Concern>& concerns) {
   const auto worst = std::ranges::find(concerns, node, [](const Concern& one) { return one.suspect.node; });
   return worst == concerns.end() ? "it had passed" : worst->suspect.text();
@@ -35,8 +44,19 @@ Review review_with_retests(std::vector<Source> round, const std::vector<std::fil
   std::vector<std::string> history;
   std::set<std::string> retested;
   NamesByNode owed;
+  std::vector<Suspect> too_early;
   for (const std::filesystem::path& retest : retests) {
-    const std::vector<Source> sources = find_sources({retest});
+    std::vector<Source> sources = find_sources({retest});
+    // The order of the arguments says which results count. The clock may only object to it.
+    std::map<std::string, std::string> before = dates_of(review.fleet);
+    for (const auto& [node, date] : dates_of(Fleet(sources))) {
+      if (date.empty() || date >= before[node]) continue;
+      std::erase_if(sources, [&name = node](const Source& source) { return source.node == name; });
+      too_early.push_back(
+          {node, "", node, Suspect::Kind::stale,
+           fmt::format("its retest in {} is of {}, before the results of {} that it would replace",
+                       retest.string(), date, before[node])});
+    }
     std::set<std::string> nodes;
     for (const Source& source : sources) nodes.insert(source.node);
     if (nodes.erase("") > 0) {
@@ -64,6 +84,7 @@ Review review_with_retests(std::vector<Source> round, const std::vector<std::fil
                                fmt::format("its retest did not judge {} that it had before, such as {}",
                                            count_of(names.size(), "case"), *names.begin())});
   }
+  std::ranges::move(too_early, std::back_inserter(review.suspects));
   review.history = std::move(history);
   return review;
 }

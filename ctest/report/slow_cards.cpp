@@ -118,19 +118,24 @@ void add_slow_rate(const CardRate& rate, const Peers& cards, Causes& causes) {
 }
 
 /// The check's own floors know the card's link and the user's table. A tier without it gets the shipped ones.
+/// Of the check's rate and the file's, the lower one counts.
 std::map<const FloorMeasure*, FloorReading> floors_of(const CardRecord& card) {
-  if (card.ran_floors) return card.floors;
-  std::map<const FloorMeasure*, FloorReading> floors;
+  std::map<const FloorMeasure*, FloorReading> floors = card.floors;
   for (const CardRate& rate : card_rates) {
-    if (const double floor = rate.measure->shipped_floor(gpu_model_named(card.model())); floor > 0)
-      floors[rate.measure] = {rate.of(card), floor};
+    if (const auto own = floors.find(rate.measure); own != floors.end()) {
+      if (!rate.measure->is_link()) own->second.rate = std::min(own->second.rate, rate.of(card));
+    } else if (!card.ran_floors) {
+      floors[rate.measure] = {rate.of(card), rate.measure->shipped_floor(gpu_model_named(card.model()))};
+    }
   }
   return floors;
 }
 
-std::vector<std::string> below_floors(const CardRecord& card) {
+std::vector<std::string> below_floors(const CardRecord& card, bool has_peers) {
   std::vector<std::string> causes;
   for (const auto& [measure, reading] : floors_of(card)) {
+    // A workstation's card may have a poor slot by design, so there only the health tier fails a link.
+    if (measure->is_link() && !has_peers && !card.tiers.contains("health")) continue;
     const double least =
         measure->is_link() ? reading.floor / measure->floor_share() / widest_link_slowdown : reading.floor;
     if (reading.rate > 0 && reading.rate < least)
@@ -150,14 +155,13 @@ std::vector<Suspect> slow_cards(const Fleet& fleet) {
   const std::map<std::string, Parts> routines = parts_by_routine(fleet);
   std::vector<Suspect> found;
   for (const auto& [model, cards] : models) {
-    if (cards.size() < 2) continue;
     Causes causes(cards.size());
     for (const auto& [routine, parts] : routines) add_slow_routine(routine, parts, cards, causes);
     for (const CardRate& rate : card_rates) add_slow_rate(rate, cards, causes);
     for (std::size_t i = 0; i < cards.size(); ++i) {
-      const std::string cause = causes[i].empty()
-                                    ? fmt::format("{}", fmt::join(below_floors(*cards[i]), ", "))
-                                    : fmt::format("beside its peers, {}", fmt::join(causes[i], ", "));
+      const std::string cause =
+          causes[i].empty() ? fmt::format("{}", fmt::join(below_floors(*cards[i], cards.size() > 1), ", "))
+                            : fmt::format("beside its peers, {}", fmt::join(causes[i], ", "));
       if (cause.empty()) continue;
       found.push_back(cards[i]->suspect(Suspect::Kind::slow, cause, Suspect::Proof::fault));
       found.back().like_its_peers = causes[i].empty();

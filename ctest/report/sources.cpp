@@ -36,6 +36,20 @@ std::vector<std::filesystem::path> result_files_in(const std::filesystem::path& 
   return files;
 }
 
+/// The archives that may hold a node's results, unless they have been unpacked too.
+std::vector<std::filesystem::path> archives_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> archives;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (fnmatch("*.@(tar|tar.@(gz|bz2|xz|zst)|tgz|zip|7z)", name.c_str(), FNM_EXTMATCH | FNM_PERIOD) == 0 &&
+        !is_compressed(name) &&
+        !is_directory(folder / name.substr(0, std::min(name.rfind(".tar"), name.rfind('.')))))
+      archives.push_back(entry.path());
+  }
+  std::ranges::sort(archives);
+  return archives;
+}
+
 bool is_fleet_report(const std::filesystem::path& file) {
   try {
     return file.filename() == fleet_file && read_results(file).device == fleet_device;
@@ -51,10 +65,13 @@ std::vector<Source> search(const Source& place, std::set<std::filesystem::path> 
   };
   std::vector<std::filesystem::path> files;
   std::vector<std::filesystem::path> folders;
+  std::vector<std::filesystem::path> archives;
   try {
     if (!above.insert(std::filesystem::canonical(place.file)).second) return {};
     files = result_files_in(place.file);
-    folders = folders_in(place.file, std::ranges::all_of(files, is_fleet_report));
+    const bool of_nodes = std::ranges::all_of(files, is_fleet_report);
+    folders = folders_in(place.file, of_nodes);
+    if (of_nodes && place.node.empty()) archives = archives_in(place.file);
   } catch (const std::filesystem::filesystem_error& error) {
     return with_problem(error.code().message());
   }
@@ -63,6 +80,9 @@ std::vector<Source> search(const Source& place, std::set<std::filesystem::path> 
   std::vector<Source> sources;
   sources.reserve(files.size());
   for (const std::filesystem::path& file : files) sources.push_back({file, place.node, true, place.nested});
+  for (const std::filesystem::path& archive : archives)
+    sources.push_back(
+        {archive, "", true, false, "is an archive among the nodes; unpack it, or move it away"});
   for (const std::filesystem::path& folder : folders) {
     const bool is_same_node = !place.node.empty() && files.empty() && folders.size() == 1;
     const std::string node =

@@ -92,8 +92,8 @@ RunVerdict verdict_on_suspects(std::span<const Suspect> suspects) {
     return undecided("FAILED, because some results are unreadable or stale.");
   std::set<std::string> titles;
   for (const Suspect& suspect : suspects) titles.insert(suspect.title);
-  return failure(fmt::format("FAILED, because {} of the cards and nodes {} missing or slow.", titles.size(),
-                             titles.size() == 1 ? "is" : "are"));
+  return failure(fmt::format("FAILED, because {} of the cards and nodes {} missing, slow or out of date.",
+                             titles.size(), titles.size() == 1 ? "is" : "are"));
 }
 
 // The sentence counts the suspect nodes, or one node's faulty GPUs. Otherwise it names the gravest cause,

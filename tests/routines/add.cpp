@@ -33,6 +33,7 @@ struct Definition {
     }
     shapes.push_back({.m = 37, .n = 21, .inputs = edge::special});
     shapes.push_back({.m = 37, .n = 21, .layout = Layout::spacious});
+    shapes.push_back({.m = 4096, .n = 3072, .only = Precision::d, .gauge = true});
     append_tiled(shapes, {256, 512}, {subnormal, edge::tiny, edge::huge, edge::special});
     return shapes;
   }

@@ -48,6 +48,7 @@ struct Definition {
         shapes.push_back(shape);
       }
     }
+    shapes.push_back({.m = 2048, .n = 2048, .only = Precision::z, .gauge = true});
     return shapes;
   }
 

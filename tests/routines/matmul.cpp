@@ -55,6 +55,7 @@ struct Definition {
     edges.insert(edges.end(), edge::wide_range.begin(), edge::wide_range.end());
     append_tiled(shapes, {512, 256, 384}, edges);
     shapes.push_back({256, 512, 128});
+    shapes.push_back({.m = 1536, .n = 1024, .k = 1280, .only = Precision::s, .gauge = true});
     for (const Shape& exact : Shapes{{128, 256, 384}, {8, 8, 70001}})
       shapes.push_back({.m = exact.m, .n = exact.n, .k = exact.k, .inputs = edge::whole_numbers});
     return shapes;

@@ -38,6 +38,7 @@ struct Definition {
         shapes.push_back({.n = n, .k = default_steps, .inputs = inputs});
       for (const Index steps : {0, 1, 2, 7}) shapes.push_back({.n = 1000, .k = steps, .inputs = inputs});
     }
+    shapes.push_back({.n = 262144, .k = default_steps, .only = Precision::d, .gauge = true});
     shapes.push_back({.n = 1024, .inputs = edge::special});
     shapes.push_back({.n = 1024, .k = default_steps, .layout = Layout::offset, .inputs = two_exponents});
     return shapes;

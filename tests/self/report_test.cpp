@@ -72,8 +72,10 @@ TEST(Report, AnyFaultInTheReviewFailsTheVerdict) {
   expect({.comparison = same}, undecided, "FAILED, because nothing was judged.");
   expect({}, undecided, "FAILED, because nothing was judged.");
   expect({fleet_of("gpu0", Status::failed), absent, same}, failed, "FAILED on 1 GPU.");
-  expect({gpu, absent, same}, failed, "FAILED, because 1 of the cards and nodes is missing or slow.");
-  expect({.suspects = absent}, failed, "FAILED, because 1 of the cards and nodes is missing or slow.");
+  expect({gpu, absent, same}, failed,
+         "FAILED, because 1 of the cards and nodes is missing, slow or out of date.");
+  expect({.suspects = absent}, failed,
+         "FAILED, because 1 of the cards and nodes is missing, slow or out of date.");
   expect({gpu, {}, slower}, failed, "FAILED against the baseline.");
   expect({.fleet = gpu, .results_lost = true}, undecided, "FAILED, because the results were not stored.");
 }

@@ -86,10 +86,11 @@ function axis(values, base, least = 0) {
   };
 }
 
-/** @param {string} title @param {Line[]} lines @param {{x: string, y: string, log: boolean}} axes */
+/** @param {string} title @param {Line[]} lines @param {{x: string, y: string, log: boolean, failedAt?: number}} axes */
 function lineChart(title, lines, axes) {
   const points = lines.flatMap((line) => line.points);
-  const across = axis(points.map((point) => point[0]), axes.log ? 2 : 0);
+  const failures = Number.isFinite(axes.failedAt) ? [axes.failedAt] : [];
+  const across = axis([...points.map((point) => point[0]), ...failures], axes.log ? 2 : 0);
   const up = axis(points.map((point) => point[1]), axes.log ? 10 : 0);
   const x = (value) => 56 + 226 * across.place(value);
   const y = (value) => 158 - 128 * up.place(value);
@@ -107,13 +108,18 @@ function lineChart(title, lines, axes) {
     lines.flatMap((line) => [
       svg("polyline", {points: line.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" "), fill: "none",
                        stroke: colourOf(line.name), "stroke-width": 1.5}),
-      ...dots(line)]));
+      ...dots(line)]),
+    failures.flatMap((moment) => [
+      svg("line", {x1: x(moment), x2: x(moment), y1: 30, y2: 158, class: "moment"}),
+      svg("text", {x: x(moment), y: 27, "text-anchor": x(moment) > 169 ? "end" : "start", class: "bad-label"},
+          `failed at ${short(moment)} s`)]));
 }
 
 /**
  * A dot for each card, from left to right. The axis spans at least a fifth of the median, so that noise looks small.
+ * Of the cards that have a tone, those that lie far from the median in this chart get their names.
  * @param {string} title @param {string} unit
- * @param {{value: ?number, label: string, tick: string, address: string, marked: boolean}[]} cards
+ * @param {{value: ?number, label: string, tick: string, address: string, tone: "" | "bad" | "watched"}[]} cards
  */
 function dotChart(title, unit, cards) {
   const width = cards.length > 16 ? 600 : 300;
@@ -125,9 +131,23 @@ function dotChart(title, unit, cards) {
   const groups = [...groupBy(cards.keys(), (index) => cards[index].tick)];
   const every = Math.ceil(groups.length * (6 * Math.max(...groups.map(([tick]) => tick.length)) + (width > 300 ? 24 : 4)) / (width - 70));
   const dot = (card, index) => svg("a", {href: card.address},
-    svg("circle", {cx: x(index), cy: y(card.value), r: card.marked || cards.length <= 64 ? 3 : 1.4, class: card.marked ? "marked" : "dot"},
+    svg("circle", {cx: x(index), cy: y(card.value), r: card.tone || cards.length <= 64 ? 3 : 1.4, class: `${card.tone || "plain"}-dot`},
         svg("title", {}, `${card.label}: ${short(card.value)} ${unit}`)));
-  const dots = (marked) => cards.map((card, index) => card.value && card.marked === marked && dot(card, index));
+  const dots = (marked) => cards.map((card, index) => card.value && Boolean(card.tone) === marked && dot(card, index));
+  const distance = (value) => Math.abs(value - usual);
+  const far = Math.max(0.03 * usual, cards.length > 16 ? 6 * median(values.map(distance)) : 0);
+  const outliers = [...cards.keys()].filter((index) => cards[index].tone && cards[index].value && distance(cards[index].value) > far)
+    .sort((a, b) => distance(cards[b].value) - distance(cards[a].value));
+  const named = [];
+  for (const index of outliers) {
+    const overlaps = (other) => Math.abs(x(other) - x(index)) < 12 * cards[index].label.length && Math.abs(y(cards[other].value) - y(cards[index].value)) < 9;
+    if (!named.some(overlaps)) named.push(index);
+  }
+  const name = (index) => {
+    const toLeft = x(index) > width / 2;
+    return svg("text", {x: x(index) + (toLeft ? -6 : 6), y: y(cards[index].value) + 3, "text-anchor": toLeft ? "end" : "start",
+                        class: `${cards[index].tone}-label`}, cards[index].label);
+  };
   return svg("svg", {viewBox: `0 0 ${width} 134`, role: "img", "aria-label": title},
     svg("text", {x: 10, y: 17, class: "title"}, title),
     svg("text", {x: width - 10, y: 17, "text-anchor": "end"}, unit),
@@ -135,7 +155,7 @@ function dotChart(title, unit, cards) {
                                 svg("text", {x: 52, y: y(tick) + 3, "text-anchor": "end"}, tickText(tick))]),
     groups.filter((_, i) => i % every === 0).map(([tick, indices]) =>
       svg("text", {x: (x(indices[0]) + x(indices.at(-1))) / 2, y: 126, "text-anchor": "middle"}, tick)),
-    dots(false), svg("line", {x1: 56, x2: width - 14, y1: y(usual), y2: y(usual), class: "median"}), dots(true));
+    dots(false), svg("line", {x1: 56, x2: width - 14, y1: y(usual), y2: y(usual), class: "median"}), dots(true), named.map(name));
 }
 
 /**

@@ -94,6 +94,9 @@ const addressOf = (subject) => `#${encodeURIComponent(subject.label)}`;
 const standingOf = ({suspect, card}) =>
   suspect?.reason ?? (data.verdict.outcome !== "failed" && countOf(card, 1) > 0 ? "passed" : "has no failure of its own");
 
+/** What is said of a card or its node that stands out, but fails nothing. @param {Card} card */
+const watchOf = (card) => data.watched.find(({node, device}) => node === card.node && [card.device, ""].includes(device))?.reason;
+
 /** The class that colours it. @param {Subject} subject */
 const toneOf = ({suspect}) => suspect ? (suspect.proven ? "bad" : "doubt") : "good";
 
@@ -104,7 +107,7 @@ const toneOf = ({suspect}) => suspect ? (suspect.proven ? "bad" : "doubt") : "go
 const measures = (() => {
   const found = new Map();
   const note = (card, title, unit, value, floor) => {
-    if (!(value > 0)) return;
+    if (!(value > 0 && value < Infinity)) return;
     if (!found.has(title)) found.set(title, {title, unit, values: new Map(), floors: new Map()});
     found.get(title).values.set(card, value);
     if (floor > 0) found.get(title).floors.set(card, floor);
@@ -121,6 +124,10 @@ const measures = (() => {
     }
     note(card, "Median card link", unitOf("gbytes_per_s"),
          median(readings.filter((one) => one.peer && one.gbytes_per_s > 0).map((one) => one.gbytes_per_s)));
+    note(card, "Slowest link while all are busy", unitOf("gbytes_per_s"),
+         Math.min(...readings.filter((one) => one.peer && one.together_gbytes_per_s > 0).map((one) => one.together_gbytes_per_s)));
+    for (const reading of readings.filter((one) => !one.peer && !one.topology))
+      note(card, reading.name.replace(".Holds/", ": "), unitOf("gbytes_per_s"), reading.together_gbytes_per_s);
     if (!readings.some((one) => one.floor && !one.peer)) {
       for (const [title, rate] of [["Copy in memory", "copy"], ["Upload", "upload"], ["Download", "download"]])
         note(card, title, unitOf("gbytes_per_s"), card.properties[`${rate}_gbytes_per_s`]);

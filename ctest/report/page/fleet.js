@@ -24,7 +24,8 @@ function nodeMap() {
   const suspectsByNode = groupBy(suspects, ({suspect}) => suspect.node);
   const square = (card) => {
     const subject = subjectOf.get(card);
-    return html("a", {href: addressOf(subject), class: toneOf(subject), title: `${subject.label} ${standingOf(subject)}`},
+    const watch = !subject.suspect && watchOf(card);
+    return html("a", {href: addressOf(subject), class: watch ? "slow" : toneOf(subject), title: `${subject.label} ${watch || standingOf(subject)}`},
                 card.device.slice("gpu".length));
   };
   const tile = (node) => {
@@ -35,18 +36,20 @@ function nodeMap() {
   };
   return gpus.length > 1 && nodes.length > 0 && section("nodes", nodes.length > 1 ? "Nodes and their cards" : "Cards",
     html("div", {class: "nodes"}, nodes.map(tile)),
-    suspects.length > 0 && toneKey({good: "no failure", bad: "at fault", doubt: "could not be judged"}));
+    suspects.length + data.watched.length > 0 && toneKey({good: "no failure", slow: "watched", bad: "at fault", doubt: "could not be judged"}));
 }
 
 function sideBySide() {
+  const badNodes = new Set(suspects.filter(({card}) => !card).map(({suspect}) => suspect.node));
+  const tones = new Map(gpus.map((card) => [card, subjectOf.get(card).suspect || badNodes.has(card.node) ? "bad" : watchOf(card) ? "watched" : ""]));
   const chartOf = ({title, unit, values}) => dotChart(title, unit, gpus.map((card) => {
     const subject = subjectOf.get(card);
     return {value: values.get(card), label: subject.label, tick: gpusByNode.size > 1 ? card.node : card.device,
-            address: addressOf(subject), marked: Boolean(subject.suspect)};
+            address: addressOf(subject), tone: tones.get(card)};
   }));
   const charts = measures.filter(({values}) => values.size > 1).map(chartOf);
   return charts.length > 0 && section("cards", "Every card, side by side",
-    html("p", {class: "faint"}, `A dot is a card, and the dashed line is the median.${suspects.length > 0 ? " Suspects are red." : ""}`),
+    html("p", {class: "faint"}, `A dot is a card, and the dashed line is the median.${[...tones.values()].some(Boolean) ? " Suspects are red, and watched cards amber." : ""}`),
     html("div", {class: gpus.length > 16 ? "charts wide" : "charts"}, charts));
 }
 

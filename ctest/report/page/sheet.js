@@ -93,13 +93,14 @@ function besideItsModel(card) {
 /** A chart for each time series of the card and of its cases; on paper, of its first failed case alone. @param {Card} card @param {boolean} onPaper */
 function overTime(card, onPaper) {
   const titles = {series_temperature_c: "Temperature", series_power_w: "Power", series_sm_clock_mhz: "Clock"};
+  const firstFailure = Math.min(...readingsOf(card).map((reading) => reading.failed_at_seconds ?? Infinity));
   const chartsOf = (properties, caseName) => Object.keys(properties).filter((name) => isSeries(name) && properties[name]).map((name, _, all) => {
     const label = titles[name] ?? name;
     const title = caseName && all.length > 1 ? `${caseName}: ${label}` : caseName ?? label;
     // A series without a unit of its own is the case's rate.
     const unit = unitOf(name) || unitOf(["gflops", "gbytes_per_s"].find((rate) => rate in properties) ?? name);
     const points = properties[name].split(" ").map((pair) => pair.split(":").map(Number));
-    return points.length > 1 && lineChart(title, [{name: "vendor", points}], {x: "seconds", y: unit, log: false});
+    return points.length > 1 && lineChart(title, [{name: "vendor", points}], {x: "seconds", y: unit, log: false, failedAt: caseName ? properties.failed_at_seconds : firstFailure});
   });
   const hasFailed = ([name]) => card.failures.some(([failed]) => failed === name);
   const cases = onPaper ? card.withSeries.filter(hasFailed).slice(0, 1) : card.withSeries;

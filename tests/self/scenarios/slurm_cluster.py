@@ -13,9 +13,9 @@ import pytest
 from harness import attempt, read, wait_until, write
 
 
-def configure(home, hooks):
+def configure(home, cards, hooks):
     host, user, port = socket.gethostname().partition(".")[0], getpass.getuser(), 20000 + os.getpid() % 2000 * 5
-    resources = "CPUs=2 Gres=gpu:made_up:2" if hooks else "CPUs=1"
+    resources = "CPUs=2 Gres=gpu:made_up:2" if cards else "CPUs=1"
     settings = f"""
         ClusterName=assay SlurmctldHost={host}(127.0.0.1) SlurmctldPort={port} SlurmUser={user} SlurmdUser={user}
         AuthInfo=socket={home}/munge.socket CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -26,20 +26,20 @@ def configure(home, hooks):
         SchedulerParameters=sched_interval=1,batch_sched_delay=0,nohold_on_prolog_fail
     """
     if hooks:
-        settings += f"""
-            GresTypes=gpu SelectType=select/cons_tres SelectTypeParameters=CR_CPU
-            PrologFlags=Alloc Prolog={home}/prolog HealthCheckProgram={home}/health HealthCheckInterval=1
-        """
+        settings += f"PrologFlags=Alloc Prolog={home}/prolog HealthCheckProgram={home}/health HealthCheckInterval=1"
         for hook in ("prolog", "health"):
             script = shlex.quote(os.path.abspath(hook))
             write(home / hook, f"#!/bin/bash\nSLURM_CONF={home}/slurm.conf exec /bin/bash {script}\n")
+    if cards:
+        settings += " GresTypes=gpu SelectType=select/cons_tres SelectTypeParameters=CR_CPU"
         for card in ("card0", "card1"):
             write(home / card, "")
         write(home / "gres.conf", f"Name=gpu Type=made_up File={home}/card[0-1]\n")
     lines = settings.split()
     for offset, node in enumerate(["one", "two", "three"], 1):
         lines.append(f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 {resources} Port={port + offset}")
-    lines += ["PartitionName=alive Nodes=one,two", "PartitionName=all Nodes=one,two,three Default=YES", ""]
+    lines += ["PartitionName=gpu Nodes=one", "PartitionName=alive Nodes=one,two"]
+    lines += ["PartitionName=all Nodes=one,two,three Default=YES", ""]
     write(home / "slurm.conf", "\n".join(lines))
     write(home / "cgroup.conf", "CgroupPlugin=cgroup/v1\n")
     (home / "munge.key").touch(0o600)
@@ -47,11 +47,11 @@ def configure(home, hooks):
 
 
 @contextlib.contextmanager
-def slurm_cluster(hooks=False):
+def slurm_cluster(cards=False, hooks=False):
     """Runs munged, slurmctld, and a slurmd for each of the nodes `one` and `two`. The node `three` never starts.
 
-    With `hooks`, the scripts `prolog` and `health` in the current folder are the Prolog and the HealthCheckProgram,
-    and each node has two cards, which two jobs can share.
+    With `hooks`, the scripts `prolog` and `health` in the current folder are the Prolog and the HealthCheckProgram.
+    With `cards`, each node has two cards, which two jobs can share.
     """
     os.environ["PATH"] += ":/usr/sbin"
     if attempt("type slurmctld slurmd munged sbatch")[0] != 0:
@@ -59,7 +59,7 @@ def slurm_cluster(hooks=False):
     with contextlib.ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))  # slurm.conf cannot hold a path with a space
         home.chmod(0o755)
-        configure(home, hooks)
+        configure(home, cards, hooks)
         os.environ["SLURM_CONF"] = str(home / "slurm.conf")
         log = stack.enter_context(open(home / "log", "a"))
         daemons = []

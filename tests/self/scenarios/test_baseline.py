@@ -6,6 +6,8 @@ from made_up import checked, gemm, report, store_card, store_node, tally, timed
 
 pytestmark = pytest.mark.usefixtures("small_machine")
 CTEST = '"$CTEST" -j 16 --no-tests=error'
+UNCONFIRMED = "slower but unconfirmed"
+BRIEF = {"implementation": "vendor", "samples": 3}
 
 
 def compare(status=0, arguments="old new"):
@@ -23,12 +25,19 @@ def test_a_change_must_pass_the_threshold_and_the_spread():
     for before, now, threshold, change in [
         (add(100), add(104), 5, "same"),
         (add(51), add(56.1), 5, "slower"),
-        (add(50.96), add(53.76), 5, "too noisy"),  # one build on one H200, twice
+        (add(50.96), add(53.76), 5, UNCONFIRMED),  # one build on one H200, twice
         (add(1000), add(1052), 5, "slower"),
         (add(100), add(90), 5, "faster"),
         (add(100), add(110), 15, "same"),
         (add(4), add(5), 5, "same"),
-        (add(100, 0.2), add(110), 5, "too noisy"),
+        (add(100, 0.2), add(110), 5, UNCONFIRMED),
+        (add(26), add(29), 5, UNCONFIRMED),  # a call of many kernels, in two processes on one H100
+        (add(115.3, host_time_us=190), add(124.6), 5, UNCONFIRMED),  # 101 tiny kernels, on one H200
+        (add(115.3, host_time_us=190), add(135), 5, "slower"),
+        (add(100, **BRIEF), add(115), 5, UNCONFIRMED),
+        (add(100, **BRIEF), add(125), 5, "slower"),
+        (add(100, expired_holds=3, **BRIEF), add(150), 5, UNCONFIRMED),
+        (add(100), add(700, **BRIEF), 5, UNCONFIRMED),
         (add(100), add(101, 0.2), 5, "too noisy"),
         (add(100, 0.2), add(200, 0.2), 5, "slower"),
         (add(100), add(110, time_min_us=109.5, time_stddev_us=300), 5, "slower"),  # one stray sample hides nothing
@@ -38,6 +47,76 @@ def test_a_change_must_pass_the_threshold_and_the_spread():
         store_card("old", "a", 0, {"Some.case": before})
         store_card("new", "b", 3, {"Some.case": now})
         assert tally(compare(change in ("slower", "missing"), f"old new --threshold {threshold}")) == {change: 1}
+
+
+def test_brief_times_confirm_each_other_if_most_of_their_kind_are_slower():
+    def cases(slowed):
+        return {
+            f"Gemm.{precision}{n}": timed("gemm", 110 if (precision, n) in slowed else 100, precision=precision, **BRIEF)
+            for precision in "sdc"
+            for n in range(8)
+        }
+
+    store_card("old", "a", 0, cases([]))
+    store_card("new", "a", 0, cases([("d", n) for n in range(5)] + [("s", 0)]))
+    assert tally(compare(1)) == {"slower": 5, UNCONFIRMED: 1, "same": 18}
+    store_card("new", "a", 0, cases([(precision, n) for precision in "sdc" for n in range(4)]))
+    assert tally(compare()) == {UNCONFIRMED: 12, "same": 12}
+
+
+@pytest.mark.slow
+def test_two_quick_runs_of_one_h100_pass_against_each_other():
+    for run_number in (1, 2):
+        run(f'mkdir {run_number} && zcat "$SOURCE/tests/self/format_1/results/twice-{run_number}-gpu0.xml.gz" >{run_number}/gpu0.xml')
+    for order in ("1 2", "2 1"):
+        assert tally(compare(0, order))[UNCONFIRMED] >= 18
+
+
+@pytest.mark.slow
+def test_a_run_measures_a_slower_case_again_before_it_fails():
+    def add_with(status, first, later="none"):
+        """A run in which the case has one fault in the first process, and another in the later ones."""
+        write("once/0-add", f"*{name}={first}")
+        faults = f"*{name}={later}"
+        output = run(f"{CTEST} -L add; [[ $(($? != 0)) == {status} ]]", FAKE_GPUS=1, ASSAY_BASELINE="old", FAKE_FAULTS=faults)
+        return output, results("results/gpu0.xml")
+
+    name = "Add.Matches/vendor_s_m2_n2"
+    run(f"{CTEST} -L add", FAKE_GPUS=1, ASSAY_RESULTS="old")
+    output, device = add_with(0, "time700")
+    timing = device.cases[name].properties
+    assert (timing["first_time_us"], timing["time_us"], timing["remeasured"], timing["samples"]) == ("700", "100", "1", "15")
+    assert "No change since the baseline" in output and "6 passed" in output
+
+    _, device = add_with(1, "time700", "time130")
+    assert device.failures() == {f"Baseline.Keeps/{name}": "slower: 100 us -> 130 us, +30.0%"}
+    assert device.cases[name].properties["remeasured"] == "2"
+
+    output, _ = add_with(1, "time700", "wrong")
+    assert tally(output)["newly wrong"] == 1
+
+
+def test_a_version_can_be_required():
+    store_node("old", "a", 1, driver_version="570.86.10")
+    store_node("new", "a", 1, driver_version="580.65.06", cublas_version="13.1.0")
+    for wanted in ("driver=580", " Driver >= 580.9 , cublas==13.1", "driver_version=580.65.6", "cublas>=9"):
+        compare(0, f"old new --require-version '{wanted}'")
+    for wanted, cause in {
+        "driver=58": "ran with driver 580.65.06, and 58 is required",
+        "cublas=13,driver>=580.100": "580.100 or later is required",
+        "drivr=580": "no version of 'drivr' to check, only of driver, cublas",
+    }.items():
+        assert cause in compare(1, f"old new --require-version '{wanted}'")
+        assert cause in report(f"peers new --require-version '{wanted}'", 1)
+    for wanted in ("580", "driver", "driver<580", "driver=580 cublas=13", ","):
+        compare(2, f"old new --require-version '{wanted}'")
+
+
+@pytest.mark.slow
+def test_a_run_without_its_required_version_fails():
+    run("assay-validate -L add --require-version 'assay>=0.2'", FAKE_GPUS=1)
+    assert "99 is required" in only_failure("gpu0", ASSAY_REQUIRE_VERSION="assay=99")
+    assert "is not like driver=580" in run("assay-validate --require-version 580", 2)
 
 
 def test_a_percentage_is_read_as_typed():
@@ -237,9 +316,9 @@ def test_a_regression_is_a_junit_failure():
     assert tally(run(f"{CTEST} -L 'add|potrf'", FAKE_GPUS=1, ASSAY_BASELINE="old", GTEST_FILTER="*_d_*")) == {"same": 6}
     compare(0, "old results")
 
-    slow = {"ASSAY_BASELINE": "old", "FAKE_FAULTS": "*Add*_s_m2_*=time110"}
-    run(CTEST, FAKE_GPUS=1, ASSAY_THRESHOLD=12, **slow)
-    assert only_failure("gpu0", **slow) == "slower: 100 us -> 110 us, +10.0%"
+    slow = {"ASSAY_BASELINE": "old", "FAKE_FAULTS": "*Add*_s_m2_*=time125"}
+    run(CTEST, FAKE_GPUS=1, ASSAY_THRESHOLD=27, **slow)
+    assert only_failure("gpu0", **slow) == "slower: 100 us -> 125 us, +25.0%"
     assert "Add.Matches/vendor_s_m2_n2  slower" in compare(1, "old results")
 
 

@@ -26,6 +26,7 @@ def test_every_load_runs_on_every_card_and_results_are_per_device():
 
 def test_one_flipped_bit_is_caught_and_located():
     burn(1, "gpu1*matmul_d", "--flip 2:300:52", ASSAY_WORKERS=0)
+    assert 0 <= float(load("gpu1", "matmul_d").properties["failed_at_seconds"]) < 60
     place = "iteration 2, element 300 = (12, 6) of C: bit 52 flipped"
     expect_failures("gpu1", 1, "1 wrong word\n", place, "computed by multiprocessor 101\n")
     burn(1, "*", "--flip 1:47:0")

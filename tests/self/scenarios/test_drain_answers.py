@@ -11,12 +11,26 @@ DRAIN = "assay-drain --node one --state state"
 @pytest.fixture(autouse=True)
 def stand_ins(healthy_node):
     run('cp "$SOURCE/ci/drain" bin/assay-drain && cp "$BUILD/assay-cluster" bin')
-    answer(sinfo="echo 'idle|gpu:1|none'", squeue=":", scontrol='echo "$*" >>drained')
+    answer(sinfo="echo 'idle|gpu:1|none'", squeue=":", scontrol='echo "$*" >>drained', logger='echo "$*" >>syslog')
 
 
 def answer(**scripts):
     for command, script in scripts.items():
         write(f"bin/{command}", f"#!/bin/bash\n{script}\n")
+
+
+@pytest.mark.slow
+def test_a_prolog_calls_no_command_of_slurm():
+    answer(**dict.fromkeys(("sinfo", "squeue", "scontrol"), "touch called"))
+    prolog = {"SLURM_SCRIPT_CONTEXT": "prolog_slurmd", "SLURM_JOB_ID": 9}
+    drain = DRAIN.replace("one", "lone")  # a real Slurm of another test may have jobs on `one`
+    assert "has no GPUs" in run(drain, **prolog)
+    assert run(drain, SLURM_JOB_GPUS="0", **prolog).startswith("PASSED")
+    run(f"{drain} --gpus 1 --floors absent", **prolog)
+    run(f"{drain} --gpus 2", 1, **prolog)
+    mistyped, faulty = read("syslog").splitlines()
+    assert "daemon.err" in mistyped and "absent" in mistyped and "the node has 1 of its 2 GPUs" in faulty
+    assert not exists("called")
 
 
 def test_a_warning_is_no_part_of_an_answer():

@@ -175,3 +175,11 @@ def test_ctest_runs_the_same_tier_and_the_quick_tier_speaks_for_the_card():
 def test_sizes_select_routines_alone():
     assert re.fullmatch("add\n.*state\nsilicon\nfloors\n", run("assay --list-routines"), re.DOTALL)
     assert "silicon" not in run("assay --list-routines -N 8")
+
+
+def test_a_listing_that_is_interrupted_or_cannot_start_shows_no_fault():
+    write("bin/assay", "#!/bin/sh\ntouch listing; exec sleep 60\n")
+    stopped = "assay-health --require-gpus 8 & until [[ -e listing ]]; do sleep 0.05; done; kill -TERM $!; wait $!"
+    assert re.match("UNKNOWN: .*(signal 15|interrupted)", run(stopped, 3).splitlines()[-1])
+    write("bin/assay", "#!/bin/sh\necho 'error while loading shared libraries: libcufft.so.12' >&2; exit 127\n")
+    assert re.match("UNKNOWN: .*libcufft.so.12", health(3, "--require-gpus 8"))

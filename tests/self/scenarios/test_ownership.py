@@ -98,8 +98,7 @@ def test_a_rerun_of_another_tier_or_of_no_run_fails():
 def test_a_rerun_does_not_undo_a_regression():
     run("assay-validate --results old")
     for runner in RUNNERS:
-        write("once/1-gemm", "*=time200")
-        run_failing(runner, ASSAY_BASELINE="old")
+        run_failing(runner, ASSAY_BASELINE="old", FAKE_FAULTS="gpu1/Gemm*=time200")
         run_failing(f"{runner} --rerun-failed")
         assert not looks_green()
 

@@ -111,6 +111,23 @@ def test_a_late_suspect_has_its_charts_and_each_prints_on_one_page(fleet_with_su
 
 
 @pytest.mark.slow
+def test_the_plots_name_their_outliers_and_mark_the_moment_of_a_failure():
+    for node in range(12):
+        for card in range(2):
+            load = {"load": "bf16", "gflops": 955 if (node, card) == (3, 1) else 1000, "series_rate": "0:5 60:6"}
+            load |= {"fault": "gave wrong bits", "failed_at_seconds": 41} if (node, card) == (7, 0) else {}
+            all_reduce = checked("links", together_gbytes_per_s=10 if node == 5 else 200)
+            cases = {"Stress.Holds/bf16": checked("stress", **load), "Links.Holds/all_reduce": all_reduce}
+            store_card(f"nodes/n{node}", f"n{node}", card, cases, gpu_uuid=f"GPU-{node}-{card}", series_power_w="0:1 60:7")
+    report("peers nodes -o fleet", 1)
+    page = shown("fleet/report.html")
+    labels = re.findall(r'class="(\w+)-label">([^<]*)<', page)
+    assert {("watched", "n3 gpu1"), ("bad", "n5 gpu0")} <= set(labels) and ("bad", "n7 gpu0") not in labels
+    assert first_sheet(page).count(">failed at 41 s<") == 2
+    assert 'class="slow" title="n3 gpu1 stands out' in page
+
+
+@pytest.mark.slow
 def test_a_plot_with_one_point_is_left_out():
     cases = {"Stress.Holds/brief": checked("stress", gflops=5, series_rate="0:5")}
     for suite, size in [("Add", 8), ("Potrf", 8), ("Potrf", 16)]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from harness import Case, read, run, write
-from made_up import gemm, report, store_card, store_node
+from made_up import checked, gemm, report, store_card, store_node
 
 pytestmark = pytest.mark.usefixtures("healthy_node")
 
@@ -66,6 +66,34 @@ def test_a_retest_completes_the_round_and_the_history_stays_in_view():
     store_node("second/n2", "n2", 2)
     assert drained(options + " --retest second") == []
     assert drained("--retest second --retest first") == ["n2"]
+
+
+def test_an_older_run_is_no_retest():
+    store_fleet({"date": "2025-12-30T12:00:00Z"}, {"date": "2025-12-30T12:00:00Z"})
+    store_card("nodes/n2", "n2", 1, gemm(2), date="2025-12-30T12:00:00Z")
+    for date, expected in (("2025-12-30T11:00:00Z", ["n2"]), ("2025-12-30T13:00:00Z", [])):
+        store_node("retest/n2", "n2", 2, date=date)
+        assert drained("--retest retest") == expected
+
+
+def test_a_packed_node_is_named_unless_it_was_unpacked_too():
+    store_fleet({}, {}, {})
+    run("tar -C nodes -czf nodes/n3.tar.gz n3")
+    assert drained() == []
+    run("rm -r nodes/n3")
+    assert "n3.tar.gz" in report("peers nodes", 1)
+
+
+def test_a_lone_card_is_held_to_its_floors():
+    h100 = {"gpu_name": "NVIDIA H100 80GB HBM3"}
+    store_node("one", "a", 1, copy_gbytes_per_s=3000, **h100)
+    report("summary one")
+    store_node("one", "a", 1, copy_gbytes_per_s=100, **h100)
+    assert "below its floor" in report("summary one", 1)
+    for of_check, of_file in ((100, None), (3000, 100)):
+        floors = {"Floors.Holds/copy": checked("floors", measure="copy", gbytes_per_s=of_check, floor=2400)}
+        store_card("one", "a", 0, floors, copy_gbytes_per_s=of_file, **h100)
+        assert "copy reaches 100 GB/s" in report("summary one", 1)
 
 
 def test_a_retest_must_repeat_what_it_replaces():

@@ -14,13 +14,14 @@ RESUME = "scontrol update NodeName=one State=RESUME"
 @pytest.fixture(autouse=True)
 def cluster(healthy_node):
     run('cp "$SOURCE/ci/drain" bin/assay-drain && cp "$BUILD/assay-cluster" bin && touch settings')
+    write("bin/logger", "#!/bin/sh\n")
     # As a site's own script does, this adds the settings to Slurm's nearly empty environment.
-    hook = """cd "${0%/*}"; export FAKE_CAPABILITY=75 FAKE_GPUS=2 OMP_NUM_THREADS=2
+    hook = """cd "${0%/*}"; export FAKE_CAPABILITY=75 FAKE_GPUS=2 OMP_NUM_THREADS=2 PATH=$PWD/bin:$PATH
         set -a; . ./settings; exec bin/assay-drain --state state "$@" """
     write("hook", hook)
     write("prolog", 'exec /bin/bash "${0%/*}/hook"')
     write("health", 'rm "${0%/*}/due.$SLURMD_NODENAME" && exec /bin/bash "${0%/*}/hook"')
-    with slurm_cluster(hooks=True):
+    with slurm_cluster(cards=True, hooks=True):
         yield
     attempt("cat state/one/log")
 
@@ -83,6 +84,7 @@ def test_the_health_check_drains_a_faulty_node_with_the_verdict():
 
 
 def test_the_prolog_leaves_a_busy_node_alone_and_keeps_a_job_from_a_faulty_one():
+    check("--gpus 0")  # it learns the node's Gres
     submit("first")
     wait_until(lambda: exists("ran.first"))
     assert "job 1: PASSED: gpu0, gpu1 are healthy" in read("state/one/log")
@@ -98,6 +100,8 @@ def test_the_prolog_leaves_a_busy_node_alone_and_keeps_a_job_from_a_faulty_one()
     submit("third")
     wait_for_log("job 3: drained")
     wait_for_queue(["PENDING"])
+    assert reason_and_state().startswith("Prolog error|drain")
+    check(status=1)
     assert reason_and_state().startswith("assay: FAILED: gpu1 (GPU-10000001) has a corrupt InfoROM|drain")
     assert not exists("ran.third")
 
@@ -119,7 +123,7 @@ def test_a_job_that_comes_during_a_check_waits_for_its_verdict():
 
     play_health(1, "FAILED: it is wrong")
     submit_during_check("second", lambda: exists("state/one/waiting.2"))
-    wait_for_log("job 2: not checked: the node is draining (assay: FAILED: it is wrong)")
+    wait_for_log("job 2: not checked: the check that it waited for found a fault: FAILED: it is wrong")
     wait_for_queue(["PENDING"])
     assert not exists("ran.second")
 
@@ -129,8 +133,8 @@ def test_it_counts_slurms_cards_and_drains_nothing_for_a_bad_set_up():
         assert cause in check(options, 2)
         check(options, 0, AS_PROLOG)
 
-    expect_refusal("--gpu 8", "unknown option")
-    assert "job 9: --gpu: unknown option" in read("state/one/log")
+    expect_refusal("--gpu 8", "--gpu is no option")
+    assert "job 9: not checked: assay-health: --gpu is no option" in read("state/one/log")
     expect_refusal("--gpus=eight", "not a whole number")
     expect_refusal("--node 'node[1-9]'", "not the name of one node")
     expect_refusal("--state hook", "cannot be written")
@@ -159,6 +163,26 @@ def test_it_counts_slurms_cards_and_drains_nothing_for_a_bad_set_up():
     write("bin/assay-cluster", "#!/bin/sh\necho crashed; kill -ABRT $$")
     expect_refusal("", "crashed")
     assert reason_and_state() == "none|idle"
+
+
+def test_a_node_that_cannot_be_checked_says_so_in_its_comment():
+    def comment():
+        return run("sinfo -h -p alive -n one -O Comment:0").strip()
+
+    check("--gpus 2 --floors absent", 0, AS_PROLOG)
+    play_health(0, "PASSED")
+    check()
+    assert comment().startswith("assay: not checked: ") and "absent" in comment()
+    check("", 0, AS_PROLOG)
+    check()
+    assert comment() in ("", "(null)")
+
+    play_health(3, "UNKNOWN: no NVML")
+    check()
+    assert comment() == "assay: UNKNOWN: no NVML"
+    run("scontrol update NodeName=one Comment=mine")
+    check()
+    assert comment() == "mine"
 
 
 def test_each_ending_of_the_check_has_its_effect():

@@ -138,7 +138,7 @@ def test_serve_as_baselines():
 
 @pytest.mark.slow
 def test_serve_as_the_baseline_of_a_new_run():
-    command = """FAKE_GPUS=1 FAKE_MODEL='NVIDIA H100 80GB HBM3' ASSAY_BASELINE=full \
+    command = """FAKE_GPUS=1 FAKE_MODEL='NVIDIA H100 80GB HBM3' FAKE_RATES='*/copy=3000' ASSAY_BASELINE=full \
         GTEST_FILTER='Potrf.*/vendor_d_L_n8_b100' assay-validate full -L '^potrf$'"""
     run(command, FAKE_FAULTS="*/Potrf*=time1")
     run_failing(command, FAKE_FAULTS="*/Potrf*=time1000")

@@ -1,0 +1,65 @@
+#include "ctest/cluster/maintenance.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <ranges>
+
+#include "ctest/cluster/slurm.hpp"
+#include "ctest/launcher/plan.hpp"
+
+namespace assay::cluster {
+namespace {
+
+std::string names_in(const std::map<std::string, std::string>& reasons) {
+  return fmt::format("{}", fmt::join(std::views::keys(reasons), ","));
+}
+
+}  // namespace
+
+std::map<std::string, std::string> drained_among(const std::set<std::string>& nodes) {
+  const Answer list = list_drained(fmt::format("{}", fmt::join(nodes, ",")));
+  return list.succeeded ? by_first_word(list) : std::map<std::string, std::string>();
+}
+
+Maintenance::Maintenance(std::map<std::string, std::string> reasons)
+    : reasons_(std::move(reasons)), reservation_("assay-" + launcher::new_run_id()) {
+  const std::string nodes = names_in(reasons_);
+  const Answer reserved = ask({"scontrol", "create", "reservation", "ReservationName=" + reservation_,
+                               "Nodes=" + nodes, fmt::format("Users={}", getuid()), "StartTime=now",
+                               "Duration=infinite", "Flags=MAINT,IGNORE_JOBS"});
+  if (!reserved.succeeded)
+    throw std::runtime_error("Slurm did not reserve the drained nodes: " + reserved.text);
+  fmt::print("The reservation {} keeps other jobs from these drained nodes:\n", reservation_);
+  for (const auto& [node, reason] : reasons_) fmt::print("{}\t{}\n", node, reason);
+  std::fflush(stdout);
+  if (const Answer resumed = ask({"scontrol", "update", "NodeName=" + nodes, "State=RESUME"});
+      !resumed.succeeded) {
+    end();
+    throw std::runtime_error("Slurm did not resume the drained nodes: " + resumed.text);
+  }
+}
+
+/// A node that was drained meanwhile keeps that newer reason.
+void Maintenance::end() const {
+  const auto drained = by_first_word(list_drained(names_in(reasons_)));
+  for (const auto& [node, reason] : reasons_) {
+    const bool has_newer_reason = drained.contains(node) && !matches(drained.at(node), "Prolog *");
+    if (!has_newer_reason && !drain_node(node, reason).succeeded)
+      throw std::runtime_error(node + " was not drained again");
+  }
+  if (const Answer answer = ask({"scontrol", "delete", "ReservationName=" + reservation_}); !answer.succeeded)
+    throw std::runtime_error(answer.text);
+}
+
+Maintenance::~Maintenance() {
+  try {
+    end();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "assay-slurm: the reservation %s stays: %s\n", reservation_.c_str(), error.what());
+  }
+}
+
+}  // namespace assay::cluster

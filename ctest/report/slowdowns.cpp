@@ -1,0 +1,89 @@
+#include "ctest/report/slowdowns.hpp"
+
+#include <cmath>
+#include <map>
+
+namespace assay::report {
+namespace {
+
+/// How many standard errors a change must exceed. With the threshold, three keep false alarms rare among
+/// 10,000 cases.
+constexpr double confidence = 3;
+
+/// The cost of the timer's two events. A smaller difference says nothing about a kernel.
+constexpr double resolution_us = 2;
+
+// From one process to the next, times shift in ways that no spread of samples shows.
+constexpr double drift_us = 0.5;       ///< all short calls do, by about this much
+constexpr double lone_drift_us = 3.5;  ///< a call of many kernels may, by less than this
+
+/// Each kernel's launch shifts too, for minutes at a time. The host's time to queue a call tells how many it
+/// has: on an H200, calls of 100 tiny kernels all took 8% longer in one run of five.
+constexpr double drift_of_queueing = 0.08;
+
+/// By CaseTime::Care: the share by which one of a tier's thousands of times may be short by chance.
+constexpr std::array luck_by_care{0.5, 0.15, 0.0};
+
+constexpr double shortest_witness_us = 30;
+constexpr int least_witnesses = 5;
+
+Change change_of(const TimePair& pair, double threshold) {
+  const double difference = pair.now.median_us - pair.before.median_us;
+  const double threshold_us = threshold * pair.before.median_us;
+  const double tolerated = std::max(resolution_us, threshold_us);
+  const double noise = confidence * std::hypot(pair.before.error_us, pair.now.error_us);
+  const double drift =
+      drift_us + drift_of_queueing * pair.before.queueing_percent / 100 * pair.before.median_us;
+  if (std::abs(difference) > std::max({tolerated, threshold_us + drift, noise}))
+    return difference > 0 ? Change::slower : Change::faster;
+  if (difference > tolerated) return Change::unconfirmed;
+  return std::max(noise, -difference) > tolerated ? Change::too_noisy : Change::same;
+}
+
+bool stands_alone(const TimePair& pair, double threshold) {
+  const double luck = luck_by_care.at(static_cast<std::size_t>(pair.before.care));
+  return pair.now.care == CaseTime::Care::careful &&
+         pair.now.median_us - pair.before.median_us >
+             std::max(lone_drift_us, (threshold + luck) * pair.before.median_us);
+}
+
+/// An implementation of a routine, and the same in one precision.
+std::array<std::string, 2> families_of(const CaseFacts& facts) {
+  const std::string whole =
+      facts.routine() + " " + facts.identity.text(property::implementation).value_or("");
+  return {whole, whole + " " + facts.identity.text(property::precision).value_or("")};
+}
+
+struct Witnesses {
+  int all = 0;
+  int slower = 0;
+
+  [[nodiscard]] bool agree() const { return slower >= least_witnesses && 2 * slower > all; }
+};
+
+}  // namespace
+
+std::vector<Change> judge_times(std::span<const TimePair> pairs, double threshold_percent) {
+  const double threshold = threshold_percent / 100;
+  std::vector<Change> changes;
+  for (const TimePair& pair : pairs) changes.push_back(change_of(pair, threshold));
+  if (std::ranges::count(changes, Change::slower) == 0) return changes;
+
+  std::map<std::string, Witnesses> families;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    if (pairs[i].before.median_us < shortest_witness_us) continue;
+    for (const std::string& family : families_of(*pairs[i].facts)) {
+      ++families[family].all;
+      families[family].slower += changes[i] == Change::slower ? 1 : 0;
+    }
+  }
+  const auto agrees = [&](const std::string& family) { return families[family].agree(); };
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    if (changes[i] == Change::slower && !stands_alone(pairs[i], threshold) &&
+        std::ranges::none_of(families_of(*pairs[i].facts), agrees))
+      changes[i] = Change::unconfirmed;
+  }
+  return changes;
+}
+
+}  // namespace assay::report
