@@ -162,6 +162,7 @@ struct Property {
   ROW(openblas_core,         file,      text,    "",        neither) \
   ROW(openblas_threads,      file,      integer, "",        neither) \
   ROW(copy_gbytes_per_s,     file,      real,    "GB/s",    more) \
+  ROW(copy_floor,            file,      real,    "GB/s",    neither) \
   ROW(upload_gbytes_per_s,   file,      real,    "GB/s",    more) \
   ROW(download_gbytes_per_s, file,      real,    "GB/s",    more) \
   ROW(peak_gflops_s,         file,      real,    "GFLOP/s", neither) \

@@ -105,8 +105,10 @@ class NodeCheck {
     }
     if (const std::string passed = files_.recall("passed"); matches(passed, "+([0-9])")) {
       const std::int64_t age = std::time(nullptr) - std::strtoll(passed.c_str(), nullptr, 10);
-      if (passed != passed_before || (age >= 0 && age / 60 < fresh_minutes_))
-        return put_off(fmt::format("it passed {} s ago", age));
+      // A Prolog that could not check the node shows at once that it has been mended.
+      const bool is_fresh = age >= 0 && age / 60 < fresh_minutes_ &&
+                            (own_job_.empty() || files_.recall(prologs_obstacle).empty());
+      if (passed != passed_before || is_fresh) return put_off(fmt::format("it passed {} s ago", age));
     }
     if (matches(state.gres, "*gpu:*([!:,])[0-9]g.+([0-9])gb*"))
       return cannot_check(fmt::format("the node has MIG instances ({})", state.gres));

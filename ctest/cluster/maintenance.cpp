@@ -19,9 +19,9 @@ std::string names_in(const std::map<std::string, std::string>& reasons) {
 
 }  // namespace
 
-std::map<std::string, std::string> drained_among(const std::set<std::string>& nodes) {
+std::optional<std::map<std::string, std::string>> drained_among(const std::set<std::string>& nodes) {
   const Answer list = list_drained(fmt::format("{}", fmt::join(nodes, ",")));
-  return list.succeeded ? by_first_word(list) : std::map<std::string, std::string>();
+  return list.succeeded ? std::optional(by_first_word(list)) : std::nullopt;
 }
 
 Maintenance::Maintenance(std::map<std::string, std::string> reasons)
@@ -32,7 +32,8 @@ Maintenance::Maintenance(std::map<std::string, std::string> reasons)
                                "Duration=infinite", "Flags=MAINT,IGNORE_JOBS"});
   if (!reserved.succeeded)
     throw std::runtime_error("Slurm did not reserve the drained nodes: " + reserved.text);
-  fmt::print("The reservation {} keeps other jobs from these drained nodes:\n", reservation_);
+  fmt::print("The reservation {} keeps other jobs from these nodes, until they are drained again:\n",
+             reservation_);
   for (const auto& [node, reason] : reasons_) fmt::print("{}\t{}\n", node, reason);
   std::fflush(stdout);
   if (const Answer resumed = ask({"scontrol", "update", "NodeName=" + nodes, "State=RESUME"});
@@ -45,11 +46,12 @@ Maintenance::Maintenance(std::map<std::string, std::string> reasons)
 /// A node that was drained meanwhile keeps that newer reason.
 void Maintenance::end() const {
   const auto drained = by_first_word(list_drained(names_in(reasons_)));
+  Strings in_service;
   for (const auto& [node, reason] : reasons_) {
-    const bool has_newer_reason = drained.contains(node) && !matches(drained.at(node), "Prolog *");
-    if (!has_newer_reason && !drain_node(node, reason).succeeded)
-      throw std::runtime_error(node + " was not drained again");
+    if (!drained.contains(node) && !drain_node(node, reason).succeeded) in_service.push_back(node);
   }
+  if (!in_service.empty())
+    throw std::runtime_error(fmt::format("drain {} before you delete it", fmt::join(in_service, ",")));
   if (const Answer answer = ask({"scontrol", "delete", "ReservationName=" + reservation_}); !answer.succeeded)
     throw std::runtime_error(answer.text);
 }

@@ -3,13 +3,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
 namespace assay::cluster {
 
-/// The reason of each of these nodes that is drained.
-std::map<std::string, std::string> drained_among(const std::set<std::string>& nodes);
+/// The reason of each of these nodes that is drained; none if Slurm does not answer.
+std::optional<std::map<std::string, std::string>> drained_among(const std::set<std::string>& nodes);
 
 /// If this process is killed, the reservation stays, and so the nodes stay out of service.
 class Maintenance {

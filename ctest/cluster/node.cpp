@@ -14,9 +14,6 @@
 namespace assay::cluster {
 namespace {
 
-constexpr const char* prologs_obstacle = "unchecked.prolog";
-constexpr const char* checks_obstacle = "unchecked.periodic";
-
 void note_obstacle(const NodeFiles& files, const char* file, const Conclusion& conclusion) {
   if (conclusion.check == Conclusion::Check::impossible)
     files.note(file, replace_all(conclusion.message, "\n", " "));

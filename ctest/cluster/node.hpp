@@ -40,6 +40,9 @@ struct NodeFiles {
   void forget(const std::string& file) const;
 };
 
+inline constexpr const char* prologs_obstacle = "unchecked.prolog";
+inline constexpr const char* checks_obstacle = "unchecked.periodic";
+
 std::string last_line(const std::string& text);
 
 struct NodeJobs {

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <csignal>
 #include <ranges>
 #include <set>
 #include <system_error>
@@ -121,13 +122,17 @@ Output submit(const CommandLine& line, const std::string& name, const std::files
   return output_of(command + Strings{"--chdir", folder} + options + line.passed_on);
 }
 
+/// Not launcher::interrupted(), which would also stop the commands that put the nodes back.
+volatile std::sig_atomic_t is_stopped = 0;
+
 void await_jobs(const Strings& jobs) {
   for (std::chrono::seconds pause{1};; pause = std::min(pause + pause, std::chrono::seconds(8))) {
     std::this_thread::sleep_for(pause);
+    if (is_stopped != 0) ask(Strings{"scancel"} + jobs);
     const Answer queue = ask({"squeue", "--noheader", "--all", "--me", "--format", "%A %T"}, false);
     const auto queued = by_first_word(queue);
     const auto is_queued = [&](const std::string& job) { return queued.contains(job); };
-    if (queue.succeeded && std::ranges::none_of(jobs, is_queued)) return;
+    if (queue.succeeded ? std::ranges::none_of(jobs, is_queued) : is_stopped != 0) return;
   }
 }
 
@@ -183,11 +188,14 @@ int submit_fleet(const Strings& arguments) {
                      fmt::format("--deadline=now+{}seconds", deadline)};
   if (gpus > 0) whole_node.push_back(fmt::format("--gres=gpu:{}", gpus));
   std::optional<Maintenance> maintenance;
-  if (const auto drained = drained_among(nodes); !drained.empty() && retests_drained) {
-    maintenance.emplace(drained);
-  } else if (!drained.empty()) {
+  const auto drained = drained_among(nodes);
+  if (!drained && retests_drained) throw std::runtime_error("sinfo did not say which nodes are drained");
+  if (drained && !drained->empty() && retests_drained) {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, [](int) { is_stopped = 1; });
+    maintenance.emplace(*drained);
+  } else if (drained && !drained->empty()) {
     fmt::print(stderr, "These nodes are drained, and start no job without --drained: {}\n",
-               fmt::join(std::views::keys(drained), ", "));
+               fmt::join(std::views::keys(*drained), ", "));
   }
   Strings jobs;
   for (const std::string& node : nodes) {

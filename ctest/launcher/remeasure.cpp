@@ -28,9 +28,15 @@ void fold_remeasured(std::vector<CaseResult>& cases) {
     return result.properties.has(property::remeasured) && result.status != report::Status::failed;
   };
   std::map<std::string, std::vector<CaseResult>> again;
-  for (const CaseResult& result : cases) {
-    if (is_again(result) && result.properties.has(property::time_us))
+  for (CaseResult& result : cases) {
+    if (!is_again(result)) continue;
+    if (result.status == report::Status::passed) {
       again[result.full_name()].push_back(result);
+    } else {
+      result.status = report::Status::failed;
+      result.message.insert(0, "it looked slower, and could not be measured again: ");
+      result.properties.add(property::undecided, "1");
+    }
   }
   std::erase_if(cases, is_again);
   for (CaseResult& result : cases) {

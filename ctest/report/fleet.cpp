@@ -239,6 +239,9 @@ void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& resu
   if (const auto tier = results.properties.text(property::tier))
     card.tiers[*tier] = std::max(card.tiers[*tier], results.properties.text(property::date).value_or(""));
   card.properties.absorb(results.properties);
+  for (const Properties::Entry& entry : results.properties.entries()) {
+    if (entry.first.ends_with(property::version_suffix)) card.versions.insert(entry);
+  }
   if (card.files.empty() && !card.details && (file.empty() || details_kept_ < most_details))
     card.details.emplace();
   if (!file.empty()) card.files.push_back(file);

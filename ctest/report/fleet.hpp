@@ -99,7 +99,9 @@ struct CardRecord {
   std::vector<Figure> figures{};
   std::optional<Details> details{};  ///< none once a fleet that is read from files has many
   std::vector<std::filesystem::path> files{};
-  std::map<std::string, std::string> tiers{};            ///< each with the date of its latest run
+  std::map<std::string, std::string> tiers{};  ///< each with the date of its latest run
+  std::set<std::pair<std::string, std::string>>
+      versions{};                                        ///< of all its runs, each with its property's name
   std::map<const FloorMeasure*, FloorReading> floors{};  ///< the floor measures that passed
   std::optional<double> nvlinks_up{};
   bool ran_floors = false;

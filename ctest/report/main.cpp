@@ -40,15 +40,18 @@ struct Arguments {
 /// Every verdict comes from this review. Bad input is a finding in it, and no error, so that the command
 /// still replaces its earlier reports.
 Review review_of(const std::vector<Source>& sources, const Arguments& arguments) {
-  Review review = review_with_retests(sources, arguments.retests, arguments.expectation);
-  if (arguments.old_results.empty()) return review;
-  try {
-    review.comparison = compare(read_baseline(arguments.old_results), review.fleet,
-                                arguments.threshold_percent, !arguments.expectation.nodes.empty());
-  } catch (const std::runtime_error& error) {
-    review.comparison = Comparison{.refusal = error.what()};
-  }
-  return review;
+  const auto review_one = [&](const std::vector<Source>& round, const Expectation& expectation) {
+    Review review = review_fleet(Fleet(round), expectation);
+    if (arguments.old_results.empty()) return review;
+    try {
+      review.comparison = compare(read_baseline(arguments.old_results), review.fleet,
+                                  arguments.threshold_percent, !expectation.nodes.empty());
+    } catch (const std::runtime_error& error) {
+      review.comparison = Comparison{.refusal = error.what()};
+    }
+    return review;
+  };
+  return review_with_retests(sources, arguments.retests, arguments.expectation, review_one);
 }
 
 int print_verdict(const RunVerdict& verdict) {
@@ -163,6 +166,7 @@ void add_required_versions(CLI::App& command, Arguments& arguments) {
       .add_option("--require-version",
                   "Fail unless each card ran with these, such as 'driver=580,cublas>=13.1'")
       ->type_name("LIST")
+      ->envname("ASSAY_REQUIRE_VERSION")
       ->take_all()
       ->each([&arguments](const std::string& list) {
         try {

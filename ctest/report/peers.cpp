@@ -110,7 +110,7 @@ std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation
     if (auto suspect = suspect_by_cases(card)) found.push_back(std::move(*suspect));
   }
   add_missing(fleet, expectation, found);
-  std::ranges::move(out_of_round(fleet, expectation.round_days), std::back_inserter(found));
+  std::ranges::move(out_of_round(fleet, expectation), std::back_inserter(found));
   std::ranges::move(lacking_versions(fleet, expectation.versions), std::back_inserter(found));
   std::ranges::move(slow_cards(fleet), std::back_inserter(found));
   std::ranges::move(slow_nodes(fleet), std::back_inserter(found));

@@ -18,6 +18,7 @@ struct Expectation {
   std::set<std::string> nodes{};
   std::optional<int> gpus_per_node{};  ///< by default, what most nodes with the same model have
   int round_days = 7;                  ///< how much older than the newest a node's results may be
+  std::set<std::string> retested{};    ///< a repair may take long, so these nodes' dates make no others stale
   std::vector<RequiredVersion> versions{};
 };
 

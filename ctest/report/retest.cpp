@@ -3,88 +3,89 @@
 #include <fmt/format.h>
 
 #include "ctest/report/remarks.hpp"
+#include "ctest/report/round.hpp"
 #include "ctest/report/triage.hpp"
 
 namespace assay::report {
 namespace {
 
-using NamesByNode = std::map<std::string, std::set<std::string>>;
+/// What a node's results cover.
+struct Covered {
+  std::set<std::string> cases;  ///< of routines and checks that were judged, each with its device
+  double burn_in_seconds = 0;
+  double date = 0;  ///< of the latest run, as credible_seconds_of gives it
+};
 
-/// Adds the cases of routines and checks that were judged, each with its device.
-void add_judged_cases(const Fleet& fleet, const std::set<std::string>& nodes, NamesByNode& names) {
+using CoveredByNode = std::map<std::string, Covered>;
+
+void add_covered(const Fleet& fleet, const std::set<std::string>& nodes, CoveredByNode& by_node) {
   for (const CardRecord& card : fleet.cards()) {
     if (!nodes.contains(card.node)) continue;
+    Covered& covered = by_node[card.node];
+    covered.burn_in_seconds =
+        std::max(covered.burn_in_seconds, card.properties.number(property::burn_in_seconds).value_or(0));
+    for (const auto& [tier, date] : card.tiers)
+      covered.date = std::max(covered.date, credible_seconds_of(date));
     for (std::size_t id = 0; id < card.times.size(); ++id) {
       const CaseFacts& facts = fleet.cases()[id];
       if (card.times[id].status != Status::skipped && facts.identity.has(property::routine))
-        names[card.node].insert(card.device + " " + facts.name);
+        covered.cases.insert(card.device + " " + facts.name);
     }
   }
 }
 
-/// By node, the date of its latest run.
-std::map<std::string, std::string> dates_of(const Fleet& fleet) {
-  std::map<std::string, std::string> dates;
-  for (const CardRecord& card : fleet.cards()) {
-    for (const auto& [tier, date] : card.tiers) dates[card.node] = std::max(dates[card.node], date);
-  }
-  return dates;
+/// The order of the arguments says which results count. The clock may only object to it.
+std::optional<std::string> shortfall_of(const Covered& retest, Covered owed) {
+  if (retest.date > 0 && retest.date < owed.date)
+    return "its retest is older than the results that it would replace";
+  if (retest.burn_in_seconds < least_share_of_burn_in * owed.burn_in_seconds)
+    return fmt::format("its retest's burn-in lasted {:.0f} s, and the earlier one {:.0f} s",
+                       retest.burn_in_seconds, owed.burn_in_seconds);
+  for (const std::string& name : retest.cases) owed.cases.erase(name);
+  if (owed.cases.empty()) return std::nullopt;
+  return fmt::format("its retest did not judge {} that it had before, such as {}",
+                     count_of(owed.cases.size(), "case"), *owed.cases.begin());
 }
 
-std::string outcome_of(const std::string& node, const std::vector<Concern>& concerns) {
+std::string outcome_of(const std::string& node, const std::vector<Concern>& concerns, bool had_results) {
   const auto worst = std::ranges::find(concerns, node, [](const Concern& one) { return one.suspect.node; });
-  return worst == concerns.end() ? "it had passed" : worst->suspect.text();
+  if (worst != concerns.end()) return worst->suspect.text();
+  return had_results ? "it had passed" : "it had no results";
 }
 
 }  // namespace
 
 Review review_with_retests(std::vector<Source> round, const std::vector<std::filesystem::path>& retests,
-                           const Expectation& expectation) {
-  Review review = review_fleet(Fleet(round), expectation);
+                           Expectation expectation, const Reviewer& review_of) {
+  Review review = review_of(round, expectation);
   std::vector<std::string> history;
-  std::set<std::string> retested;
-  NamesByNode owed;
-  std::vector<Suspect> too_early;
+  CoveredByNode owed;
   for (const std::filesystem::path& retest : retests) {
-    std::vector<Source> sources = find_sources({retest});
-    // The order of the arguments says which results count. The clock may only object to it.
-    std::map<std::string, std::string> before = dates_of(review.fleet);
-    for (const auto& [node, date] : dates_of(Fleet(sources))) {
-      if (date.empty() || date >= before[node]) continue;
-      std::erase_if(sources, [&name = node](const Source& source) { return source.node == name; });
-      too_early.push_back(
-          {node, "", node, Suspect::Kind::stale,
-           fmt::format("its retest in {} is of {}, before the results of {} that it would replace",
-                       retest.string(), date, before[node])});
-    }
+    const std::vector<Source> sources = find_sources({retest});
     std::set<std::string> nodes;
     for (const Source& source : sources) nodes.insert(source.node);
     if (nodes.erase("") > 0) {
       // Its own results, or why it has none, belong to no node and so replace none.
       round.push_back({retest, "", true, false, "a retest must hold a results folder for each of its nodes"});
     }
+    add_covered(review.fleet, nodes, owed);
     const std::vector<Concern> concerns = triage(review);
     for (const std::string& node : nodes)
-      history.push_back(
-          fmt::format("Retested in {}: {}. Before: {}.", retest.string(), node, outcome_of(node, concerns)));
-    add_judged_cases(review.fleet, nodes, owed);
-    retested.insert(nodes.begin(), nodes.end());
+      history.push_back(fmt::format("Retested in {}: {}. Before: {}.", retest.string(), node,
+                                    outcome_of(node, concerns, owed.contains(node))));
+    expectation.retested.insert(nodes.begin(), nodes.end());
     std::erase_if(round, [&](const Source& source) { return nodes.contains(source.node); });
     std::ranges::copy_if(sources, std::back_inserter(round),
                          [](const Source& source) { return !source.node.empty(); });
-    review = review_fleet(Fleet(round), expectation);
+    review = review_of(round, expectation);
   }
 
-  NamesByNode judged;
-  add_judged_cases(review.fleet, retested, judged);
-  for (auto& [node, names] : owed) {
-    for (const std::string& name : judged[node]) names.erase(name);
-    if (names.empty()) continue;
-    review.suspects.push_back({node, "", node, Suspect::Kind::missing,
-                               fmt::format("its retest did not judge {} that it had before, such as {}",
-                                           count_of(names.size(), "case"), *names.begin())});
+  CoveredByNode covered;
+  add_covered(review.fleet, expectation.retested, covered);
+  for (const auto& [node, before] : owed) {
+    if (auto cause = shortfall_of(covered[node], before))
+      review.suspects.push_back({node, "", node, Suspect::Kind::missing, std::move(*cause)});
   }
-  std::ranges::move(too_early, std::back_inserter(review.suspects));
   review.history = std::move(history);
   return review;
 }

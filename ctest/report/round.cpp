@@ -9,9 +9,6 @@ namespace {
 
 constexpr double seconds_per_day = 86400;
 
-/// A burn-in overruns its duration by some seconds, so only a far shorter one was of another length.
-constexpr double least_share_of_burn_in = 0.75;
-
 /// All that the results hold of one card, in however many folders.
 struct Tested {
   const CardRecord* card = nullptr;
@@ -23,13 +20,6 @@ struct TierOfRound {
   std::size_t cards = 0;
   double newest = 0;
 };
-
-/// In seconds since 1970, or else 0.
-double seconds_of(const std::string& date) {
-  std::tm parts{};
-  const bool is_read = strptime(date.c_str(), "%Y-%m-%dT%H:%M:%S", &parts) != nullptr;
-  return is_read ? static_cast<double>(timegm(&parts)) : 0;
-}
 
 std::map<std::string, Tested> tested_gpus(const Fleet& fleet) {
   std::map<std::string, Tested> gpus;
@@ -43,20 +33,56 @@ std::map<std::string, Tested> tested_gpus(const Fleet& fleet) {
   return gpus;
 }
 
+/// Nodes of one model that ran the same tiers judge the same cases, unless one had a filter.
+void add_narrowed_nodes(const Fleet& fleet, std::vector<Suspect>& found) {
+  constexpr double least_share = 0.75;
+  struct Count {
+    double cases = 0;
+    double gpus = 0;
+  };
+  std::map<std::string, std::map<std::string, Count>> kinds;
+  for (const CardRecord& card : fleet.cards()) {
+    if (!card.is_gpu() || card.is_incomplete() || card.counts.judged() == 0) continue;
+    std::string kind = card.model();
+    for (const auto& [tier, date] : card.tiers) kind += " " + tier;
+    Count& count = kinds[kind][card.node];
+    count.cases += static_cast<double>(std::ranges::count_if(
+        card.times, [](const CaseTime& time) { return time.wrong || time.status != Status::skipped; }));
+    ++count.gpus;
+  }
+  for (const auto& [kind, nodes] : kinds) {
+    std::vector<double> counts;
+    for (const auto& [node, count] : nodes) counts.push_back(count.cases / count.gpus);
+    const double usual = median_of(counts);
+    for (const auto& [node, count] : nodes) {
+      if (const double own = count.cases / count.gpus; own < least_share * usual)
+        found.push_back(
+            {node, "", node, Suspect::Kind::missing,
+             fmt::format("it judged {:.0f} cases a card, and the median node {:.0f}", own, usual)});
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<Suspect> out_of_round(const Fleet& fleet, int most_days) {
+double credible_seconds_of(const std::string& date) {
+  std::tm parts{};
+  if (strptime(date.c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr) return 0;
+  const auto seconds = static_cast<double>(timegm(&parts));
+  return seconds <= static_cast<double>(std::time(nullptr)) + seconds_per_day ? seconds : 0;
+}
+
+std::vector<Suspect> out_of_round(const Fleet& fleet, const Expectation& expectation) {
   if (!are_of_several_nodes(fleet.cards())) return {};
   const std::map<std::string, Tested> gpus = tested_gpus(fleet);
-  // A node whose clock is ahead of this machine's must not make all the others stale.
-  const double latest_credible = static_cast<double>(std::time(nullptr)) + seconds_per_day;
   std::map<std::string, TierOfRound> tiers;
   std::vector<double> burn_ins;
   for (const auto& [identity, gpu] : gpus) {
     for (const auto& [name, date] : gpu.dates) {
       TierOfRound& tier = tiers[name];
       ++tier.cards;
-      if (seconds_of(date) <= latest_credible) tier.newest = std::max(tier.newest, seconds_of(date));
+      if (!expectation.retested.contains(gpu.card->node))
+        tier.newest = std::max(tier.newest, credible_seconds_of(date));
     }
     if (gpu.burn_in_seconds > 0) burn_ins.push_back(gpu.burn_in_seconds);
   }
@@ -75,8 +101,9 @@ std::vector<Suspect> out_of_round(const Fleet& fleet, int most_days) {
               fmt::format("it ran the tier {}, and not {} as others did", gpu.dates.begin()->first, name));
         continue;
       }
-      const double date = seconds_of(own->second);
-      if (const double days = (tier.newest - date) / seconds_per_day; date > 0 && days > most_days)
+      const double date = credible_seconds_of(own->second);
+      if (const double days = (tier.newest - date) / seconds_per_day;
+          date > 0 && days > expectation.round_days)
         add(Suspect::Kind::stale, fmt::format("its {} results of {} are {:.0f} days older than the newest",
                                               name, own->second, days));
     }
@@ -84,6 +111,7 @@ std::vector<Suspect> out_of_round(const Fleet& fleet, int most_days) {
       add(Suspect::Kind::missing, fmt::format("its burn-in lasted {:.0f} s, and the median is {:.0f} s",
                                               gpu.burn_in_seconds, usual_burn_in));
   }
+  add_narrowed_nodes(fleet, found);
   return found;
 }
 

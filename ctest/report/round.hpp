@@ -3,12 +3,19 @@
 
 #include <vector>
 
-#include "ctest/report/fleet.hpp"
+#include "ctest/report/peers.hpp"
 
 namespace assay::report {
 
-/// The GPUs whose results are over `most_days` older than the newest, that lack a tier which half of the
-/// others ran, or whose burn-in was much shorter than theirs.
-std::vector<Suspect> out_of_round(const Fleet& fleet, int most_days);
+/// A burn-in overruns its duration by some seconds, so only a far shorter one was of another length.
+inline constexpr double least_share_of_burn_in = 0.75;
+
+/// In seconds since 1970. It is 0 for a text that is no date, and for a date that is yet to come, since a
+/// node's clock may be ahead.
+double credible_seconds_of(const std::string& date);
+
+/// The GPUs whose results are too much older than the newest, that lack a tier which half of the others ran,
+/// or whose burn-in was much shorter than theirs; and the nodes that judged far fewer cases.
+std::vector<Suspect> out_of_round(const Fleet& fleet, const Expectation& expectation);
 
 }  // namespace assay::report

@@ -117,15 +117,16 @@ void add_slow_rate(const CardRate& rate, const Peers& cards, Causes& causes) {
   }
 }
 
-/// The check's own floors know the card's link and the user's table. A tier without it gets the shipped ones.
+/// The check's own floors know the card's link. A tier without it has a floor only for the memory's rate.
 /// Of the check's rate and the file's, the lower one counts.
 std::map<const FloorMeasure*, FloorReading> floors_of(const CardRecord& card) {
   std::map<const FloorMeasure*, FloorReading> floors = card.floors;
   for (const CardRate& rate : card_rates) {
     if (const auto own = floors.find(rate.measure); own != floors.end()) {
       if (!rate.measure->is_link()) own->second.rate = std::min(own->second.rate, rate.of(card));
-    } else if (!card.ran_floors) {
-      floors[rate.measure] = {rate.of(card), rate.measure->shipped_floor(gpu_model_named(card.model()))};
+    } else if (!card.ran_floors && !rate.measure->is_link()) {
+      const double shipped = rate.measure->shipped_floor(gpu_model_named(card.model()));
+      floors[rate.measure] = {rate.of(card), card.properties.number(property::copy_floor).value_or(shipped)};
     }
   }
   return floors;

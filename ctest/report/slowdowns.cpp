@@ -27,6 +27,9 @@ constexpr std::array luck_by_care{0.5, 0.15, 0.0};
 constexpr double shortest_witness_us = 30;
 constexpr int least_witnesses = 5;
 
+/// Only the host's work varies this much by chance.
+constexpr double gross_ratio = 1.5;
+
 Change change_of(const TimePair& pair, double threshold) {
   const double difference = pair.now.median_us - pair.before.median_us;
   const double threshold_us = threshold * pair.before.median_us;
@@ -57,8 +60,17 @@ std::array<std::string, 2> families_of(const CaseFacts& facts) {
 struct Witnesses {
   int all = 0;
   int slower = 0;
+  int grossly_slower = 0;
 
-  [[nodiscard]] bool agree() const { return slower >= least_witnesses && 2 * slower > all; }
+  void add(const TimePair& pair, Change change) {
+    ++all;
+    if (change != Change::slower) return;
+    ++slower;
+    if (pair.ratio() > gross_ratio && pair.now.care != CaseTime::Care::on_host) ++grossly_slower;
+  }
+  [[nodiscard]] bool agree() const {
+    return (slower >= least_witnesses && 2 * slower > all) || grossly_slower >= least_witnesses;
+  }
 };
 
 }  // namespace
@@ -72,10 +84,7 @@ std::vector<Change> judge_times(std::span<const TimePair> pairs, double threshol
   std::map<std::string, Witnesses> families;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     if (pairs[i].before.median_us < shortest_witness_us) continue;
-    for (const std::string& family : families_of(*pairs[i].facts)) {
-      ++families[family].all;
-      families[family].slower += changes[i] == Change::slower ? 1 : 0;
-    }
+    for (const std::string& family : families_of(*pairs[i].facts)) families[family].add(pairs[i], changes[i]);
   }
   const auto agrees = [&](const std::string& family) { return families[family].agree(); };
   for (std::size_t i = 0; i < pairs.size(); ++i) {

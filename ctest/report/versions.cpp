@@ -27,18 +27,17 @@ bool meets(const std::string& found, const RequiredVersion& wanted) {
   return mine == own.end() || (wanted.or_later && strverscmp(mine->c_str(), theirs->c_str()) > 0);
 }
 
-std::optional<std::string> lack_of(const Properties& properties, const RequiredVersion& wanted) {
-  const std::string suffix(property::version_suffix);
-  if (const auto found = properties.text(wanted.software + suffix)) {
-    if (meets(*found, wanted)) return std::nullopt;
-    return fmt::format("ran with {} {}, and {}{} is required", wanted.software, *found, wanted.version,
-                       wanted.or_later ? " or later" : "");
+std::optional<std::string> lack_of(const CardRecord& card, const RequiredVersion& wanted) {
+  std::set<std::string> known;
+  for (const auto& [name, version] : card.versions) {
+    if (name == property::format_version.name) continue;
+    const std::string software = name.substr(0, name.size() - property::version_suffix.size());
+    known.insert(software);
+    if (software == wanted.software && !meets(version, wanted))
+      return fmt::format("ran with {} {}, and {}{} is required", software, version, wanted.version,
+                         wanted.or_later ? " or later" : "");
   }
-  std::vector<std::string> known;
-  for (const auto& [name, value] : properties.entries()) {
-    if (name.ends_with(suffix) && name != property::format_version.name)
-      known.push_back(name.substr(0, name.size() - suffix.size()));
-  }
+  if (known.contains(wanted.software)) return std::nullopt;
   return fmt::format("has no version of '{}' to check, only of {}", wanted.software, fmt::join(known, ", "));
 }
 
@@ -66,7 +65,7 @@ std::vector<Suspect> lacking_versions(const Fleet& fleet, const std::vector<Requ
     if (card.device == no_device || card.is_gpu() != has_gpus) continue;
     std::vector<std::string> lacks;
     for (const RequiredVersion& wanted : required) {
-      if (auto lack = lack_of(card.properties, wanted)) lacks.push_back(std::move(*lack));
+      if (auto lack = lack_of(card, wanted)) lacks.push_back(std::move(*lack));
     }
     if (lacks.empty()) continue;
     found.push_back(card.suspect(Suspect::Kind::missing, fmt::format("{}", fmt::join(lacks, "; it "))));

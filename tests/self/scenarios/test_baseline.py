@@ -50,9 +50,9 @@ def test_a_change_must_pass_the_threshold_and_the_spread():
 
 
 def test_brief_times_confirm_each_other_if_most_of_their_kind_are_slower():
-    def cases(slowed):
+    def cases(slowed, time=110):
         return {
-            f"Gemm.{precision}{n}": timed("gemm", 110 if (precision, n) in slowed else 100, precision=precision, **BRIEF)
+            f"Gemm.{precision}{n}": timed("gemm", time if (precision, n) in slowed else 100, precision=precision, **BRIEF)
             for precision in "sdc"
             for n in range(8)
         }
@@ -62,6 +62,8 @@ def test_brief_times_confirm_each_other_if_most_of_their_kind_are_slower():
     assert tally(compare(1)) == {"slower": 5, UNCONFIRMED: 1, "same": 18}
     store_card("new", "a", 0, cases([(precision, n) for precision in "sdc" for n in range(4)]))
     assert tally(compare()) == {UNCONFIRMED: 12, "same": 12}
+    store_card("new", "a", 0, cases([(precision, n) for precision in "sdc" for n in range(2)], 200))
+    assert tally(compare(1)) == {"slower": 6, "same": 18}
 
 
 @pytest.mark.slow
@@ -92,6 +94,7 @@ def test_a_run_measures_a_slower_case_again_before_it_fails():
     assert device.failures() == {f"Baseline.Keeps/{name}": "slower: 100 us -> 130 us, +30.0%"}
     assert device.cases[name].properties["remeasured"] == "2"
 
+    assert "could not be measured again" in add_with(1, "time700", "lacking")[0]
     output, _ = add_with(1, "time700", "wrong")
     assert tally(output)["newly wrong"] == 1
 
@@ -104,10 +107,12 @@ def test_a_version_can_be_required():
     for wanted, cause in {
         "driver=58": "ran with driver 580.65.06, and 58 is required",
         "cublas=13,driver>=580.100": "580.100 or later is required",
-        "drivr=580": "no version of 'drivr' to check, only of driver, cublas",
+        "drivr=580": "no version of 'drivr' to check, only of cublas, driver",
     }.items():
         assert cause in compare(1, f"old new --require-version '{wanted}'")
         assert cause in report(f"peers new --require-version '{wanted}'", 1)
+    run("assay-report compare old new", 1, ASSAY_REQUIRE_VERSION="driver=590")
+    report("peers new old --require-version driver=580", 1)
     for wanted in ("580", "driver", "driver<580", "driver=580 cublas=13", ","):
         compare(2, f"old new --require-version '{wanted}'")
 

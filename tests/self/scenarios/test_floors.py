@@ -7,7 +7,7 @@ import re
 
 import pytest
 from cards import FAKE, expect_refusal, fails, is_unchecked, number, passes, run_case, warns
-from harness import attempt, read, run, write
+from harness import attempt, read, run, run_failing, write
 
 pytestmark = pytest.mark.slow
 
@@ -92,3 +92,11 @@ def test_a_fleet_gives_a_table_that_fails_its_slow_card_and_a_missing_or_empty_o
     expect_refusal("--floors <(cat rates)", "cannot be a pipe")
     expect_refusal("--floors absent", "absent: cannot be read")
     expect_refusal("--floors empty", "empty: holds no rates")
+
+
+@pytest.mark.slow
+def test_your_own_rate_of_the_memory_holds_in_a_tier_without_the_check(machine):
+    write("rates", "copy 4500 GB/s Model 0\n")
+    perf = {"ASSAY_TIER": "perf", "ASSAY_FLOORS": "rates", "SIZE": 3, "FAKE_GPUS": 1, "FAKE_GPU_BYTES": 1e7}
+    run("assay-validate -L add", FAKE_RATES="*/copy=4000", **perf)
+    assert "below its floor of 3600" in run_failing("assay-validate -L add", FAKE_RATES="*/copy=2900", **perf)

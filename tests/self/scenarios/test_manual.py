@@ -83,7 +83,7 @@ def test_a_cluster_is_accepted_after_a_repair_and_an_upgrade_is_gated():
 
 
 def test_a_node_is_checked_and_watched():
-    write("assay-rates.txt", "fp32 1000 Made-up GPU\n")
+    write("assay-rates.txt", "fp32 1000 GFLOP/s Made-up GPU\n")
     for block in blocks_of("check-a-node.md"):
         if not block.startswith("#!"):
             for command in commands_of(block):

@@ -76,6 +76,30 @@ def test_an_older_run_is_no_retest():
         assert drained("--retest retest") == expected
 
 
+def test_a_late_retest_makes_no_node_stale_and_needs_as_long_a_burn_in():
+    store_fleet(*[{"date": "2025-12-01T12:00:00Z", "burn_in_seconds": 28800}] * 3)
+    store_node("retest/n2", "n2", 2, date="2025-12-30T12:00:00Z", burn_in_seconds=28800)
+    assert drained("--retest retest") == []
+    for node in ("n1", "n2", "n3"):
+        store_node(f"retest/{node}", node, 2, burn_in_seconds=60)
+    assert drained("--retest retest") == ["n1", "n2", "n3"]
+
+
+def test_the_history_tells_of_a_regression_that_a_retest_mended():
+    store_fleet({}, {})
+    run("cp -r nodes baseline && mkdir retest && cp -r nodes/n2 retest")
+    store_card("nodes/n2", "n2", 1, gemm(1.07))
+    history = report("peers nodes --baseline baseline --retest retest").partition("Before: ")[2]
+    assert history.startswith("n2 gpu1")
+
+
+def test_a_node_that_judged_fewer_cases_is_named():
+    store_fleet({}, {}, {})
+    for card in (0, 1):
+        store_card("nodes/n2", "n2", card, {"Gemm.Matches/a": gemm()["Gemm.Matches/a"]})
+    assert drained() == ["n2"]
+
+
 def test_a_packed_node_is_named_unless_it_was_unpacked_too():
     store_fleet({}, {}, {})
     run("tar -C nodes -czf nodes/n3.tar.gz n3")
@@ -90,6 +114,8 @@ def test_a_lone_card_is_held_to_its_floors():
     report("summary one")
     store_node("one", "a", 1, copy_gbytes_per_s=100, **h100)
     assert "below its floor" in report("summary one", 1)
+    store_node("one", "a", 1, copy_gbytes_per_s=1500, copy_floor=1200, **h100)
+    report("summary one")
     for of_check, of_file in ((100, None), (3000, 100)):
         floors = {"Floors.Holds/copy": checked("floors", measure="copy", gbytes_per_s=of_check, floor=2400)}
         store_card("one", "a", 0, floors, copy_gbytes_per_s=of_file, **h100)
