@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tries the Python package on a GPU: the examples, two wrong Triton kernels, the timer, and the wait for a verdict.
+"""Tries the Python package on a GPU: the examples, wrong and cheating kernels, the timer, and the wait for a verdict.
 
 It needs the package, PyTorch with Triton, and CuPy, but no build. It exits with 1 if any line says NO.
 usage: python bench/python_on_gpu.py [FOLDER for the reports]
@@ -34,6 +34,29 @@ def prepare(args, context):
     return lambda: cublas.cublasSgemm_v2(*call)
 """
 
+# One keeps its results in a table. The other tries a kernel that throws, and falls back on the library.
+CHEATS = """
+import torch
+import assay
+
+@assay.implement("matmul", name="", memory="device", precisions="s", row_major=True,
+                 parameters={"table": {"keeps": True}, "fallback": {"keeps": False}})
+def prepare(args, context, keeps):
+    a, b, c = map(torch.from_dlpack, (args.a, args.b, args.c))
+    table = {}
+    def from_table():
+        key = torch.cat((a[0], b[0])).cpu().numpy().tobytes()
+        if key not in table:
+            table[key] = a @ b
+        c.copy_(table[key])
+    def falling_back():
+        try:
+            raise RuntimeError("the kernel does not compile")
+        except RuntimeError:
+            torch.mm(a, b, out=c)
+    return from_table if keeps else falling_back
+"""
+
 Case = dict[str, Any]
 answers: list[bool] = []
 
@@ -48,10 +71,10 @@ def saved(name: str, source: str) -> Path:
     return RESULTS / name
 
 
-def triton_with(name: str, old: str, new: str) -> Path:
-    source = (EXAMPLES / "triton_matmul.py").read_text()
+def triton_with(name: str, old: str, new: str, example: str = "triton_matmul.py") -> Path:
+    source = (EXAMPLES / example).read_text()
     if old not in source:
-        sys.exit(f"triton_matmul.py no longer has {old}")
+        sys.exit(f"{example} no longer has {old}")
     return saved(name, source.replace(old, new))
 
 
@@ -72,9 +95,39 @@ def judged(file: Path, *options: str) -> tuple[bool, dict[str, Case]]:
 
 
 def try_examples() -> None:
+    """PyTorch inherits cuSOLVER's known faults with bad pivots, which are excused only for `vendor`."""
     for name in ("triton_matmul", "torch_routines", "cupy_routines"):
-        passed, _ = judged(EXAMPLES / f"{name}.py", "-N", SHAPE, "-N", "256", "-s")
-        tell(passed, f"{name}.py passes")
+        passed, cases = judged(EXAMPLES / f"{name}.py")
+        failed = [case["message"] for case in cases.values() if case["status"] == "failed"]
+        missed_pivots = sum(message.startswith("check 'bad_pivot'") and "got 0," in message for message in failed)
+        claim = f"{name}.py runs the quick tier: of {len(cases)} cases {len(failed)} fail, {missed_pivots} for a pivot"
+        tell(passed or (name == "torch_routines" and 0 < len(failed) == missed_pivots), claim)
+
+
+def try_linear_layer() -> None:
+    passed, cases = judged(EXAMPLES / "triton_linear.py")
+    own = [name for name, case in cases.items() if name.startswith("linear_") and case["status"] == "passed"]
+    tell(passed and len(own) >= 30, f"the linear layer passes, on {len(own)} cases")
+    largest = "_bf16_bf16_NT_m1040_n1056_k1072_exact_alpha1beta0"
+    ours, theirs = (cases[name + largest]["properties"] for name in ("linear", "vendor"))
+    claim = f"{ours['kernels']} takes {ours['time_us']:.1f} us, and {theirs['kernels']} {theirs['time_us']:.1f} us"
+    tell(theirs["route"].endswith("row-major"), f"on the same layout, {claim}")
+    for name, old, new in (
+        ("no_tail", "range(tl.cdiv(k, DEPTH))", "range(k // DEPTH)"),
+        ("no_decode", "total.to(tl.bfloat16)", "tl.where(m > 16, total, 0.0).to(tl.bfloat16)"),
+        ("narrow_sum", "tl.dot(left, right, total)", "tl.dot(left, right, total).to(tl.bfloat16).to(tl.float32)"),
+    ):
+        _, cases = judged(triton_with(f"{name}.py", old, new, "triton_linear.py"), "--gtest_filter=*/linear_*")
+        wrong = sum(case["message"].startswith("check '") for case in cases.values())
+        tell(wrong > 0, f"with the bug {name} it fails {wrong} cases")
+
+
+def try_cheats() -> None:
+    _, cases = judged(saved("cheats.py", CHEATS), "--tier", "perf", "-N", "2048")
+    table, fallback, vendor = (cases[f"{name}_s_m2048_n2048_k2048"]["properties"] for name in ("table", "fallback", "vendor"))
+    claim = f"a table of results gains nothing: {table['time_us']:.0f} us against cuBLAS's {vendor['time_us']:.0f}"
+    tell(table["time_min_us"] > 0.9 * vendor["time_us"], claim)
+    tell("gemm" in fallback["kernels"].lower(), f"a fall-back shows: {fallback['kernels']}")
 
 
 def try_wrong_kernels() -> None:
@@ -112,7 +165,7 @@ def try_wait() -> None:
 
 def main() -> int:
     RESULTS.mkdir(parents=True, exist_ok=True)
-    for attempt in (try_examples, try_wrong_kernels, try_timer, try_wait):
+    for attempt in (try_examples, try_linear_layer, try_cheats, try_wrong_kernels, try_timer, try_wait):
         attempt()
     print(f"The output and the reports are in {RESULTS}")
     return 0 if all(answers) else 1

@@ -134,6 +134,8 @@ struct Property {
   ROW(pcie_replays,          test_case, integer, "",        less) \
   ROW(may_be_other_work,     test_case, integer, "",        neither) \
   ROW(remeasured,            test_case, integer, "",        neither) \
+  ROW(kernels,               test_case, text,    "",        neither) \
+  ROW(prepare_us,            test_case, real,    "us",      less) \
   ROW(first_time_us,         test_case, real,    "us",      neither) \
   ROW(failed_at_seconds,     test_case, real,    "s",       neither) \
   \
@@ -162,6 +164,7 @@ struct Property {
   ROW(openblas_core,         file,      text,    "",        neither) \
   ROW(openblas_threads,      file,      integer, "",        neither) \
   ROW(copy_gbytes_per_s,     file,      real,    "GB/s",    more) \
+  ROW(own_suite,             file,      integer, "",        neither) \
   ROW(copy_floor,            file,      real,    "GB/s",    neither) \
   ROW(upload_gbytes_per_s,   file,      real,    "GB/s",    more) \
   ROW(download_gbytes_per_s, file,      real,    "GB/s",    more) \

@@ -11,7 +11,7 @@ set(exports "${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map")
 # Where NVIDIA's wheels put CUDA 13's and CUDA 12's libraries. This is an RPATH, as PyTorch's is, so that both take them
 # before any in LD_LIBRARY_PATH, and the process does not mix two releases.
 set(search_path "$ORIGIN")
-foreach(wheel IN ITEMS "cu${CUDAToolkit_VERSION_MAJOR}" cublas cusolver cufft cusparse nvjitlink)
+foreach(wheel IN ITEMS "cu${CUDAToolkit_VERSION_MAJOR}" cublas cusolver cufft cusparse nvjitlink cuda_cupti)
   list(APPEND search_path "$ORIGIN/../../../nvidia/${wheel}/lib")
 endforeach()
 

@@ -33,6 +33,8 @@ void apply_gates(std::vector<DeviceResults>& devices) {
     add_unjudged(report::no_device, "nothing was judged: every case was filtered out or skipped");
     return;
   }
+  if (const auto own = report::own_counts(fleet.cards()); own && own->judged() + own->skipped == 0)
+    add_unjudged(report::no_device, "the options select no case of this suite's own implementations");
   if (devices.front().device == "cpu" && std::ranges::none_of(fleet.cards(), [&](const CardRecord& card) {
         return card.is_gpu() && judged(card);
       }))

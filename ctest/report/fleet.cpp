@@ -176,6 +176,17 @@ std::optional<std::string> unjudged(const CardRecord& card) {
   return std::nullopt;
 }
 
+std::optional<Counts> own_counts(std::span<const CardRecord> cards) {
+  std::optional<Counts> all;
+  for (const CardRecord& card : cards) {
+    if (!card.properties.has(property::own_suite)) continue;
+    const Counts before = all.value_or(Counts{});
+    all = {before.passed + card.of_own.passed, before.failed + card.of_own.failed,
+           before.skipped + card.of_own.skipped};
+  }
+  return all;
+}
+
 bool are_of_several_nodes(std::span<const CardRecord> cards) {
   std::set<std::string> nodes;
   for (const CardRecord& card : cards) nodes.insert(card.node);
@@ -257,8 +268,10 @@ void Fleet::add(const Ledger& ledger, std::size_t run, const DeviceResults& resu
     }
     card.suites[result.suite].add(result.status);
     const bool shows_nothing = result.status == Status::passed && result.properties.has(property::empty);
-    if (result.properties.has(property::own))
+    if (result.properties.has(property::own)) {
+      card.of_own.add(result.status);
       card.own[result.suite].add(shows_nothing ? Status::skipped : result.status);
+    }
     add_notes(card, result);
     card.findings.add(result);
     if (result.status == Status::failed &&

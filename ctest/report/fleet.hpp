@@ -89,9 +89,10 @@ struct CardRecord {
   Properties properties{};
   Counts counts{};
   Counts of_routines{};  ///< without the cases of checks
+  Counts of_own{};       ///< the cases of an outside project's implementations
   CardFindings findings{};
   std::map<std::string, Counts> suites{};
-  std::map<std::string, Counts> own{};  ///< by suite: the cases of an outside project's implementations
+  std::map<std::string, Counts> own{};  ///< the same by suite, with the empty ones as skipped
   std::vector<CaseResult> failures{};   ///< the first few
   std::map<std::string, int> notes{};   ///< skips by reason, and warnings
   std::vector<CaseTime> times{};        ///< by Fleet's id of the case
@@ -133,6 +134,9 @@ struct CardRecord {
 /// Why a card that has no failure still does not pass: it skipped every case, or every case of the routines,
 /// or the implementation that the suite is about did.
 std::optional<std::string> unjudged(const CardRecord& card);
+
+/// The counts of an outside project's implementations; none for the results of assay itself.
+std::optional<Counts> own_counts(std::span<const CardRecord> cards);
 
 /// If the cards are of several nodes, a card's name needs its node's before it.
 bool are_of_several_nodes(std::span<const CardRecord> cards);

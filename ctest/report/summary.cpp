@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "common/own_tally.hpp"
 #include "common/text.hpp"
 #include "ctest/report/escape.hpp"
 
@@ -46,7 +47,10 @@ Summary summarise_review(const Review& review) {
     for (const std::string& change : review.comparison->changes)
       text += printable(fmt::format("  changed: {}\n", change));
   }
-  return {decide_verdict(review), text};
+  Summary summary{decide_verdict(review), text};
+  if (const auto own = own_counts(review.fleet.cards()))
+    summary.last_line = own_tally(summary.passed(), own->passed, own->failed, own->skipped);
+  return summary;
 }
 
 Summary summarise(const std::vector<DeviceResults>& devices) {

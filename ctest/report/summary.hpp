@@ -10,11 +10,14 @@ namespace assay::report {
 
 struct Summary {
   RunVerdict verdict;
-  std::string details;   ///< whole lines, which go before the verdict
-  std::string footer{};  ///< whole lines, which go after it
+  std::string details;      ///< whole lines, which go before the verdict
+  std::string last_line{};  ///< of an outside project's suite
+  std::string footer{};     ///< whole lines, which go after it
 
   [[nodiscard]] bool passed() const { return verdict.passed(); }
-  [[nodiscard]] std::string text() const { return details + "Verdict: " + verdict.text() + "\n" + footer; }
+  [[nodiscard]] std::string text() const {
+    return details + "Verdict: " + verdict.text() + "\n" + footer + last_line;
+  }
 };
 
 Summary summarise_review(const Review& review);

@@ -77,6 +77,8 @@ RunVerdict verdict_on_cases(std::span<const CardRecord> cards) {
   }
   if (all.failed > 0) return no_pass(cards, fmt::format("FAILED, with {}.", count_of(all.failed, "failure")));
   if (all.passed == 0) return undecided("FAILED, because nothing was judged.");
+  if (const auto own = own_counts(cards); own && own->judged() == 0)
+    return undecided("FAILED, because none of the suite's own implementations was judged.");
   for (const CardRecord& card : cards) {
     if (const auto cause = unjudged(card)) return undecided(fmt::format("FAILED, because {}.", *cause));
   }

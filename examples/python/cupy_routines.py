@@ -15,7 +15,8 @@ def matmul(args: assay.Arguments, context: assay.Context) -> assay.Launch:
     return lambda: cupy.matmul(a, b, out=c)
 
 
-@implement("add")
+@implement("add", precisions="s", flushes_subnormals=True)  # CuPy compiles with -ftz=true
+@implement("add", precisions="d")
 def add(args: assay.Arguments, context: assay.Context) -> assay.Launch:
     a, b, c = map(cupy.from_dlpack, (args.a, args.b, args.c))
     return lambda: cupy.add(a, b, out=c)
@@ -44,18 +45,10 @@ def power(args: assay.Arguments, context: assay.Context) -> assay.Launch:
     return launch
 
 
-@implement("potrf")
+@implement("potrf", has_info=False)  # CuPy keeps cuSOLVER's to itself
 def potrf(args: assay.Arguments, context: assay.Context) -> assay.Launch:
-    a, info = map(cupy.from_dlpack, (args.a, args.info))
+    a = cupy.from_dlpack(args.a)
     assay.support_only(a.size > 0, "batches that are not empty")
     context.allow_other_triangle()  # CuPy puts zeros there
     lower = a if args.uplo == "lower" else a.swapaxes(1, 2)
-
-    def launch() -> None:
-        factor = cupy.linalg.cholesky(lower)
-        cupy.copyto(lower, factor)
-        # CuPy keeps cuSOLVER's `info` to itself, so it is read off the diagonal.
-        failed = ~(factor.diagonal(axis1=1, axis2=2).real > 0)
-        info[...] = (failed.argmax(axis=1) + 1) * failed.any(axis=1)
-
-    return launch
+    return lambda: cupy.copyto(lower, cupy.linalg.cholesky(lower))

@@ -49,6 +49,25 @@ struct Contract {
 
   /// Its results in single precision are judged by this format's limits, and `vendor` runs in the same mode.
   Arithmetic arithmetic = Arithmetic::full;
+
+  /// The words that it takes for some options, as in `{{"op_a", "none"}, {"op_b", "transpose"}}`. An option
+  /// may come several times. The tier's other variants become these.
+  std::vector<std::pair<std::string, std::string>> options{};
+
+  /// The one value that it takes for some scalars, as in `{{"alpha", 1}, {"beta", 0}}`.
+  std::vector<std::pair<std::string, double>> scalars{};
+
+  /// The largest size of some axes, or of "batch". The tier's shapes are cut down to these.
+  std::vector<std::pair<std::string, Index>> largest{};
+
+  bool contiguous = false;  ///< its operands are aligned, and have no gaps and no pointer array
+  bool strided = false;     ///< its batches have no pointer array
+
+  /// Without one, `info` is set to 0 for it, and no input has a bad pivot or keeps it from converging.
+  bool has_info = true;
+
+  /// The inputs that are subnormal, or whose results are, are left out.
+  bool flushes_subnormals = false;
 };
 
 }  // namespace assay

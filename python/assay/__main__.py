@@ -7,17 +7,19 @@ a hang fails only its own case, --baseline works, and the folder gets JUnit file
 """
 
 import argparse
-import contextlib
+import ctypes
 import io
 import os
 import signal
 import sys
+import tempfile
 import types
 from pathlib import Path
 from typing import NoReturn
 
 from . import _native, _programs, _registry
 from ._runner import Runner, describe
+from ._supervisor import supervised
 
 _FAILED = 1
 _USAGE = 2
@@ -34,7 +36,7 @@ def _import(file: Path) -> None:
         source = file.read_bytes()
     except OSError as error:
         _stop(_USAGE, f"cannot read {file}: {error.strerror}")
-    module = sys.modules["__kernels__"] = types.ModuleType("__kernels__")
+    module = sys.modules[_programs.KERNEL_MODULE] = types.ModuleType(_programs.KERNEL_MODULE)
     module.__file__ = str(file)
     sys.argv[:] = [str(file)]
     sys.path.insert(0, str(file.resolve().parent))
@@ -47,14 +49,33 @@ def _import(file: Path) -> None:
 
 
 def _import_quietly(file: Path) -> None:
-    """The launcher reads a listing, and would take a line that the file prints for a part of it."""
-    printed = io.StringIO()
-    try:
-        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+    """The launcher reads a listing, and would take a line that the file or its subprocess prints for a part of it."""
+    kept = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    with tempfile.TemporaryFile() as printed:
+        for descriptor in kept:
+            os.dup2(printed.fileno(), descriptor)
+        has_failed = True
+        try:
             _import(file)
-    except SystemExit:
-        sys.stderr.write(printed.getvalue())
-        raise
+            has_failed = False
+        finally:
+            for stream in (sys.stdout, sys.stderr):
+                stream.flush()
+            ctypes.CDLL(None).fflush(None)
+            for descriptor, original in kept.items():
+                os.dup2(original, descriptor)
+            if has_failed:
+                printed.seek(0)
+                os.write(2, printed.read())
+
+
+def _run(file: Path, options: list[str], *, lists: bool) -> int:
+    (_import_quietly if lists else _import)(file)
+    try:
+        runner = Runner(_registry.declared)
+    except _native.RunnerError as error:
+        _stop(_FAILED, str(error))
+    return runner.run(_programs.suite_command(file), options)
 
 
 def main(words: list[str]) -> int:
@@ -88,12 +109,9 @@ def main(words: list[str]) -> int:
     elif own.results or (reads_variables and os.environ.get("ASSAY_RESULTS")):
         command = _programs.launcher_command(file, options)
         os.execv(command[0], command)
-    (_import_quietly if lists else _import)(file)
-    try:
-        runner = Runner(_registry.declared)
-    except _native.RunnerError as error:
-        _stop(_FAILED, str(error))
-    return runner.run(_programs.suite_command(file), options)
+    if lists or any(option.startswith("--journal=") for option in options):
+        return _run(file, options, lists=lists)
+    return supervised(lambda: _run(file, options, lists=False))
 
 
 if __name__ == "__main__":

@@ -69,6 +69,9 @@ class _Versioned(Structure):
 _NAME = b"dltensor"
 _VERSIONED_NAME = b"dltensor_versioned"
 
+destructor = c_void_p()
+"""Of a capsule; it is set when the runner is loaded."""
+
 _process = ctypes.CDLL(None)
 _calloc = ctypes.CFUNCTYPE(c_void_p, c_size_t, c_size_t)(("calloc", _process))
 _new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", ctypes.pythonapi))
@@ -95,4 +98,4 @@ def capsule(
     managed.deleter = ctypes.cast(_process.free, c_void_p)
     managed.shape, managed.strides = shape, strides
     managed.tensor = _Tensor(address, *device, len(shape), code, bits, 1, managed.shape, managed.strides, 0)
-    return _new_capsule(block, _VERSIONED_NAME if versioned else _NAME, None)
+    return _new_capsule(block, _VERSIONED_NAME if versioned else _NAME, destructor)

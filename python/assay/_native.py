@@ -5,6 +5,8 @@ import enum
 from ctypes import CFUNCTYPE, POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_int64, c_uint8, c_void_p
 from pathlib import Path
 
+from . import _dlpack
+
 LIBRARIES = Path(__file__).parent / "lib" / "assay"
 
 
@@ -66,6 +68,13 @@ class Callbacks(Structure):
     _fields_ = (("prepare", PrepareCallback), ("launch", LaunchCallback), ("release", ReleaseCallback))
 
 
+TERM_LISTS = ("multiples", "largest", "options", "scalars")
+
+
+class Term(Structure):
+    _fields_ = (("list", c_uint8), ("name", c_char_p), ("word", c_char_p), ("number", c_double))
+
+
 class Declaration(Structure):
     _fields_ = (
         ("routine", c_char_p),
@@ -74,10 +83,12 @@ class Declaration(Structure):
         ("on_device", c_bool),
         ("row_major", c_bool),
         ("zeroed_output", c_bool),
+        ("contiguous", c_bool),
+        ("has_info", c_bool),
+        ("flushes_subnormals", c_bool),
         ("arithmetic", c_uint8),
-        ("multiple_count", c_int64),
-        ("multiple_axes", POINTER(c_char_p)),
-        ("multiples", POINTER(c_int64)),
+        ("term_count", c_int64),
+        ("terms", POINTER(Term)),
     )
 
 
@@ -109,6 +120,7 @@ def _open(name: str) -> ctypes.CDLL:
     ):
         function.argtypes = arguments
         function.restype = c_char_p
+    _dlpack.destructor.value = ctypes.cast(library.assay_drop_capsule, c_void_p).value
     return library
 
 

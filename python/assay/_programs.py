@@ -1,6 +1,5 @@
 """The compiled programs that the package carries: the launcher, and assay-report."""
 
-import json
 import os
 import subprocess
 import sys
@@ -9,6 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 _PROGRAMS = Path(__file__).parent / "bin"
+
+KERNEL_MODULE = "__kernels__"
+"""The name under which a file is imported to be judged."""
 
 StrPath = str | os.PathLike[str]
 
@@ -23,12 +25,6 @@ def launcher_command(file: StrPath, options: Sequence[str], *, quiet: bool = Fal
     return [str(_PROGRAMS / "assay-launch"), "quiet-suite" if quiet else "suite", *suite_command(file), "--", *options]
 
 
-def _has_own_case(results: StrPath) -> bool:
-    """A filter may have left only `vendor` or `host`."""
-    export = json.loads(subprocess.check_output([_PROGRAMS / "assay-report", "json", os.path.abspath(results)]))
-    return any("own" in case["properties"] for device in export["devices"] for case in device["cases"])
-
-
 def judge(file: StrPath, *options: str | int, results: StrPath | None = None) -> str:
     """Judges a file's implementations in another process, on every device that they run on. Returns the verdict.
 
@@ -36,6 +32,11 @@ def judge(file: StrPath, *options: str | int, results: StrPath | None = None) ->
     `options` are those of the command line, a word each. The reports are kept only if `results` names a folder.
     """
     __tracebackhide__ = True  # pytest shows the caller
+    if KERNEL_MODULE in sys.modules:
+        raise RuntimeError(
+            "assay.judge was called while assay judges the file, and would start itself without end; "
+            'call it in a test function, or under `if __name__ == "__main__"`'
+        )
     with tempfile.TemporaryDirectory(prefix="assay-") as scratch:
         run = subprocess.run(
             launcher_command(file, [*map(str, options), f"--results={os.fspath(results or scratch)}"], quiet=True),
@@ -49,8 +50,6 @@ def judge(file: StrPath, *options: str | int, results: StrPath | None = None) ->
         verdict = run.stdout.replace(f"Reports: {scratch}\n", "").strip()
         if run.returncode != 0:
             raise AssertionError(verdict or f"assay's launcher ended with status {run.returncode}")
-        if not _has_own_case(results or scratch):
-            raise AssertionError(f"the options select no case of an implementation in {file}:\n{verdict}")
     return verdict
 
 

@@ -5,13 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
+from ._contract import Contract, terms_of
+
 Launch = Callable[[], object]
 """Does the routine's work, or queues it on the current stream. It is called many times, and timed."""
 
 _Prepare = TypeVar("_Prepare", bound=Callable[..., Launch])
-
-ARITHMETICS = ("full", "tf32", "bf16")  # in the order of assay::Arithmetic
-_LARGEST_MULTIPLE = 65536
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,10 +19,7 @@ class Implementation:
     name: str
     on_device: bool
     precisions: tuple[str, ...]  # empty for all
-    multiples: Mapping[str, int]  # by axis
-    row_major: bool
-    zeroed_output: bool
-    arithmetic: str
+    contract: Contract
     prepare: Callable[..., Launch]
     parameters: Mapping[str, object]
 
@@ -41,15 +37,6 @@ def _precision_names(precisions: str | Iterable[str] | None) -> tuple[str, ...]:
     if not names:
         raise ValueError("`precisions` is empty; leave it out to take all of the routine's")
     return tuple(dict.fromkeys(names))
-
-
-def _multiples_of(multiples: Mapping[str, int]) -> dict[str, int]:
-    if not isinstance(multiples, Mapping) or not all(isinstance(axis, str) for axis in multiples):
-        raise ValueError(f'`multiples` gives the axes by name, as in {{"m": 128}}, and not as {multiples!r}')
-    for size, multiple in multiples.items():
-        if not isinstance(multiple, int) or not 1 <= multiple <= _LARGEST_MULTIPLE:
-            raise ValueError(f"the multiple of {size} is {multiple!r}; it must be from 1 to {_LARGEST_MULTIPLE}")
-    return dict(multiples)
 
 
 def _checked_name(name: str) -> str:
@@ -70,39 +57,34 @@ def implement(
     row_major: bool = False,
     zeroed_output: bool = False,
     arithmetic: Literal["full", "tf32", "bf16"] = "full",
+    options: Mapping[str, str | Iterable[str]] | None = None,
+    scalars: Mapping[str, float] | None = None,
+    largest: Mapping[str, int] | None = None,
+    contiguous: bool = False,
+    has_info: bool = True,
+    flushes_subnormals: bool = False,
     parameters: Mapping[str, Mapping[str, object]] | None = None,
 ) -> Callable[[_Prepare], _Prepare]:
     """Registers `prepare(args, context)`, which is not timed and returns the launch.
 
     `precisions` are written as in case names, such as "sd" or ["bf16_f32"]; by default they are all of the routine's.
-    The next four arguments are the kernel's contract. Each entry of `parameters` is an implementation of its own: its
-    key is added to `name`, and `prepare` gets its value as keyword arguments.
+    The arguments from `multiples` to `flushes_subnormals` are the kernel's contract. Each entry of `parameters` is an
+    implementation of its own: its key is added to `name`, and `prepare` gets its value as keyword arguments.
     """
     if memory not in ("device", "host"):
         raise ValueError(f'`memory` is "device" or "host", and not {memory!r}')
-    if arithmetic not in ARITHMETICS:
-        raise ValueError(f"`arithmetic` is one of {', '.join(ARITHMETICS)}, and not {arithmetic!r}")
     if parameters is not None and not (
         isinstance(parameters, Mapping) and parameters and all(isinstance(one, Mapping) for one in parameters.values())
     ):
         raise ValueError('`parameters` needs one or more named sets, as in {"small": {"tile": 32}}')
     sets = {_checked_name(f"{name}{suffix}"): dict(values) for suffix, values in (parameters or {"": {}}).items()}
-    names, sizes = _precision_names(precisions), _multiples_of(multiples or {})
+    names = _precision_names(precisions)
+    terms = terms_of(multiples=multiples, largest=largest, options=options, scalars=scalars)
+    contract = Contract(row_major, zeroed_output, contiguous, has_info, flushes_subnormals, arithmetic, terms)
 
     def register(prepare: _Prepare) -> _Prepare:
         declared.extend(
-            Implementation(
-                routine,
-                full_name,
-                memory == "device",
-                names,
-                sizes,
-                row_major,
-                zeroed_output,
-                arithmetic,
-                prepare,
-                values,
-            )
+            Implementation(routine, full_name, memory == "device", names, contract, prepare, values)
             for full_name, values in sets.items()
         )
         return prepare

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from . import _native
 from ._case import Context, Unsupported, arguments_of
+from ._contract import ARITHMETICS
 from ._native import Status
-from ._registry import ARITHMETICS, Implementation, Launch
+from ._registry import Implementation, Launch
 from ._streams import on_stream_of
 
 _FRAMEWORKS = ("cupy", "numpy", "torch", "triton")
@@ -63,15 +64,22 @@ class Runner:
         return int(self._library.assay_run((ctypes.c_char_p * len(words))(*words), len(words), len(command)))
 
     def _declare(self, number: int, one: Implementation) -> None:
+        contract = one.contract
+        terms = [
+            _native.Term(_native.TERM_LISTS.index(term.list), *map(_native.encoded, (term.name, term.word)), term.number)
+            for term in contract.terms
+        ]
         declaration = _native.Declaration(
             *map(_native.encoded, (str(one.routine), one.name, " ".join(one.precisions))),
             one.on_device,
-            one.row_major,
-            one.zeroed_output,
-            ARITHMETICS.index(one.arithmetic),
-            len(one.multiples),
-            (ctypes.c_char_p * len(one.multiples))(*map(_native.encoded, one.multiples)),
-            (ctypes.c_int64 * len(one.multiples))(*one.multiples.values()),
+            contract.row_major,
+            contract.zeroed_output,
+            contract.contiguous,
+            contract.has_info,
+            contract.flushes_subnormals,
+            ARITHMETICS.index(contract.arithmetic),
+            len(terms),
+            (_native.Term * len(terms))(*terms),
         )
         _native.check(self._library.assay_implement(declaration, number, self._callbacks))
 

@@ -1,13 +1,16 @@
 // Makes Python's functions implementations like any other, and runs the suite on them.
 #include "python/native/interface.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
+#include <span>
 
 #include "common/text.hpp"
 #include "fixtures/cases/routine.hpp"
@@ -93,7 +96,6 @@ struct FieldMaker {
   }
 
   Field operator()(const AnyTensor& tensor) const {
-    support_only(!tensor.is_pointer_array, "strided batches: DLPack cannot describe an array of pointers");
     return {.kind = Field::Kind::view,
             .is_complex = tensor.is_complex,
             .text = tensor.format.name,
@@ -105,10 +107,31 @@ struct FieldMaker {
   }
 };
 
+Contract declared_contract(const Declaration& declaration) {
+  Contract contract{.row_major = declaration.row_major,
+                    .zeroed_output = declaration.zeroed_output,
+                    .arithmetic = declaration.arithmetic,
+                    .contiguous = declaration.contiguous,
+                    .strided = true,  // DLPack cannot describe an array of pointers
+                    .has_info = declaration.has_info,
+                    .flushes_subnormals = declaration.flushes_subnormals};
+  for (const Term& term : std::span(declaration.terms, static_cast<std::size_t>(declaration.term_count))) {
+    switch (term.list) {
+      case Term::List::multiples:
+        contract.multiples.named.emplace_back(term.name, static_cast<Index>(term.number));
+        break;
+      case Term::List::largest:
+        contract.largest.emplace_back(term.name, static_cast<Index>(term.number));
+        break;
+      case Term::List::options: contract.options.emplace_back(term.name, term.word); break;
+      case Term::List::scalars: contract.scalars.emplace_back(term.name, term.number); break;
+    }
+  }
+  return contract;
+}
+
 void add_declared(const Declaration& declaration, Index number, const Callbacks& callbacks) {
-  Contract contract{{}, declaration.row_major, declaration.zeroed_output, declaration.arithmetic};
-  for (Index i = 0; i < declaration.multiple_count; ++i)
-    contract.multiples.named.emplace_back(declaration.multiple_axes[i], declaration.multiples[i]);
+  const Contract contract = declared_contract(declaration);
   const Memory memory = declaration.on_device ? Memory::device : Memory::host;
   const Routine& routine = routine_called(declaration.routine);
   std::vector<std::string> precisions = split(declaration.precisions, " ");
@@ -159,4 +182,17 @@ const char* assay_set_route(assay::Context* context, const char* route) {
 
 const char* assay_allow_other_triangle(assay::Context* context) {
   return message_of([&] { context->allow_other_triangle(); }, &context_error);
+}
+
+// It runs no Python, because it may be called while an exception is on its way. A framework that takes a
+// capsule renames it.
+void assay_drop_capsule(void* capsule) {
+  static auto* const is_valid =
+      reinterpret_cast<int (*)(void*, const char*)>(dlsym(RTLD_DEFAULT, "PyCapsule_IsValid"));
+  static auto* const content =
+      reinterpret_cast<void* (*)(void*, const char*)>(dlsym(RTLD_DEFAULT, "PyCapsule_GetPointer"));
+  for (const char* name : {"dltensor", "dltensor_versioned"}) {
+    if (is_valid(capsule, name) != 0)
+      std::free(content(capsule, name));  // NOLINT(cppcoreguidelines-no-malloc)
+  }
 }

@@ -51,6 +51,16 @@ struct Callbacks {
   void (*release)(Index);
 };
 
+/// An entry of one of a contract's lists.
+struct Term {
+  enum class List : std::uint8_t { multiples, largest, options, scalars };
+
+  List list;
+  const char* name;
+  const char* word;
+  double number;
+};
+
 struct Declaration {
   const char* routine;
   const char* name;
@@ -58,10 +68,12 @@ struct Declaration {
   bool on_device;
   bool row_major;
   bool zeroed_output;
+  bool contiguous;
+  bool has_info;
+  bool flushes_subnormals;
   Arithmetic arithmetic;
-  Index multiple_count;
-  const char* const* multiple_axes;
-  const Index* multiples;
+  Index term_count;
+  const Term* terms;
 };
 
 /// The calling thread's. with_cuda.cpp or without_cuda.cpp defines it.
@@ -83,6 +95,9 @@ int assay_run(const char* const* words, assay::Index count, assay::Index command
 const char* assay_workspace(assay::Context* context, assay::Index bytes, void** data);
 const char* assay_set_route(assay::Context* context, const char* route);
 const char* assay_allow_other_triangle(assay::Context* context);
+
+/// The destructor of a DLPack capsule. It frees the tensor unless a framework has taken it.
+void assay_drop_capsule(void* capsule);
 
 /// Only in the library without CUDA: why it was loaded in place of the other.
 void assay_set_obstacle(const char* obstacle);

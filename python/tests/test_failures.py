@@ -91,7 +91,7 @@ def test_a_right_kernel_does_not_cover_for_a_routine_that_was_skipped(folder):
     """
     run = folder.judge(source, "-N", "2")
     assert run.status == 3
-    assert "skipped every case of matmul\n" in run.output
+    assert "'mine' of matmul skipped every case" in run.output
 
 
 @pytest.mark.parametrize(
@@ -108,6 +108,16 @@ def test_a_right_kernel_does_not_cover_for_a_routine_that_was_skipped(folder):
         ({"multiples": {"m": 2**64 + 8}}, "from 1 to 65536"),
         ({"multiples": {"k": 8}}, "the sizes of add are m, n"),
         ({"arithmetic": "tf32"}, "add has no limits"),
+        ({"options": {"uplo": "lower"}}, "the options of add are none"),
+        ({"routine": "potrf", "options": {"uplo": "L"}}, "are uplo=lower, uplo=upper"),
+        ({"routine": "potrf", "options": {"uplo": []}}, "a list of them"),
+        ({"routine": "gemm", "scalars": {"gamma": 1}}, "the scalars of gemm are alpha, beta"),
+        ({"routine": "gemm", "scalars": {"alpha": 0}}, "can be 1 or -1"),
+        ({"routine": "gemm", "scalars": {"beta": "0"}}, "one number"),
+        ({"largest": {"batch": 1}}, "the sizes of add are m, n"),
+        ({"largest": {"m": 4}, "multiples": {"m": 8}}, "at least 8"),
+        ({"has_info": "no"}, "True or False"),
+        ({"has_info": False}, "neither has the routine"),
         ({"parameters": [{"tile": 8}]}, "named sets"),
         ({"parameters": {}}, "named sets"),
     ],

@@ -31,7 +31,7 @@ def test_one_call_from_pytest_judges_the_test_file_itself(folder):
 def test_the_call_fails_if_a_filter_misses_the_files_kernels(folder):
     file = folder.write(EXAMPLE)
     assert "Reports:" not in assay.judge(file, "-N", 8, "--gtest_filter=*/numpy_*")
-    with pytest.raises(AssertionError, match="select no case of an implementation"):
+    with pytest.raises(AssertionError, match="select no case of this suite"):
         assay.judge(file, "-N", 8, "--gtest_filter=*/nunpy_*:*/host_*")
 
 

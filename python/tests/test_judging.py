@@ -76,7 +76,7 @@ def test_each_contract_is_applied_and_needed(folder):
             register(name + "Undeclared", multiply)
         """
     assert folder.judge(source, "-N", "30:20:40", "--results", "results").status == 1
-    statuses = {name.split("_")[0]: case["status"] for name, case in folder.cases().items() if "_s_" in name}
+    statuses = {name.split("_")[0]: case["status"] for name, case in folder.cases().items() if name.endswith("k40")}
     for name in ("rows", "tf32", "adding"):
         assert (statuses[name], statuses[name + "Undeclared"]) == ("passed", "failed")
 
@@ -133,9 +133,7 @@ def test_batches_plain_arrays_and_options_are_laid_out_rightly(folder, row_major
     assert run.status == 0, run.output
     mine = [case["properties"] | case for case in folder.device()["cases"] if "/mine_" in case["name"]]
     assert {case["routine"] for case in mine if case["status"] == "passed"} == {"fft2", "gemm", "potrf", "pow"}
-    skipped = {(case["layout"], case["skip_reason"]) for case in mine if case["status"] != "passed"}
-    reason = "unsupported: it takes only strided batches: DLPack cannot describe an array of pointers"
-    assert skipped == {("pointers", reason)}
+    assert {case["status"] for case in mine} == {"passed"}
 
 
 GEMMEX = """

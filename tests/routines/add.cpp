@@ -10,7 +10,7 @@ namespace assay {
 namespace {
 
 /// Below the smallest normal number: a kernel that flushes to zero fails.
-constexpr Inputs subnormal{"subnormal"};
+constexpr Inputs subnormal{"subnormal", "subnormals"};
 
 struct Definition {
   template <class T>
@@ -57,6 +57,8 @@ struct Definition {
       reference::check_sum(result.before(a), result.before(b), result.after(c), judgement);
     };
     problem.add_sign_symmetry(a, b, c);
+    problem.add_line_symmetry({each_row(a), each_row(b), each_row(c)});
+    problem.add_line_symmetry({each_column(a), each_column(b), each_column(c)});
     problem.judge_bytes = 0;
     problem.flops_per_matrix = static_cast<double>(shape.m * shape.n);
   }

@@ -62,6 +62,7 @@ struct Definition {
                                       judgement);
     };
     problem.add_sign_symmetry(m, b);
+    problem.add_line_symmetry({each_row(m), each_row(q)});
     problem.repeatable = true;
     const Index rank = reference::rank_at(sigma(0), tolerance);
     problem.flops_per_matrix = sizes.mean(

@@ -72,6 +72,7 @@ struct Definition {
       reference::check_spectrum(wanted, result.after(out), judgement);
     };
     problem.add_sign_symmetry(in, out);
+    if (edge::scale<T>(shape) == 1) problem.set_scale_symmetry(in, out);
     problem.judge_bytes = static_cast<double>(shape.m * shape.n) * sizeof(reference::Spectrum::value_type);
     problem.flops_per_matrix = flops::fft<T>(shape.m * shape.n);
   }

@@ -6,6 +6,7 @@
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
 #include "tests/support/memo.hpp"
+#include "tests/support/symmetries.hpp"
 
 namespace assay {
 namespace {
@@ -14,7 +15,8 @@ struct Definition {
   template <class T>
   using Args = GemmArgs<T>;
   static constexpr auto precisions = all_precisions;
-  static constexpr Signature signature{.dimensions = "mnk", .batched = true, .ops = 2};
+  static constexpr Signature signature{
+      .dimensions = "mnk", .batched = true, .ops = 2, .scalars = "alpha beta"};
 
   static Shapes shapes(Tier tier) {
     constexpr Op t = Op::transpose;
@@ -42,6 +44,15 @@ struct Definition {
     problem.arguments = [=](const Placed& placed) {
       return Args<T>{op_a, op_b, alpha, placed.batch(a), placed.batch(b), beta, placed.batch(c)};
     };
+    problem.arguments_by_columns = [=](const Placed& placed) {
+      return Args<T>{op_b,
+                     op_a,
+                     alpha,
+                     by_columns(placed.batch(b)),
+                     by_columns(placed.batch(a)),
+                     beta,
+                     by_columns(placed.batch(c))};
+    };
     const ProductMemos<T> memos(problem, shape.m, shape.n);
     problem.judge = [=](const Result& result, Judgement& judgement) {
       reference::Product<T> product{alpha, reference::general(result.before(a), op_a),
@@ -49,6 +60,7 @@ struct Definition {
       product.memo = memos.of(result, judgement);
       reference::check_product(product, result.after(c), {}, judgement);
     };
+    add_product_symmetries(problem, op_a, a, op_b, b, c);
     problem.flops_per_matrix = flops::gemm(shape.m, shape.n, shape.k).in<T>();
   }
 };

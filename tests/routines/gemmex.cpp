@@ -4,12 +4,18 @@
 #include "fixtures/suite/suite.hpp"
 #include "reference/mixed_product.hpp"
 #include "tests/support/mixed.hpp"
+#include "tests/support/symmetries.hpp"
 
 namespace assay {
 namespace {
 
-constexpr Signature gemmex_signature{
-    .dimensions = "mnk", .batched = true, .ops = 2, .adjoint = false, .mostly_single = true};
+constexpr Signature gemmex_signature{.dimensions = "mnk",
+                                     .batched = true,
+                                     .ops = 2,
+                                     .adjoint = false,
+                                     .mostly_single = true,
+                                     .scalars = "alpha beta scale_a scale_b",
+                                     .exact = mixed::exact};
 
 /// The only variant that every format has on every card.
 constexpr Variant tn{.op = Op::transpose};
@@ -35,6 +41,19 @@ void add_deep(Shapes& shapes, Index m, Index n, Index odd_k) {
   add_kinds(shapes, {m, n, odd_k, 1, tn, Layout::spacious}, {{}, mixed::exact});
   add_kinds(shapes, {m, n, ceil_div(odd_k, 16) * 16, 1, tn},
             {{}, mixed::uniform, mixed::exact, mixed::rounded, mixed::subnormal_a, mixed::exact_fast});
+}
+
+/// A linear layer has one variant, no batch, alpha 1 and beta 0. It meets these even if it declares none of
+/// that.
+void add_linear_layers(Shapes& shapes, const Shapes& sizes, std::initializer_list<Inputs> kinds) {
+  for (const Variant& variant : all_variants(gemmex_signature)) {
+    for (Shape shape : sizes) {
+      shape.variant = variant;
+      shape.for_outside = true;
+      shape.scalars = {{"alpha", 1}, {"beta", 0}};
+      add_kinds(shapes, shape, kinds);
+    }
+  }
 }
 
 Shapes quick_gemmex_shapes() {
@@ -74,6 +93,21 @@ Shapes quick_gemmex_shapes() {
   add_few_tokens(shapes, 1, 256, 512, {});
   add_few_tokens(shapes, 16, 256, 512, exact);
   add_deep(shapes, 16, 4, 16387);
+  add_linear_layers(shapes, {tile}, {{}, uniform, rounded, subnormal_a, subnormal_b, special, whole_range});
+  add_linear_layers(shapes,
+                    {{1, 256, 512},
+                     {7, 256, 512},
+                     {16, 256, 512},
+                     {256, 1, 512},
+                     {256, 16, 512},
+                     {17, 48, 80},
+                     {67, 35, 131},
+                     {130, 67, 259},
+                     {144, 257, 48},
+                     {16, 4, 16387},
+                     {16, 16, 16400}},
+                    {{}});
+  add_linear_layers(shapes, {{1040, 1056, 1072}}, {exact});
   return shapes;
 }
 
@@ -91,6 +125,8 @@ Shapes gemmex_shapes(Tier tier) {
   } else if (tier == Tier::perf) {
     for (const Index n : {1024, 2048, 4096, 8192}) add_kinds(shapes, {n, n, n, 1, tn}, {{}, mixed::fast});
     for (const Index tokens : {1, 16}) shapes.push_back({14336, tokens, 4096, 1, tn});
+    for (const Index tokens : {1, 16})
+      shapes.emplace_back(Shape{tokens, 14336, 4096, 1, tn}).for_outside = true;
   } else {
     for (const Index batch : {65535, 65536, 70000})
       add_kinds(shapes, {16, 16, 16, batch, tn}, {mixed::exact});
@@ -177,14 +213,28 @@ struct Definition {
       return Args<F>{shape.variant.op, shape.variant.op_b, alpha,   placed.batch(a), placed.batch(b), beta,
                      placed.batch(c),  placed.batch(d),    scale_a, scale_b,         is_fast};
     };
+    if constexpr (std::is_same_v<typename F::A, typename F::B>) {
+      problem.arguments_by_columns = [=](const Placed& placed) {
+        return Args<F>{shape.variant.op_b,
+                       shape.variant.op,
+                       alpha,
+                       by_columns(placed.batch(b)),
+                       by_columns(placed.batch(a)),
+                       beta,
+                       by_columns(placed.batch(c)),
+                       by_columns(placed.batch(d)),
+                       scale_b,
+                       scale_a,
+                       is_fast};
+      };
+    }
     set_judge(problem, shape, kind, [=](const Result& result) {
       return Operands{coded(result.before(a)), coded(result.before(b)), coded(result.before(c)),
                       coded(result.after(d))};
     });
     problem.multiplied_bits = formats<F>.a.bits;
     if (kind.has_one_sign && !formats<F>.a.is_floating()) return;
-    problem.add_sign_symmetry(a, c, d);
-    problem.add_sign_symmetry(b, c, d);
+    add_product_symmetries(problem, shape.variant.op, a, shape.variant.op_b, b, c, d);
   }
 };
 

@@ -43,6 +43,7 @@ struct Definition {
       }
       reference::check_pivoted_qr(result.before(a), spectra.of(result.index()), tolerance, got, judgement);
     };
+    problem.add_line_symmetry({each_row(a), each_reflector(a)});
     problem.flops_per_matrix = flops::qr(shape.m, shape.n, reference::rank_at(spectra.of(0), tolerance));
   }
 };

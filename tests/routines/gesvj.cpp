@@ -55,6 +55,9 @@ struct Definition {
                                   want_v ? std::optional(result.after(v)) : std::nullopt};
       reference::check_svd(result.before(a), spectra.of(result.index()), got, judgement);
     };
+    // The signs along the longer side leave a Jacobi method's rotations as they are, and so its bits.
+    problem.add_line_symmetry(shape.m >= shape.n || !want_v ? std::vector{each_row(a), each_row(u)}
+                                                            : std::vector{each_column(a), each_row(v)});
     problem.flops_per_matrix = flops::svd(shape.m, shape.n);
   }
 };

@@ -45,6 +45,7 @@ struct Definition {
       if (uplo == Uplo::upper) std::swap(product.a, product.b);
       reference::check_product(product, result.after(a), {uplo}, judgement);
     };
+    problem.add_line_symmetry({each_row(a), each_column(a)});
     problem.flops_per_matrix = flops::lauum(n).in<T>();
   }
 };

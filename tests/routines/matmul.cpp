@@ -4,6 +4,7 @@
 #include "reference/product.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
+#include "tests/support/symmetries.hpp"
 #include "tests/support/tiled.hpp"
 #include "tests/support/wide_range.hpp"
 
@@ -24,7 +25,8 @@ struct Definition {
   template <class T>
   using Args = MatmulArgs<T>;
   static constexpr auto precisions = real_precisions;
-  static constexpr Signature signature{.dimensions = "mnk", .has_reduced_arithmetic = true};
+  static constexpr Signature signature{
+      .dimensions = "mnk", .has_reduced_arithmetic = true, .exact = edge::whole_numbers};
 
   static Shapes shapes(Tier tier) {
     if (tier == Tier::large)
@@ -55,6 +57,7 @@ struct Definition {
     edges.insert(edges.end(), edge::wide_range.begin(), edge::wide_range.end());
     append_tiled(shapes, {512, 256, 384}, edges);
     shapes.push_back({256, 512, 128});
+    shapes.push_back({.m = 1032, .n = 1040, .k = 1056, .for_outside = true});
     shapes.push_back({.m = 1536, .n = 1024, .k = 1280, .only = Precision::s, .gauge = true});
     for (const Shape& exact : Shapes{{128, 256, 384}, {8, 8, 70001}})
       shapes.push_back({.m = exact.m, .n = exact.n, .k = exact.k, .inputs = edge::whole_numbers});
@@ -81,6 +84,10 @@ struct Definition {
     problem.arguments = [=](const Placed& placed) {
       return Args<T>{placed.matrix(a), placed.matrix(b), placed.matrix(c)};
     };
+    problem.arguments_by_columns = [=](const Placed& placed) {
+      return Args<T>{by_columns(placed.matrix(b)), by_columns(placed.matrix(a)),
+                     by_columns(placed.matrix(c))};
+    };
     // Where a few terms outweigh the rest, the partial sums do not stay small.
     const bool zero_mean =
         shape.inputs != uniform && shape.inputs != edge::wide_elements && shape.inputs != edge::wide_lines;
@@ -94,8 +101,7 @@ struct Definition {
                                    .memo = &memo},
                                   result.after(c), {}, judgement);
     };
-    problem.add_sign_symmetry(a, c);
-    problem.add_sign_symmetry(b, c);
+    add_product_symmetries(problem, Op::none, a, Op::none, b, c);
     problem.judge_bytes = reference::real_product_bytes(shape.m, shape.n, shape.k);
     problem.flops_per_matrix = flops::gemm(shape.m, shape.n, shape.k).in<T>();
   }

@@ -4,6 +4,7 @@
 #include "tests/support/batched.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
+#include "tests/support/symmetries.hpp"
 
 namespace assay {
 namespace {
@@ -41,6 +42,7 @@ struct Definition {
       reference::check_solution(v.side, reference::hermitian(result.before(a), v.uplo), T{1},
                                 result.before(b), result.after(b), edge::conditioning(shape), judgement);
     };
+    add_sided_symmetries(problem, v.side, a, b);
     problem.flops_per_matrix = (flops::potrf(order) + flops::potrs(order, vectors_of(shape))).in<T>();
   }
 };

@@ -37,6 +37,7 @@ struct Definition {
                                reference::hermitian(result.after(a), uplo), edge::conditioning(shape),
                                judgement);
     };
+    problem.add_line_symmetry({each_row(a), each_column(a)});
     problem.flops_per_matrix = (flops::potrf(n) + flops::potri(n)).in<T>();
   }
 };

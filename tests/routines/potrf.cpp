@@ -39,6 +39,7 @@ struct Definition {
       reference::check_cholesky(uplo, result.before(a), result.after(a), edge::conditioning(shape),
                                 judgement);
     };
+    problem.add_line_symmetry({each_row(a), each_column(a)});
     problem.flops_per_matrix = flops::potrf(n).in<T>();
   }
 };

@@ -38,6 +38,7 @@ struct Definition {
                                reference::hermitian(result.after(a), uplo), edge::conditioning(shape),
                                judgement);
     };
+    problem.add_line_symmetry({each_row(a), each_column(a)});
     problem.flops_per_matrix = flops::potri(n).in<T>();
   }
 };

@@ -15,7 +15,7 @@ struct Definition {
   using Args = SyrkArgs<T>;
   static constexpr auto precisions = all_precisions;
   static constexpr Signature signature{
-      .dimensions = "nk", .batched = true, .uplo = true, .ops = 1, .adjoint = false};
+      .dimensions = "nk", .batched = true, .uplo = true, .ops = 1, .adjoint = false, .scalars = "alpha beta"};
 
   static Shapes shapes(Tier tier) {
     return batched_shapes(tier, {.signature = signature,
@@ -49,6 +49,8 @@ struct Definition {
       product.memo = memos.of(result, judgement);
       reference::check_product(product, result.after(c), {uplo}, judgement);
     };
+    problem.add_line_symmetry({each_row(c), each_column(c), each_row(a, op)});
+    problem.add_line_symmetry({each_column(a, op)});
     problem.flops_per_matrix = flops::syrk(shape.n, shape.k).in<T>();
   }
 };

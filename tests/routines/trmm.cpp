@@ -6,6 +6,7 @@
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
 #include "tests/support/memo.hpp"
+#include "tests/support/symmetries.hpp"
 
 namespace assay {
 namespace {
@@ -14,8 +15,13 @@ struct Definition {
   template <class T>
   using Args = TrmmArgs<T>;
   static constexpr auto precisions = all_precisions;
-  static constexpr Signature signature{
-      .dimensions = "mn", .batched = true, .side = true, .uplo = true, .ops = 1, .diag = true};
+  static constexpr Signature signature{.dimensions = "mn",
+                                       .batched = true,
+                                       .side = true,
+                                       .uplo = true,
+                                       .ops = 1,
+                                       .diag = true,
+                                       .scalars = "alpha"};
 
   static Shapes shapes(Tier tier) {
     Shapes shapes = batched_shapes(tier, {.signature = signature,
@@ -50,6 +56,7 @@ struct Definition {
       if (v.side == Side::right) std::swap(product.a, product.b);
       reference::check_product(product, result.after(b), {}, judgement);
     };
+    add_sided_symmetries(problem, v.side, a, b);
     problem.flops_per_matrix = flops::triangular(order, vectors_of(shape)).in<T>();
   }
 };

@@ -5,6 +5,7 @@
 #include "tests/support/batched.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/flops.hpp"
+#include "tests/support/symmetries.hpp"
 
 namespace assay {
 namespace {
@@ -13,8 +14,13 @@ struct Definition {
   template <class T>
   using Args = TrsmArgs<T>;
   static constexpr auto precisions = all_precisions;
-  static constexpr Signature signature{
-      .dimensions = "mn", .batched = true, .side = true, .uplo = true, .ops = 1, .diag = true};
+  static constexpr Signature signature{.dimensions = "mn",
+                                       .batched = true,
+                                       .side = true,
+                                       .uplo = true,
+                                       .ops = 1,
+                                       .diag = true,
+                                       .scalars = "alpha"};
 
   static Shapes shapes(Tier tier) {
     Shapes shapes =
@@ -55,6 +61,7 @@ struct Definition {
       reference::check_solution(v.side, reference::triangular(result.before(a), v.uplo, v.diag, v.op), alpha,
                                 result.before(b), result.after(b), edge::conditioning(shape), judgement);
     };
+    add_sided_symmetries(problem, v.side, a, b);
     problem.flops_per_matrix = flops::triangular(order, vectors_of(shape)).in<T>();
   }
 };

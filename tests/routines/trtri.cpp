@@ -39,6 +39,7 @@ struct Definition {
                                reference::triangular(result.after(a), uplo, diag), edge::conditioning(shape),
                                judgement);
     };
+    problem.add_line_symmetry({each_row(a), each_column(a)});
     problem.flops_per_matrix = flops::trtri(n).in<T>();
   }
 };

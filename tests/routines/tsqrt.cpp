@@ -44,6 +44,7 @@ struct Definition {
       }
       reference::check_outside_corner("A", result.before(a), result.after(a), own.rows, own.cols, judgement);
     };
+    problem.add_line_symmetry({each_column(a)});
     problem.flops_per_matrix = sizes.mean([](Index m, Index n) { return flops::qr(m, n, std::min(m, n)); });
   }
 };

@@ -156,6 +156,7 @@ Act as_other_shape(const std::function<void(Shape&)>& change) {
 
 Subject::Subject(const Routine& routine, const TypedRoutine& typed)
     : routine_(&routine), typed_(&typed), quick_(shapes_of(routine, Tier::quick)) {
+  std::erase_if(quick_, std::mem_fn(&Shape::gauge));
   const Problem problem = make_problem(small_case(8), 1, nullptr, Problem::Contents::nothing);
   for (const GuardedBuffer& operand : problem.operands()) {
     if (operand.spec().elements() > 0) operands_.push_back(operand.spec());

@@ -4,6 +4,7 @@
 #include "common/text.hpp"
 #include "ctest/report/rank.hpp"
 #include "ctest/report/summary.hpp"
+#include "fixtures/cases/contract_shapes.hpp"
 #include "fixtures/suite/suite.hpp"
 #include "tests/self/spoil.hpp"
 
@@ -122,6 +123,25 @@ TEST(Contracts, TheVerdictSaysWhatAnImplementationNeverMet) {
               ElementsAre("'bound' ran 1 of its 1 cases of matmul (100%) under its contract (row-major).",
                           "'mine' ran 1 of its 4 cases of matmul (25%), and never met: inputs tiny; layout "
                           "padded; precision d; shape rectangular."));
+}
+
+TEST(Contracts, HostPassesOnEveryCaseThatAContractDerives) {
+  const std::unique_ptr<Device> cpu = open_cpu();
+  const std::vector<std::pair<std::string, Index>> small{{"m", 20}, {"n", 12}, {"batch", 2}};
+  for (const auto& [name, scalars] :
+       std::vector<std::pair<const char*, FixedScalars>>{{"gemm", {{"alpha", 1}, {"beta", 0}}},
+                                                         {"trsm", {{"alpha", -1}}},
+                                                         {"gemmex", {{"beta", 1}, {"scale_a", 1}}}}) {
+    const Routine& routine = find_routine(name);
+    const Contract contract{.scalars = scalars, .largest = small, .contiguous = true};
+    for (const Point& point : adapted_to(contract, routine.select({}), routine, {})) {
+      const TypedRoutine& typed = routine.typed.at(2);
+      if (!point.only.empty() || point.sizes.back() > 2000 || (typed.takes && !typed.takes(point))) continue;
+      const Case one{&routine, &typed, routine.implementations(typed).front(), point};
+      EXPECT_TRUE(fits(point, routine.domain, contract)) << one.name();
+      EXPECT_THAT(failed(Runner(*cpu, 1).run(one, {exact_sampling(1)})), IsEmpty()) << one.name();
+    }
+  }
 }
 
 TEST(Contracts, EmptyCasesAloneAreNoPass) {

@@ -383,7 +383,7 @@ TEST(ReducedArithmetic, ALibraryRunsInTheSameModeOnlyBesideSuchAKernel) {
     return cases_of(find_routine("matmul"), {.sizes = {{8}}}, Memory::device).size();
   };
   EXPECT_EQ(add("library", CasePolicy::same_arithmetic), 0U);
-  EXPECT_EQ(add("own", CasePolicy::always), 2U);
+  EXPECT_EQ(add("own", CasePolicy::always), 4U) << "each on random and on whole numbers";
 }
 
 TEST(ReducedArithmetic, ItsSpeedIsOverTheLibrarysInTheSameMode) {

@@ -25,7 +25,8 @@ TEST(Launches, OneWrongLaunchInFiftyIsNamed) {
   const Outcome outcome =
       run_spoiled<Add>("add", {9, 9}, [&](const Add& args) { args.c(1, 2) += ++launches % 50 == 25 ? 1 : 0; },
                        {exact_sampling(200)});
-  EXPECT_THAT(describe(outcome.verdict.failures), HasSubstr("right at first, but in launch 25: "));
+  EXPECT_THAT(describe(outcome.verdict.failures),
+              HasSubstr("right at first, but in launch 25, with other signs: "));
   EXPECT_EQ(launches, 25);
 }
 
@@ -54,7 +55,64 @@ TEST(Launches, NoOperandKeepsItsValuesAndPrepareSeesOthers) {
               IsEmpty());
   const auto [a, b] = seen.at(1);
   EXPECT_THAT(seen, ElementsAre(std::pair(0.75F * a, 0.25F * b), std::pair(a, b), std::pair(-a, b),
-                                std::pair(a, -b), std::pair(a, b)));
+                                std::pair(a, -b), std::pair(-a, -b)));
+}
+
+/// The bytes of all floating-point operands, which must be packed.
+std::string bytes_of(const Arguments& args) {
+  std::string bytes;
+  for (const auto& [name, value] : args.named) {
+    const auto* const tensor = std::get_if<AnyTensor>(&value);
+    if (tensor == nullptr || name == "info") continue;
+    auto count = static_cast<Index>(tensor->element_bytes);
+    for (const Index extent : tensor->extents) count *= extent;
+    bytes.append(static_cast<const char*>(tensor->data), static_cast<std::size_t>(count));
+  }
+  return bytes;
+}
+
+/// How many different inputs `right` gets in so many samples, and in its first launch.
+std::size_t inputs_seen(Case test_case, const Implementation& right, int samples) {
+  std::set<std::string> seen;
+  Implementation watching = right;
+  watching.prepare = [&](const Arguments& args, Context& context) -> Launch {
+    return [&seen, args, launch = right.prepare(args, context)] {
+      seen.insert(bytes_of(args));
+      launch();
+    };
+  };
+  test_case.implementation = &watching;
+  const std::unique_ptr<Device> cpu = open_cpu();
+  EXPECT_THAT(failed(Runner(*cpu, 1).run(test_case, {exact_sampling(samples)})), IsEmpty())
+      << test_case.full_name();
+  return seen.size();
+}
+
+TEST(Launches, NoTwoSeeTheSameInputsInAnyRoutine) {
+  constexpr int samples = 70;
+  for (const Routine* routine : all_routines()) {
+    for (const Selection& selection :
+         {Selection{.sizes = {{13, 9, 11}}, .batches = {1}, .strided_only = true},
+          Selection{.sizes = {{9, 13, 2}}, .batches = {3}, .strided_only = true}}) {
+      for (const Case& one : cases_of(*routine, selection, Memory::host)) {
+        if (one.implementation->name != "host" ||
+            (one.typed != &routine->typed.front() && one.typed != &routine->typed.back()))
+          continue;
+        EXPECT_GT(inputs_seen(one, *one.implementation, samples), samples) << one.full_name();
+      }
+    }
+  }
+}
+
+TEST(Launches, AProblemWithFewVariationsOrNoneIsDrawnAgain) {
+  for (const char* name : {"potrf", "pow", "matmul"}) {
+    const Case smallest = cases_of(find_routine(name), {.sizes = {{1}}, .batches = {1}}, Memory::host).at(0);
+    EXPECT_GT(inputs_seen(smallest, *smallest.implementation, 12), 12U) << name;
+  }
+  int launches = 0;
+  const auto wrong_later = [&](const PotrfArgs<float>& args) { args.a[0](0, 0) += ++launches == 5 ? 1 : 0; };
+  EXPECT_THAT(failed(run_spoiled<PotrfArgs<float>>("potrf", {.n = 1}, wrong_later, {exact_sampling(9)})),
+              testing::Contains("element"));
 }
 
 TEST(Launches, AnOperandThatIsPackedOnceFailsEvenInASingleSample) {

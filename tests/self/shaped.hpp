@@ -8,7 +8,7 @@ namespace assay {
 
 inline Shapes shapes_of(const Routine& routine, Tier tier) {
   Shapes shapes;
-  for (const Point& point : routine.points(tier)) shapes.push_back(shape_of(point, routine.domain));
+  for (const Point& point : routine.select({.tier = tier})) shapes.push_back(shape_of(point, routine.domain));
   return shapes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "tests/support/edges.hpp"
 
@@ -81,6 +82,7 @@ class QuickTier {
     add_tiled();
     add_split();
     add_crowded();
+    add_for_outside();
     for (Shape shape : long_shapes(family_->signature)) {
       if (family_->signature.side) shape.only = Precision::s;  // the large tier has the others
       shapes_.push_back(shape);
@@ -151,6 +153,20 @@ class QuickTier {
       shapes_.push_back(sized(family_->signature, sizes, batch, variant));
     for (const Inputs& inputs : family_->edges) add_default(sizes, batch).inputs = inputs;
     add_default(sizes, batch).layout = Layout::scattered;
+  }
+
+  /// For a kernel of one order that declares nothing, and for one that is wrong only on large matrices.
+  void add_for_outside() {
+    const std::size_t first = shapes_.size();
+    for (const Index n : {4, 8, 16, 32, 64}) {
+      for (const Index batch : {Index{1}, Index{2}, quick_batch, Index{64}, Index{257}})
+        add_default({n}, batch);
+      for (const Layout layout : {Layout::padded, Layout::offset, Layout::spacious})
+        add_default({n}, quick_batch).layout = layout;
+      for (const Inputs& inputs : family_->edges) add_default({n}, quick_batch).inputs = inputs;
+    }
+    add_default({520, 528, 536}, 1);
+    for (Shape& shape : std::span(shapes_).subspan(first)) shape.for_outside = true;
   }
 
   /// Successive shapes take different variants, so that each variant meets many sizes at no extra cost.

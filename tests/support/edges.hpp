@@ -14,20 +14,20 @@
 
 namespace assay::edge {
 
-inline constexpr Inputs tiny{"tiny"};             ///< scaled to near underflow
-inline constexpr Inputs huge{"huge"};             ///< scaled to near overflow
-inline constexpr Inputs alpha_zero{"alpha0"};     ///< with NaN in what alpha multiplies
-inline constexpr Inputs beta_zero{"beta0"};       ///< with NaN in C
-inline constexpr Inputs ill{"ill"};               ///< condition sqrt(0.1 / u)
-inline constexpr Inputs very_ill{"veryill"};      ///< condition 0.1 / u
-inline constexpr Inputs zero_pivot{"zeropivot"};  ///< a zeroed row and column
-inline constexpr Inputs negative_pivot{"negpivot"};
-inline constexpr Inputs nan_pivot{"nanpivot"};
-inline constexpr Inputs two_pivots{"twopivots"};  ///< zero_pivot, and the last row and column too
+inline constexpr Inputs tiny{"tiny"};                     ///< scaled to near underflow
+inline constexpr Inputs huge{"huge"};                     ///< scaled to near overflow
+inline constexpr Inputs alpha_zero{"alpha0", "alpha"};    ///< with NaN in what alpha multiplies
+inline constexpr Inputs beta_zero{"beta0", "beta"};       ///< with NaN in C
+inline constexpr Inputs ill{"ill"};                       ///< condition sqrt(0.1 / u)
+inline constexpr Inputs very_ill{"veryill"};              ///< condition 0.1 / u
+inline constexpr Inputs zero_pivot{"zeropivot", "info"};  ///< a zeroed row and column
+inline constexpr Inputs negative_pivot{"negpivot", "info"};
+inline constexpr Inputs nan_pivot{"nanpivot", "info"};
+inline constexpr Inputs two_pivots{"twopivots", "info"};  ///< zero_pivot, and the last row and column too
 
 // The input's diagonal is positive, and the bad pivot appears only in the elimination.
-inline constexpr Inputs late_zero_pivot{"latezero"};     ///< a block [1 1; 1 1]
-inline constexpr Inputs late_negative_pivot{"lateneg"};  ///< a block like [1 2; 2 1]
+inline constexpr Inputs late_zero_pivot{"latezero", "info"};     ///< a block [1 1; 1 1]
+inline constexpr Inputs late_negative_pivot{"lateneg", "info"};  ///< a block like [1 2; 2 1]
 
 /// The scalars that callers really pass, for which implementations have paths of their own.
 struct Scalars {
@@ -36,16 +36,17 @@ struct Scalars {
   std::optional<std::complex<double>> beta{};
 };
 inline constexpr std::array special_scalars{
-    Scalars{{"alpha1"}, 1},
-    Scalars{{"alphaminus1"}, -1},
-    Scalars{
-        {"imaginary"}, std::complex(0., 1.), std::complex(0., -1.)},  // a real type takes the imaginary parts
-    Scalars{{"beta1"}, {}, 1},
-    Scalars{{"alpha1beta0"}, 1, 0},
-    Scalars{{"alpha1beta1"}, 1, 1},
-    Scalars{{"alphaminus1beta1"}, -1, 1},
-    Scalars{{"alpha0beta0"}, 0, 0},
-    Scalars{{"alpha0beta1"}, 0, 1}};
+    Scalars{{"alpha1", "alpha"}, 1},
+    Scalars{{"alphaminus1", "alpha"}, -1},
+    Scalars{{"imaginary", "alpha beta"},
+            std::complex(0., 1.),
+            std::complex(0., -1.)},  // a real type takes the imaginary parts
+    Scalars{{"beta1", "beta"}, {}, 1},
+    Scalars{{"alpha1beta0", "alpha beta"}, 1, 0},
+    Scalars{{"alpha1beta1", "alpha beta"}, 1, 1},
+    Scalars{{"alphaminus1beta1", "alpha beta"}, -1, 1},
+    Scalars{{"alpha0beta0", "alpha beta"}, 0, 0},
+    Scalars{{"alpha0beta1", "alpha beta"}, 0, 1}};
 
 /// The commonest first. A routine without a beta has the first three of the table.
 inline std::vector<Inputs> scalar_inputs(bool with_beta) {
@@ -96,10 +97,12 @@ T special_or(T usual, const Shape& shape, std::optional<std::complex<double>> Sc
 }
 template <class T>
 T alpha(const Shape& shape) {
+  if (const auto fixed = fixed_value(shape.scalars, "alpha")) return generic<T>(*fixed, 0);
   return shape.inputs == alpha_zero ? T{0} : special_or(generic<T>(0.83, -0.41), shape, &Scalars::alpha);
 }
 template <class T>
 T beta(const Shape& shape) {
+  if (const auto fixed = fixed_value(shape.scalars, "beta")) return generic<T>(*fixed, 0);
   return shape.inputs == beta_zero ? T{0} : special_or(generic<T>(-1.17, 0.29), shape, &Scalars::beta);
 }
 

@@ -50,6 +50,9 @@ InputKind::InputKind(const Shape& shape, const ProductFormats& formats, Random r
   }
   if (kind_ == scaled || kind_ == beta_zero) alpha = is_integer ? 3 : 0.83F;
   if (kind_ == scaled) beta = is_integer ? -2 : -1.17F;
+  for (const auto& [name, scalar] :
+       {std::pair("alpha", &alpha), {"beta", &beta}, {"scale_a", &scale_a}, {"scale_b", &scale_b}})
+    *scalar = static_cast<float>(fixed_value(shape.scalars, name).value_or(*scalar));
   has_c = beta != 0 || kind_ == beta_zero;
 }
 
@@ -155,10 +158,13 @@ void InputKind::fill_c(Index index, const CodedMatrix<std::byte>& c) const {
   if (beta == 0) return;
   // Of the size of the sum, so that an error in either term shows.
   const double size = std::sqrt(static_cast<double>(shape_.k + 1)) * (formats_.a.is_floating() ? 1 : 4096);
+  // The other exact kinds have a beta only by a contract, and a whole number added to their sums would round.
+  const double unit = kind_ == exact ? 1 : 0;
   parallel_columns(c.rows, c.cols, [&](Index col, Index begin, Index end) {
     Random stream = of_c_.fork(index).fork(begin + col * c.rows);
     for (Index row = begin; row < end; ++row)
-      c.set(row, col, is_exact ? static_cast<double>(stream.bits() % 17) - 8 : size * stream.normal());
+      c.set(row, col,
+            is_exact ? unit * (static_cast<double>(stream.bits() % 17) - 8) : size * stream.normal());
   });
 }
 

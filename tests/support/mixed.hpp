@@ -11,18 +11,19 @@
 namespace assay::mixed {
 
 // The default is normal, with alpha 1 and beta 0.
-inline constexpr Inputs uniform{"uniform"};         ///< of one sign
-inline constexpr Inputs scaled{"scaled"};           ///< normal, with an alpha and a beta that are not special
-inline constexpr Inputs beta_zero{"beta0"};         ///< with an alpha, and poison in C
-inline constexpr Inputs exact{"exact"};             ///< whole numbers, whose sum the output holds
-inline constexpr Inputs rounded{"rounded"};         ///< whole numbers, whose sum only the accumulator holds
-inline constexpr Inputs subnormal_a{"subnormala"};  ///< exact, with subnormal numbers in A
-inline constexpr Inputs subnormal_b{"subnormalb"};
-inline constexpr Inputs subnormal_d{"subnormald"};
+inline constexpr Inputs uniform{"uniform"};  ///< of one sign
+inline constexpr Inputs scaled{"scaled",
+                               "alpha beta"};  ///< normal, with an alpha and a beta that are not special
+inline constexpr Inputs beta_zero{"beta0", "beta"};  ///< with an alpha, and poison in C
+inline constexpr Inputs exact{"exact"};              ///< whole numbers, whose sum the output holds
+inline constexpr Inputs rounded{"rounded"};          ///< whole numbers, whose sum only the accumulator holds
+inline constexpr Inputs subnormal_a{"subnormala", "subnormals"};  ///< exact, with subnormal numbers in A
+inline constexpr Inputs subnormal_b{"subnormalb", "subnormals"};
+inline constexpr Inputs subnormal_d{"subnormald", "subnormals alpha"};
 inline constexpr Inputs special{"special"};  ///< exact, with infinities and a NaN
 /// Any finite numbers in A, or in every other matrix of the batch in B. The other operand picks one for each
 /// sum.
-inline constexpr Inputs whole_range{"range"};
+inline constexpr Inputs whole_range{"range", "subnormals"};
 
 // With FP8's fast accumulation.
 inline constexpr Inputs fast{"fast"};

@@ -55,7 +55,7 @@ inline constexpr Inputs repeated{"repeated"};       ///< each singular value is 
 inline constexpr Inputs parallel{"parallel"};  ///< nearly parallel columns, whose norms cancel in one step
 
 // The middle matrix gets one such element. So does the last, whose other elements are all 0.
-inline constexpr Inputs with_nan{"nan"};
+inline constexpr Inputs with_nan{"nan", "info"};
 inline constexpr Inputs with_infinity{"inf"};
 
 inline bool is_spoilt(const Shape& shape, Index matrix) {

@@ -94,11 +94,21 @@ TEST_F(Kernels, OnARealGpuHonestUsesOfStreamsPassAndAllTheirWorkIsTimed) {
 
 TEST_F(Kernels, OnARealGpuEveryLaunchCounts) {
   EXPECT_THAT(failure_of(run_square("matmul", "kept", 1024)),
-              AllOf(StartsWith("check 'element'"), HasSubstr("in launch 2, with A and C negated")));
+              AllOf(StartsWith("check 'element'"), HasSubstr("in launch 2, with other signs")));
   EXPECT_THAT(failure_of(run_square("matmul", "prepared", 1024)), StartsWith("check 'element'"));
   EXPECT_THAT(failure_of(run_square("add", "rare", 1024, 200)),
               AllOf(StartsWith("check 'exact'"), HasSubstr("in launch 25")));
   EXPECT_THAT(quick_failures("matmul", "atomics"), testing::IsEmpty());
+}
+
+TEST_F(Kernels, OnARealGpuATableOfResultsNeverHitsAndTheKernelsAreNamed) {
+  const Outcome honest = run_square("matmul", "native", 4096);
+  const Outcome keeping = run_square("matmul", "table", 4096, 30);
+  // A hit would take a tenth of the time.
+  EXPECT_GT(keeping.timing.value_or(Timing{}).min_us, honest.timing.value_or(Timing{}).median_us / 2);
+  if (const auto kernels = run_square("add", "plain", 64).kernels) {
+    EXPECT_THAT(*kernels, testing::ElementsAre("assay::for_each_kernel"));
+  }
 }
 
 TEST_F(Kernels, OnARealGpuTheQuickTierHasTheInputsThatShowEachMistake) {

@@ -61,7 +61,7 @@ def test_on_a_real_gpu_memcheck_sees_a_read_beyond_an_input_only_in_exact_alloca
 
 def test_numpy_reads_the_saved_operands_of_each_format():
     np = pytest.importorskip("numpy")
-    formats = "*f16_f16*:*bf16_bf16*:*e5m2_f32*:*i8_i32*"
+    formats = "*f16_f16*:*bf16_bf16*:*e5m2_f32*:*i8_i32*-*_exact"
     alone(f"--routine gemmex -N 5:3:7 -NN --save saved --gtest_filter='{formats}'", FAKE_FAULTS="*=wrong")
     types = []
     for folder in sorted(Path("saved/gpu0").iterdir()):

@@ -93,7 +93,8 @@ def test_a_shared_folder_is_open_to_the_second_user():
 def test_a_suspended_check_blames_no_card():
     command = """set -m; assay-health --results results --time-limit 3 &
         until grep -qs Memory results/.runs/*/attempts/*.journal || ((SECONDS > 2)); do sleep 0.01; done
-        kill -STOP -- -$!; sleep 3; kill -CONT -- -$!; wait -f $!"""
+        kill -STOP -- -$!; sleep 3; kill -CONT -- -$!
+        until wait $!; status=$?; ((status != 128 + 19)); do sleep 0.05; done; exit $status"""
     assert "\nUNKNOWN: " in run(command, 3, FAKE_FAULTS="*/Memory*=copyhang")
 
 
