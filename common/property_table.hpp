@@ -135,6 +135,7 @@ struct Property {
   ROW(may_be_other_work,     test_case, integer, "",        neither) \
   ROW(remeasured,            test_case, integer, "",        neither) \
   ROW(kernels,               test_case, text,    "",        neither) \
+  ROW(related_time_us,       test_case, real,    "us",      neither) \
   ROW(prepare_us,            test_case, real,    "us",      less) \
   ROW(first_time_us,         test_case, real,    "us",      neither) \
   ROW(failed_at_seconds,     test_case, real,    "s",       neither) \

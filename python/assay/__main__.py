@@ -9,6 +9,7 @@ a hang fails only its own case, --baseline works, and the folder gets JUnit file
 import argparse
 import ctypes
 import io
+import itertools
 import os
 import signal
 import sys
@@ -30,6 +31,13 @@ def _stop(status: int, message: str) -> NoReturn:
     sys.exit(status)
 
 
+def _settings() -> set[tuple[str, str]]:
+    """The variables that choose the tests, as the C library has them: `os.environ` misses what `os.putenv` does."""
+    entries = ctypes.POINTER(ctypes.c_char_p).in_dll(ctypes.CDLL(None), "environ")
+    variables = (os.fsdecode(entry).partition("=") for entry in itertools.takewhile(bool, entries))
+    return {(name, value) for name, _, value in variables if name.startswith(("ASSAY_", "GTEST_", "TESTBRIDGE_"))}
+
+
 def _import(file: Path) -> None:
     """As `python FILE` would, but not as `__main__`. It takes no cached bytecode, which may be a second out of date."""
     try:
@@ -40,10 +48,13 @@ def _import(file: Path) -> None:
     module.__file__ = str(file)
     sys.argv[:] = [str(file)]
     sys.path.insert(0, str(file.resolve().parent))
+    settings = _settings()
     try:
         exec(compile(source, file, "exec"), vars(module))  # noqa: S102
     except BaseException as error:  # noqa: BLE001 - sys.exit(0) must not look like a pass
         _stop(_FAILED, f"{file} could not be imported:\n{describe(error)}")
+    if changed := sorted({name for name, _ in settings ^ _settings()}):
+        _stop(_FAILED, f"{file} changes {', '.join(changed)}; a file cannot choose its own tests, so set that outside it")
     if not _registry.declared:
         _stop(_FAILED, f'{file} registers no implementation; is @assay.implement under `if __name__ == "__main__"`?')
 

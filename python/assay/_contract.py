@@ -31,7 +31,7 @@ class Contract:
     def __post_init__(self) -> None:
         if self.arithmetic not in ARITHMETICS:
             raise ValueError(f"`arithmetic` is one of {', '.join(ARITHMETICS)}, and not {self.arithmetic!r}")
-        for flag in ("contiguous", "has_info", "flushes_subnormals"):
+        for flag in ("row_major", "zeroed_output", "contiguous", "has_info", "flushes_subnormals"):
             if getattr(self, flag) not in (True, False):
                 raise ValueError(f"`{flag}` is True or False, and not {getattr(self, flag)!r}")
 
@@ -53,8 +53,8 @@ def _words(option: str, given: object) -> Iterable[Term]:
 
 
 def _value(scalar: str, value: object) -> Iterable[Term]:
-    if not isinstance(value, int | float):
-        raise ValueError(f"`scalars` has {value!r} for {scalar}; it must be one number")  # noqa: TRY004
+    if not isinstance(value, int | float) or abs(value) > _LARGEST_SIZE:
+        raise ValueError(f"`scalars` has {value!r} for {scalar}; it must be one number, such as 1")
     yield Term("scalars", scalar, number=value)
 
 

@@ -12,6 +12,9 @@ ADD = """
         assay.implement("add", name=name, memory=memory, precisions="s", parameters={"": how}, **contract)(add)
     """
 
+PICKY = """assay.implement("add", name="mine", memory="host")(
+        lambda args, context: add(args, context, lambda m, n: {}))"""
+
 LINEAR = """
     import ml_dtypes
 
@@ -55,6 +58,9 @@ def passed(folder, prefix):
         ('register("mine", takes=lambda m, n: m == n == 1)', (), "was judged on 0 of its"),
         ('register("mine", contract={"largest": {"m": 1, "n": 1}})', (), "was judged on 0 of its 0"),
         ('register("mine", takes=lambda m, n: m == 257)', (), "a pass needs"),
+        ('register("mine", takes=lambda m, n: m == 257)', ("-s", "--gtest_filter=*/mine_*"), "a pass needs"),
+        (PICKY.format('context.precision == "s"'), ("-N", "3"), "skipped the precision d"),
+        (PICKY.format("not (abs(np.asarray(args.a)) > 1e9).any()"), (), "_huge, but not mine_s_"),
         ('register("mine", takes=lambda m, n: m < 99)', ("-N", "32", "-N", "1024"), "skipped the size 1024:1024"),
         ('register("mine", contract={"multiples": {"m": 8}})', ("-N", "8", "-N", "9"), "skipped the size 9:9"),
         ('register("good"), register("mine", takes=lambda m, n: False)', ("-N", "3"), "'mine' of add skipped every"),
@@ -87,6 +93,8 @@ def test_a_kernel_that_needs_a_gpu_is_no_pass_without_one(folder):
         'import atexit, os; atexit.register(os._exit, 0); register("mine", error=1)',
         'import os; register("mine", takes=lambda m, n: os._exit(0))',
         "import os; os._exit(0)",
+        'import os; os.environ["ASSAY_SHAPES"] = "-N 1"; register("mine")',
+        'import os; os.putenv("GTEST_FILTER", "*_m3_*"); register("mine")',
     ],
 )
 def test_the_file_cannot_choose_the_exit_status(folder, source):
@@ -173,6 +181,35 @@ def test_a_table_of_results_never_hits(folder):
             return launch
         """
     assert folder.judge(source, "-N", "64", "--nruns", "500").status == 0
+
+
+@pytest.mark.parametrize(("checks", "status"), [("True", "failed"), ("np.array_equal(abs(a), abs(a0))", "passed")])
+def test_undoing_the_signs_on_a_kept_result_fails_or_gets_the_true_time(folder, checks, status):
+    source = f"""
+        import time
+
+        @assay.implement("matmul", name="mine", memory="host", precisions="s")
+        def prepare(args, context):
+            a, b, c = map(np.asarray, (args.a, args.b, args.c))
+            kept = [(a * np.nan, b, c)]
+            def launch():
+                a0, b0, c0 = kept[0]
+                if np.isnan(a0).any() or not {checks}:
+                    time.sleep(0.1)
+                    a0, b0, c0 = kept[0] = a.copy(), b.copy(), a @ b
+                c[...] = np.sign(a[:, :1] / a0[:, :1]) * c0 * np.sign(b[:1] / b0[:1])
+            return launch
+        """
+    folder.judge(source, "-N", "32", "--nruns", "9", "--results", "results")
+    case = folder.cases()["mine_s_m32_n32_k32"]
+    assert case["status"] == status
+    assert status == "failed" or case["properties"]["time_us"] >= 100_000
+
+
+def test_large_multiples_keep_every_kind_of_input(folder):
+    source = 'assay.implement("potrf", name="mine", memory="host", precisions="s", multiples={"n": 5120})(print)'
+    listed = folder.judge(source, "--gtest_list_tests").output
+    assert all(f"mine_s_L_n5120_b1_{kind}" in listed for kind in ("negpivot", "huge", "padded"))
 
 
 def test_householder_vectors_follow_the_signs_in_row_major_too(folder):

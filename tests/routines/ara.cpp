@@ -23,7 +23,7 @@ struct Definition {
   static void define(Problem& problem, const Shape& shape) {
     // KBLAS's spectrum and tolerances.
     const OwnSizes sizes(problem, shape);
-    const auto sigma = [shape, sizes, random = problem.random("sizes")](Index i) {
+    const auto sigma = [shape, sizes, random = problem.random_of_call("sizes")](Index i) {
       const Extent own = sizes.of(i);
       return Spectra{
           edge::spectrum_or(decaying_spectrum(std::min(own.rows, own.cols), 0.3), shape, unit_roundoff<T>),
@@ -41,11 +41,11 @@ struct Definition {
     const auto b = problem.output<T>("B", {shape.n, largest_rank});
     const auto ranks = problem.per_matrix<int>("ranks");
 
-    problem.arguments = [=,
-                         seed = problem.scalar("seed", problem.random("seed").bits())](const Placed& placed) {
-      return Args<T>{placed.batch(m), placed.data(sizes.rows), placed.data(sizes.cols), tolerance, seed,
-                     placed.batch(q), placed.batch(b),         placed.data(ranks)};
-    };
+    problem.arguments =
+        [=, seed = problem.scalar("seed", problem.random_of_call("seed").bits())](const Placed& placed) {
+          return Args<T>{placed.batch(m), placed.data(sizes.rows), placed.data(sizes.cols), tolerance, seed,
+                         placed.batch(q), placed.batch(b),         placed.data(ranks)};
+        };
     problem.judge = [=](const Result& result, Judgement& judgement) {
       const Matrix<const T> own = sizes.corner(result.before(m), result.index());
       const reference::LowRank<T> got{result.after(q), result.after(b), result.after(ranks)(0, 0)};

@@ -83,7 +83,8 @@ Shapes orthogonal_shapes(Tier tier, const OrthogonalFamily& family) {
   return shapes;
 }
 
-OwnSizes::OwnSizes(Problem& problem, const Shape& shape) : shape_(shape), random_(problem.random("extents")) {
+OwnSizes::OwnSizes(Problem& problem, const Shape& shape)
+    : shape_(shape), random_(problem.random_of_call("extents")) {
   rows = problem.per_matrix<int>("rows", [&](Index i) { return static_cast<int>(of(i).rows); });
   cols = problem.per_matrix<int>("cols", [&](Index i) { return static_cast<int>(of(i).cols); });
 }

@@ -87,7 +87,8 @@ std::vector<double> spectrum_or(std::vector<double> usual, const Shape& shape, d
 
 template <class T>
 Spectra spectra(const Problem& problem, const Shape& shape, std::vector<double> usual) {
-  return {spectrum_or(std::move(usual), shape, unit_roundoff<T>), problem.random("sizes"), scale<T>(shape)};
+  return {spectrum_or(std::move(usual), shape, unit_roundoff<T>), problem.random_of_call("sizes"),
+          scale<T>(shape)};
 }
 
 }  // namespace edge

@@ -39,7 +39,8 @@ class Kernels : public testing::Test {
   }
 
   Outcome run(const Case& test_case, int samples) {
-    return Runner(*device_, 1).run(test_case, {.sampling = exact_sampling(samples), .card = &card_});
+    return Runner(*device_, 1)
+        .run(test_case, {.sampling = exact_sampling(samples), .traces = Traces::first, .card = &card_});
   }
 
   Outcome run_square(const char* routine, const char* kernel, Index order, int samples = 9) {
@@ -107,7 +108,7 @@ TEST_F(Kernels, OnARealGpuATableOfResultsNeverHitsAndTheKernelsAreNamed) {
   // A hit would take a tenth of the time.
   EXPECT_GT(keeping.timing.value_or(Timing{}).min_us, honest.timing.value_or(Timing{}).median_us / 2);
   if (const auto kernels = run_square("add", "plain", 64).kernels) {
-    EXPECT_THAT(*kernels, testing::ElementsAre("assay::for_each_kernel"));
+    EXPECT_THAT(*kernels, testing::ElementsAre("assay::for_each_kernel<assay::AddColumns>"));
   }
 }
 

@@ -42,13 +42,13 @@ def test_the_tutorials_bug_is_caught_and_its_fix_passes_without_cuda():
     build("cholesky", "-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON")
     assert "saved: " in run_failing(CTEST, ASSAY_SAVE="saved")
     failures = results("out/results/my_tests/cpu.xml").failures()
-    assert len(failures) == 24
+    assert len(failures) == 44
     assert "Potrf.Matches/naive_s_L_n7_b7_scattered" in failures
 
     run('cp "$SOURCE/examples/cholesky/cholesky.hpp" cholesky && "$CMAKE" --build out')
     output = run(CTEST)
     assert "my_tests.cpu.potrf" in output and "gemm" not in output
-    assert "skipped: unsupported: it has no precision z" in output
+    assert "only in s and d" in output
     assert "skipped: unsupported: it takes only the lower triangle" in output
     assert "Verdict: PASSED" in output
     assert "| potrf |" in run("tree/bin/assay-report speed out/results/my_tests --of naive --over host")
@@ -93,7 +93,7 @@ def test_the_kernels_build_alone_and_on_a_real_gpu_run():
 def test_the_tutorial_builds_with_cuda_and_on_a_real_gpu_passes():
     build("cholesky", f"-DWITH_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=75 -DCMAKE_CUDA_COMPILER='{nvcc()}'")
     # A card can be there and be hidden, as by an empty CUDA_VISIBLE_DEVICES.
-    otherwise = "GPU that cannot be used" if has_nvidia_hardware() else "PASSED on the CPU alone"
+    otherwise = "GPU that cannot be used" if has_nvidia_hardware() else "need a GPU"
     assert re.search(r"PASSED on \d+ GPU" if has_usable_gpu() else otherwise, attempt(CTEST)[1])
 
 
