@@ -22,7 +22,8 @@ def add(args: assay.Arguments, context: assay.Context) -> assay.Launch:
     return lambda: cupy.add(a, b, out=c)
 
 
-@implement("fft2")
+@implement("fft2", precisions="sc", flushes_subnormals=True)
+@implement("fft2", precisions="dz")
 def fft2(args: assay.Arguments, context: assay.Context) -> assay.Launch:
     assay.support_only(args.rows * args.cols > 0, "arrays that are not empty")
     image, spectrum = map(cupy.from_dlpack, (args.in_, args.out))

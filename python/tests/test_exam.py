@@ -155,6 +155,7 @@ def test_a_kernel_that_flushes_subnormals_passes_only_if_it_says_so(folder):
     assert folder.judge(source.format(False)).status == 1
     run = folder.judge(source.format(True), "--results", "results")
     assert run.status == 0 and "no subnormal numbers" in run.output
+    assert not [name for name in passed(folder, "mine_") if name.endswith("_tiny")]  # by chance, one would fail
 
 
 def test_reduced_arithmetic_hides_no_wrong_element_at_a_deep_k(folder):

@@ -14,8 +14,9 @@
 
 namespace assay::edge {
 
-inline constexpr Inputs tiny{"tiny"};                     ///< scaled to near underflow
-inline constexpr Inputs huge{"huge"};                     ///< scaled to near overflow
+inline constexpr Inputs tiny{"tiny",
+                             "subnormals"};  ///< so near underflow that a few in a million are subnormal
+inline constexpr Inputs huge{"huge"};        ///< scaled to near overflow
 inline constexpr Inputs alpha_zero{"alpha0", "alpha"};    ///< with NaN in what alpha multiplies
 inline constexpr Inputs beta_zero{"beta0", "beta"};       ///< with NaN in C
 inline constexpr Inputs ill{"ill"};                       ///< condition sqrt(0.1 / u)
