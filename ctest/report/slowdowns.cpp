@@ -21,8 +21,8 @@ constexpr double lone_drift_us = 3.5;  ///< a call of many kernels may, by less 
 /// has: on an H200, calls of 100 tiny kernels all took 8% longer in one run of five.
 constexpr double drift_of_queueing = 0.08;
 
-/// By CaseTime::Care: the share by which one of a tier's thousands of times may be short by chance.
-constexpr std::array luck_by_care{0.5, 0.15, 0.0};
+/// The share by which one of a tier's thousands of brief times may be short by chance.
+constexpr double luck_when_brief = 0.15;
 
 constexpr double shortest_witness_us = 30;
 constexpr int least_witnesses = 5;
@@ -30,24 +30,30 @@ constexpr int least_witnesses = 5;
 /// Only the host's work varies this much by chance.
 constexpr double gross_ratio = 1.5;
 
+double drift_of(const CaseTime& time) {
+  return drift_us + drift_of_queueing * time.queueing_percent / 100 * time.median_us;
+}
+
 Change change_of(const TimePair& pair, double threshold) {
   const double difference = pair.now.median_us - pair.before.median_us;
   const double threshold_us = threshold * pair.before.median_us;
   const double tolerated = std::max(resolution_us, threshold_us);
   const double noise = confidence * std::hypot(pair.before.error_us, pair.now.error_us);
-  const double drift =
-      drift_us + drift_of_queueing * pair.before.queueing_percent / 100 * pair.before.median_us;
-  if (std::abs(difference) > std::max({tolerated, threshold_us + drift, noise}))
+  if (std::abs(difference) > std::max({tolerated, threshold_us + drift_of(pair.before), noise}))
     return difference > 0 ? Change::slower : Change::faster;
   if (difference > tolerated) return Change::unconfirmed;
   return std::max(noise, -difference) > tolerated ? Change::too_noisy : Change::same;
 }
 
+/// A few samples that include the host's work prove nothing alone: on an H200, cuSOLVER's SVD from several
+/// threads took 652 us in one process and 6,311 us in the next.
 bool stands_alone(const TimePair& pair, double threshold) {
-  const double luck = luck_by_care.at(static_cast<std::size_t>(pair.before.care));
-  return pair.now.care == CaseTime::Care::careful &&
-         pair.now.median_us - pair.before.median_us >
-             std::max(lone_drift_us, (threshold + luck) * pair.before.median_us);
+  using Care = CaseTime::Care;
+  if (pair.now.care != Care::careful || pair.before.care == Care::on_host) return false;
+  const double luck_us =
+      pair.before.care == Care::brief ? luck_when_brief * pair.before.median_us + drift_of(pair.before) : 0;
+  return pair.now.median_us - pair.before.median_us >
+         std::max(lone_drift_us, threshold * pair.before.median_us + luck_us);
 }
 
 /// An implementation of a routine, and the same in one precision.

@@ -36,7 +36,8 @@ def test_a_change_must_pass_the_threshold_and_the_spread():
         (add(115.3, host_time_us=190), add(135), 5, "slower"),
         (add(100, **BRIEF), add(115), 5, UNCONFIRMED),
         (add(100, **BRIEF), add(125), 5, "slower"),
-        (add(100, expired_holds=3, **BRIEF), add(150), 5, UNCONFIRMED),
+        (add(44.4, host_time_us=146, **BRIEF), add(54), 5, UNCONFIRMED),
+        (add(652, expired_holds=3, **BRIEF), add(6311), 5, UNCONFIRMED),  # an SVD from host threads, on one H200
         (add(100), add(700, **BRIEF), 5, UNCONFIRMED),
         (add(100), add(101, 0.2), 5, "too noisy"),
         (add(100, 0.2), add(200, 0.2), 5, "slower"),
