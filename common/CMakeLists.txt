@@ -12,7 +12,7 @@ assay_library(assay_files STATIC files.cpp)
 target_link_libraries(assay_files PRIVATE $<BUILD_INTERFACE:assay_common_headers> fmt::fmt)
 
 # What is stored as JSON.
-assay_library(assay_journal STATIC card_history.cpp journal.cpp)
+assay_library(assay_journal STATIC card_history.cpp hunt_notes.cpp journal.cpp)
 assay_optimise_lightly(assay_files assay_journal assay_settings)
 target_link_libraries(assay_journal PRIVATE assay_files assay_settings fmt::fmt
                       $<BUILD_INTERFACE:assay_common_headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -19,6 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseEnd, suite, name, status, seconds, messag
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Quit, cause, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TestActivity, device, test, running)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlyFailure, so_far)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LostTrial, so_far, trial, cause)
 void to_json(Json& /*json*/, const Finished& /*finished*/) {}
 void from_json(const Json& /*json*/, Finished& /*finished*/) {}
 

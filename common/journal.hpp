@@ -72,8 +72,15 @@ struct EarlyFailure {
   CaseEnd so_far;
 };
 
-using Record =
-    std::variant<FileProperties, Planned, CaseStart, CaseEnd, Quit, Finished, TestActivity, EarlyFailure>;
+/// A trial of a hunt has ended its process. The hunt has failed, and the next process goes on with it.
+struct LostTrial {
+  CaseEnd so_far;
+  std::string trial;
+  std::string cause;
+};
+
+using Record = std::variant<FileProperties, Planned, CaseStart, CaseEnd, Quit, Finished, TestActivity,
+                            EarlyFailure, LostTrial>;
 
 /// Keeps the file open, because opening it takes as long as a small case on some file systems.
 class Writer {

@@ -139,6 +139,14 @@ struct Property {
   ROW(prepare_us,            test_case, real,    "us",      less) \
   ROW(first_time_us,         test_case, real,    "us",      neither) \
   ROW(failed_at_seconds,     test_case, real,    "s",       neither) \
+  ROW(spacing,               test_case, text,    "",        neither) \
+  ROW(calling,               test_case, text,    "",        neither) \
+  ROW(trials,                test_case, integer, "",        more) \
+  ROW(routes,                test_case, integer, "",        more) \
+  ROW(refused_trials,        test_case, integer, "",        neither) \
+  ROW(excused_trials,        test_case, integer, "",        neither) \
+  ROW(searched,              test_case, text,    "",        neither) \
+  ROW(known_fault,           test_case, text,    "",        neither) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \

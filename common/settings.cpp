@@ -174,9 +174,15 @@ std::string Settings::origin(std::string_view name) const {
   return std::ranges::any_of(entries, is_variable) ? named.variable() : named.option();
 }
 
+bool Settings::tier_has_duration() const {
+  const std::string tier = text("tier");
+  return tier == "hunt" || tier == "stress";
+}
+
 Strings Settings::as_options() const {
   Strings words;
   for (const Entry& entry : entries) {
+    if (entry.setting.name == "duration" && !entry.is_typed && !tier_has_duration()) continue;
     words.push_back(entry.setting.option());
     if (!entry.setting.value.empty()) {
       words.push_back(entry.value);

@@ -32,8 +32,8 @@ struct Setting {
 namespace setting {
 
 /// What the cases are, and how they run. Every command honours these.
-inline constexpr std::array<Setting, 14> of_cases{
-    {{"tier", "TIER", "quick (default), health, full, perf, large or stress", true},
+inline constexpr std::array<Setting, 16> of_cases{
+    {{"tier", "TIER", "quick (default), health, full, perf, large, hunt or stress", true},
      {"dev", "DEVICES", "Indices or UUIDs of GPUs, or cpu, with commas between (default: all GPUs)", true},
      {"require-gpus", "N", "Fail unless the run has this many GPUs to choose from", true},
      {"node", "NAME", "The node's name in the results (default: its host name)"},
@@ -41,8 +41,11 @@ inline constexpr std::array<Setting, 14> of_cases{
       true},
      {"shapes", "OPTIONS", "Sizes, batches and variants in place of the tier's, such as '--range 8:64+8 -L'"},
      {"seed", "N", "With a case's name, it fixes the inputs (default 1)", true},
+     {"duration", "TIME", "Of a hunt or a burn-in: 90s, 10m or 8h; a burn-in also takes forever (default 1m)",
+      true},
      {"timeout", "TIME", "A call that takes longer has hung (default: 3m, and more for a large one)", true},
      {"known-issues", "FILE", "Adds to the table of known faults of libraries; repeatable", true},
+     {"strict", "", "Fail on a known fault that gives wrong numbers for ordinary inputs"},
      {"save", "FOLDER", "Save the operands of the first failing cases there, as .npy files", true},
      {"nruns", "N", "Take exactly this many timing samples", true},
      {"no-cpu-time", "", "Do not time `host` for the speed-up"},
@@ -102,6 +105,10 @@ class Settings {
 
   /// The option or the variable that gave the value, for an error message.
   [[nodiscard]] std::string origin(std::string_view name) const;
+
+  /// Whether the tier lasts for a duration. In another, that variable has no effect, so that one environment
+  /// can serve several tiers.
+  [[nodiscard]] bool tier_has_duration() const;
 
   /// The options that would give another program these values.
   [[nodiscard]] Strings as_options() const;

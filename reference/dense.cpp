@@ -113,7 +113,8 @@ void complete(Dense<W>& x, Region region, Form form, Op op, ReferenceRoute route
       x = region.triangle == Uplo::lower ? multiply(x, adjoint, route) : multiply(adjoint, x, route);
     } else {
       x += adjoint;
-      x.diagonal() = adjoint.diagonal().conjugate();  // as stored, so that a stray imaginary part shows
+      for (Index i = 0; i < x.rows(); ++i)  // a result's stray imaginary part must show
+        x(i, i) = form == Form::hermitian ? conjugate(adjoint(i, i)) : W{std::real(adjoint(i, i))};
     }
   }
   if (op != Op::none) x = adjoint_of(x);

@@ -109,7 +109,9 @@ std::optional<Residual<T>> check_factors(const Full& a, Matrix<const T> factors,
   const Full q = form_q(factors, tau, k, reference_route_for<T>(judgement));
   const Full r = dense(top, {Uplo::upper});
   check_orthogonal<T>("Q^T Q", q, static_cast<double>(a.rows()), lapack_limit, judgement);
-  check_elements<T>("Q^T A", adjoint_of(q), a, r, lapack_limit, judgement);
+  // A diagonal element sums a whole column's squares, and the error of that grows like a random walk.
+  const double limit = std::max(lapack_limit, 1.5 * std::sqrt(static_cast<double>(a.rows())));
+  check_elements<T>("Q^T A", adjoint_of(q), a, r, limit, judgement);
   return residual_of<T>("Q R", q, r, a, judgement);
 }
 

@@ -32,7 +32,7 @@ void check_cholesky(Uplo uplo, Matrix<const T> a, Matrix<const T> factor, Condit
   const ReferenceRoute route = reference_route_for<T>(judgement);
   const auto lower =
       expand(triangular(factor, uplo, Diag::non_unit, uplo == Uplo::lower ? Op::none : Op::adjoint), route);
-  auto target = expand(hermitian(a, uplo), route);
+  auto target = expand(hermitian_input(a, uplo), route);
   const long double scale = static_cast<long double>(a.rows) * one_norm(magnitudes(target));
   const Residual<T> residual("L L^H", lower, adjoint_of(lower), std::move(target), route);
   judgement.add(residual.norm_check(residual.norm_ratio(one_norm(residual.error()), scale)));

@@ -10,9 +10,10 @@ namespace assay::reference {
 
 /// What lies outside the stored region.
 enum class Form : std::uint8_t {
-  plain,      ///< zeros, and ones on a unit diagonal
-  hermitian,  ///< the conjugate of the stored triangle
-  factored,   ///< the triangle is a Cholesky factor, and stands for L L^H or U^H U
+  plain,            ///< zeros, and ones on a unit diagonal
+  hermitian,        ///< the conjugate of the stored triangle
+  hermitian_input,  ///< the same, and the imaginary parts of the diagonal count as 0
+  factored,         ///< the triangle is a Cholesky factor, and stands for L L^H or U^H U
 };
 
 /// The matrix op(X), where X is given by `region` of `view`.
@@ -37,6 +38,11 @@ Stored<T> triangular(Matrix<const T> view, Uplo uplo, Diag diag = Diag::non_unit
 template <class T>
 Stored<T> hermitian(Matrix<const T> view, Uplo uplo) {
   return {view, {uplo}, Form::hermitian};
+}
+
+template <class T>
+Stored<T> hermitian_input(Matrix<const T> view, Uplo uplo) {
+  return {view, {uplo}, Form::hermitian_input};
 }
 
 template <class T>

@@ -4,45 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <limits>
 
+#include "fixtures/run/problem.hpp"
 #include "kernels/api/vendor_limits.hpp"
 #include "tests/support/orthogonal.hpp"
 
 namespace assay {
 namespace {
-
-/// A column that is taken for 0 leaves an error as large as the elements, which is a ratio of about 1 / u.
-KnownIssue lost_column(KnownIssue issue, const char* cases, const char* check, double roundoff) {
-  issue.cases = cases;
-  issue.check = check;
-  issue.ceiling = 4 / roundoff;
-  return issue;
-}
-
-/// On an H100 the ratio is about 7 times the order, and was 17.5 times in the worst of 75 cases. At condition
-/// 2 it is twice the order. The offset is for the worst of millions of small matrices.
-/// Where kernels/vendor/routes.cpp takes another SVD than gesvdj, nothing is excused.
-template <Precision P>
-double drift_growth(const Point& point) {
-  if (P == Precision::d && std::min(point.sizes.at(0), point.sizes.at(1)) >= vendor::least_polar_svd_order)
-    return 0;
-  const double order =
-      std::sqrt(static_cast<double>(point.sizes.at(0)) * static_cast<double>(point.sizes.at(1)));
-  return (order + 4) / (point.inputs == edge::well ? 4 : 1);
-}
-
-template <Precision P>
-KnownIssue drift(const char* cases) {
-  return {.library = "cusolver",
-          .first_version = "12.0.4",
-          .last_version = "12.0.4",
-          .cases = cases,
-          .check = "element",
-          .reason = "gesvdj is off by about 7 n roundings in an element of A V - U S",
-          .sporadic = true,
-          .ceiling = 40,
-          .growth = drift_growth<P>};
-}
 
 /// For a fault that is no matter of size: only this wrong value is excused.
 KnownIssue giving(double value, KnownIssue issue) {
@@ -51,51 +21,143 @@ KnownIssue giving(double value, KnownIssue issue) {
   return issue;
 }
 
-KnownIssue missed_last_pivot(const char* cases) {
-  return giving(0, {"cusolver", "12.0.4", "12.0.4", cases, "bad_pivot",
-                    "potrf returns info 0 for a negative last pivot where 64 divides the order"});
+using Issues = std::vector<KnownIssue>;
+
+void add_unscaled_columns(Issues& all) {
+  const std::string cases = "routine=geqrf|tsqrt,implementation=vendor,";
+  const auto add = [&](const std::string& inputs, const char* check, double ceiling) {
+    all.push_back({"cublas", "13.1.0", "13.1.0", cases + inputs, check,
+                   "geqrfBatched does not scale a column whose squares underflow or overflow", false,
+                   ceiling});
+  };
+  add("inputs=huge", "finite", infinite_ratio);
+  // A column that is taken for 0 leaves an error as large as the elements, which is a ratio of about 1 / u.
+  for (const char* check : {"element", "residual"}) {
+    add("inputs=tiny,precision=s", check, 4 / unit_roundoff<float>);
+    add("inputs=tiny,precision=d", check, 4 / unit_roundoff<double>);
+  }
 }
 
-std::vector<KnownIssue> issues() {
-  const KnownIssue unscaled{
-      .library = "cublas",
-      .first_version = "13.1.0",
-      .last_version = "13.1.0",
-      .cases = "[GT][es]qr[ft].Matches/vendor_*_huge",
-      .check = "finite",
-      .reason = "geqrfBatched does not scale a column whose squares underflow or overflow",
-      .ceiling = infinite_ratio};
-  const char* const tiny_s = "[GT][es]qr[ft].Matches/vendor_s_*_tiny";
-  const char* const tiny_d = "[GT][es]qr[ft].Matches/vendor_d_*_tiny";
-  return {
-      unscaled,
-      lost_column(unscaled, tiny_s, "element", unit_roundoff<float>),
-      lost_column(unscaled, tiny_s, "residual", unit_roundoff<float>),
-      lost_column(unscaled, tiny_d, "element", unit_roundoff<double>),
-      lost_column(unscaled, tiny_d, "residual", unit_roundoff<double>),
-      giving(NAN, {"cublas", "13.1.0", "13.1.0", "Trsm.Matches/vendor_*_alpha0", "finite",
-                   "trsmBatched with alpha 0 can pass on a NaN from operands that it should not read", true}),
-      drift<Precision::s>("Gesvj.Matches/vendor_s_*"),
-      drift<Precision::d>("Gesvj.Matches/vendor_d_m[1-9][0-9][0-9]*"),
-      giving(0, {"cusolver", "12.0.4", "12.0.4", "Gesvj.Matches/vendor_*_nan", "divergence",
-                 "gesvdjBatched returns info 0 for a matrix that holds a NaN", true}),
-      giving(0, {"cusolver", "12.0.4", "12.0.4", "Po*.Matches/vendor_*_nanpivot", "bad_pivot",
-                 "potrfBatched returns info 0 for a NaN pivot, where LAPACK returns its index", true}),
-      missed_last_pivot("Po*.Matches/vendor_*L_[mn]64_*b2_negpivot"),
-      missed_last_pivot("Po*.Matches/vendor_*L_[mn]64_*b2_lateneg"),
-      missed_last_pivot("Po*.Matches/vendor_*L_n256_b2_negpivot"),
-      giving(0, {"openblas", "0.3.21", "0.3.34", "Po*.Matches/host_*_nanpivot", "bad_pivot",
-                 "potrf returns info 0 for a NaN pivot, where LAPACK returns its index"}),
-      // LAPACK raised the tolerance in slasd2 from 8 to 64 roundings. The worst ratio seen was 704.
-      {.library = "openblas",
-       .first_version = "0.3.34",
-       .last_version = "0.3.34",
-       .cases = "Gesvj.Matches/host_s_*",
-       .check = "element",
-       .reason = "sgesdd deflates singular values that are up to 64 roundings apart",
-       .sporadic = true,
-       .ceiling = 1500},
+/// On an H100 the ratio is about 7 times the order, and was 17.5 times in the worst of 75 cases. At condition
+/// 2 it is twice the order. The offset is for the worst of millions of small matrices.
+/// Where kernels/vendor/routes.cpp takes another SVD than gesvdj, nothing is excused.
+double drift_growth(const Traits& traits) {
+  const Index m = number_of(traits, "m");
+  const Index n = number_of(traits, "n");
+  if (traits.at("precision") == "d" && std::min(m, n) >= vendor::least_polar_svd_order) return 0;
+  return (std::sqrt(static_cast<double>(m) * static_cast<double>(n)) + 4) /
+         (traits.at("inputs") == edge::well.tag ? 4 : 1);
+}
+
+void add_drift(Issues& all) {
+  for (const std::string cases : {"precision=s", "precision=d,m>=100"}) {
+    all.push_back({"cusolver", "12.0.4", "12.0.4", "routine=gesvj,implementation=vendor," + cases, "element",
+                   "gesvdj is off by about 7 n roundings in an element of A V - U S", true, 40,
+                   drift_growth});
+  }
+}
+
+void add_missed_last_pivot(Issues& all) {
+  for (const std::string order :
+       {"routine=potrf|poti,n%64=0", "routine=posv,side=left,m%64=0", "routine=posv,side=right,n%64=0"}) {
+    all.push_back(giving(
+        0, {"cusolver", "12.0.4", "12.0.4",
+            order + ",implementation=vendor,uplo=lower,inputs=negpivot|lateneg,route!=*potrfBatched*",
+            "bad_pivot", "potrf returns info 0 for a negative last pivot where 64 divides the order", true}));
+  }
+}
+
+/// NVIDIA's notes name this algorithm of cuBLASLt for both faults that follow.
+constexpr const char* in_algorithm_66 = "routine=gemmex,implementation=vendor*,route=*id 66[!0-9]*";
+
+/// The terms that are left over when the route splits k into equal parts.
+Index left_over_terms(const Traits& traits) {
+  const std::string& route = traits.at("route");
+  return number_of(traits, "k") %
+         std::max(1, std::atoi(route.substr(route.rfind(' ')).c_str()));  // NOLINT(cert-err34-c)
+}
+
+void clear_left_over_terms(const Problem& problem, const Traits& traits) {
+  const GuardedBuffer& a = problem.operands().front();
+  const Index k = problem.size("k");
+  const bool terms_go_down = problem.option("op_a") != "none";
+  for (Index i = 0; i < a.placement().slabs(); ++i) {
+    const CodedMatrix<std::byte> x{a.spec().format, a.data() + a.offset(i), a.placement().rows(),
+                                   a.placement().cols(), a.ld()};
+    for (Index term = k - left_over_terms(traits); term < k; ++term) {
+      for (Index line = 0; line < problem.size("m"); ++line)
+        x.set(terms_go_down ? term : line, terms_go_down ? line : term, 0);
+    }
+  }
+}
+
+/// NVIDIA's 6580689. It happens where each part is a whole number of the kernel's stages.
+void add_dropped_terms(Issues& all) {
+  for (const char* check : {"exact", "element"}) {
+    all.push_back({.library = "cublas",
+                   .first_version = "12.6.3",
+                   .last_version = "13.8.0",
+                   .cases = std::string(in_algorithm_66) + ",k>128",
+                   .check = check,
+                   .reason = "cublasLtMatmul drops the last terms of some sums that it splits",
+                   .sporadic = true,
+                   .ceiling = infinite_ratio,
+                   .fixed_in = "13.8.0",
+                   .has_all_versions = true,
+                   .is_grave = true,
+                   .misreads = clear_left_over_terms});
+  }
+}
+
+bool has_ld_beyond_32_bits(const Case& test_case, const Traits& /*traits*/) {
+  const auto is_beyond = [](const GuardedBuffer& operand) {
+    const OperandSpec& spec = operand.spec();
+    return spec.spacing.ld.value_or(0) * spec.format.bytes() > std::numeric_limits<std::int32_t>::max();
   };
+  return !test_case.point.spacings.empty() &&
+         std::ranges::any_of(make_problem(test_case, 0, nullptr, Problem::Contents::nothing).operands(),
+                             is_beyond);
+}
+
+/// NVIDIA's CUB-9572, which each of four lines of releases has mended.
+void add_overflowing_ld(Issues& all) {
+  for (const auto& [first, fixed] :
+       {std::pair("12.6.3", "12.8.5"), {"12.9.0", "12.9.2"}, {"13.0.0", "13.1.1"}, {"13.2.0", "13.2.2"}}) {
+    all.push_back(
+        {.library = "cublas",
+         .first_version = first,
+         .last_version = fixed,
+         .cases = in_algorithm_66,
+         .check = std::string(crash_check),
+         .reason = "cublasLtMatmul reaches an illegal address if a leading dimension has 2^31 bytes",
+         .sporadic = true,
+         .ceiling = infinite_ratio,
+         .fixed_in = fixed,
+         .has_all_versions = true,
+         .narrows = has_ld_beyond_32_bits});
+  }
+}
+
+Issues issues() {
+  Issues all{
+      giving(NAN, {"cublas", "13.1.0", "13.1.0", "routine=trsm,implementation=vendor,inputs=alpha0", "finite",
+                   "trsmBatched with alpha 0 can pass on a NaN from operands that it should not read", true}),
+      giving(0, {"cusolver", "12.0.4", "12.0.4", "routine=gesvj,implementation=vendor,inputs=nan",
+                 "divergence", "gesvdjBatched returns info 0 for a matrix that holds a NaN", true}),
+      giving(0, {"cusolver", "12.0.4", "12.0.4", "routine=po*,implementation=vendor,inputs=nanpivot",
+                 "bad_pivot", "potrfBatched returns info 0 for a NaN pivot, where LAPACK returns its index",
+                 true}),
+      giving(0, {"openblas", "0.3.21", "0.3.34", "routine=po*,implementation=host,inputs=nanpivot",
+                 "bad_pivot", "potrf returns info 0 for a NaN pivot, where LAPACK returns its index"}),
+      {"openblas", "0.3.21", "0.3.34", "routine=trsm,implementation=host,inputs=subnormal", "finite",
+       "trsm multiplies by the reciprocal of a subnormal pivot, which overflows", true, infinite_ratio},
+      // LAPACK raised the tolerance in slasd2 from 8 to 64 roundings. The worst ratio seen was 704.
+      {"openblas", "0.3.34", "0.3.34", "routine=gesvj,implementation=host,precision=s", "element",
+       "sgesdd deflates singular values that are up to 64 roundings apart", true, 1500}};
+  for (const auto add :
+       {add_unscaled_columns, add_drift, add_missed_last_pivot, add_dropped_terms, add_overflowing_ld})
+    add(all);
+  return all;
 }
 
 const bool registered = add_known_issues(issues);

@@ -50,7 +50,7 @@ struct TimeLimit {
 
 TimeLimit time_limit_of(const CommandLine& line, const std::string& tier) {
   const bool given = !line.text("time").empty();
-  const std::string duration = tier == "stress" ? variable("ASSAY_DURATION") : "";
+  const std::string duration = tier == "stress" || tier == "hunt" ? variable("ASSAY_DURATION") : "";
   const double seconds = duration.empty() ? 0 : parse_duration("ASSAY_DURATION", duration);
   if (std::isinf(seconds) && !given)
     throw UsageError("ASSAY_DURATION=forever needs --time, which then ends the burn-in");

@@ -100,6 +100,7 @@ class DeviceTest {
     if (!log_) parsed.fail(name_.routine, "cannot write " + folder_->log(name_).string());
     folder_->store(parsed.results, attempt_);
     std::filesystem::remove(journal_);
+    HuntNotes(journal_).remove();
     if (interrupted()) folder_->leave_unfinished();
 
     if (failed_before) say("An earlier attempt at this test failed, and that stands.\n");
@@ -170,12 +171,13 @@ class DeviceTest {
         parsed.leave_undecided(name_.routine, cause);
         return parsed;
       }
-      if (quit_for(Cause::hang)) ++hangs;
+      const std::optional<OpenTrial> trial = HuntNotes(journal_).take_open_trial();
+      if (quit_for(Cause::hang) && !(trial && trial->is_shrinking)) ++hangs;
       // A process is replaced only if a case of its own takes the blame for its end.
       const bool blamed = parsed.open || quit_for(Cause::unusable_device);
       if (parsed.open) {
         say(fmt::format("FAILED {}.{}: {}\n", parsed.open->suite, parsed.open->name, cause));
-        fail_open_case(journal_, *parsed.open, cause);
+        fail_open_case(journal_, *parsed.open, cause, trial);
         parsed = read_journal();
       }
       if (!blamed || hangs == most_hangs) {
@@ -183,9 +185,9 @@ class DeviceTest {
                          blamed ? fmt::format("{} cases hung, so the rest were not run", hangs) : cause);
         return parsed;
       }
-      ended_before = parsed.results.cases.size();
+      ended_before = parsed.ended;
       // So that this process's last record is not taken for the next one's.
-      journal::append(journal_, journal::Planned{parsed.planned - std::ssize(parsed.results.cases)});
+      journal::append(journal_, journal::Planned{parsed.planned - static_cast<std::int64_t>(parsed.ended)});
     }
   }
 

@@ -243,12 +243,13 @@ report::Summary ResultsFolder::leave_unfinished() const {
 void ResultsFolder::salvage(const Attempt& attempt, const std::string& cause, bool is_fault) const {
   const std::filesystem::path file = record_.journal(attempt);
   if (const auto open = parse_journal(file, attempt.test.device).open; open && is_fault)
-    fail_open_case(file, *open, cause + ", while this case ran");
+    fail_open_case(file, *open, cause + ", while this case ran", HuntNotes(file).take_open_trial());
   ParsedJournal parsed = parse_journal(file, attempt.test.device);
   is_fault ? parsed.cut_short(attempt.test.routine, cause)
            : parsed.leave_undecided(attempt.test.routine, cause);
   store(parsed.results, attempt);
   std::filesystem::remove(file);
+  HuntNotes(file).remove();
 }
 
 /// A journal outlives its test only if the launcher was killed, which is how CTest ends a test that times

@@ -61,17 +61,26 @@ ParsedJournal parse_journal(const std::filesystem::path& journal, const std::str
     }
     if (const auto* const failure = std::get_if<journal::EarlyFailure>(&record))
       early.insert_or_assign(failure->so_far.suite + "." + failure->so_far.name, take_case(failure->so_far));
+    if (const auto* const lost = std::get_if<journal::LostTrial>(&record)) {
+      early.try_emplace(lost->so_far.suite + "." + lost->so_far.name, take_case(lost->so_far));
+      parsed.open.reset();
+    }
   }
+  parsed.ended = parsed.results.cases.size();
   for (auto& [name, failure] : early) parsed.results.cases.push_back(std::move(failure));
   parsed.results.device = parsed.results.properties.text(property::device).value_or(device);
   return parsed;
 }
 
 void fail_open_case(const std::filesystem::path& journal, const journal::CaseStart& open,
-                    const std::string& cause) {
-  journal::append(journal,
-                  journal::CaseEnd{open.suite, open.name, journal::CaseEnd::Status::failed, 0,
-                                   fmt::format("{}\nreplay: {}", cause, open.replay), open.properties});
+                    const std::string& cause, const std::optional<OpenTrial>& trial) {
+  const journal::CaseEnd failed{open.suite,
+                                open.name,
+                                journal::CaseEnd::Status::failed,
+                                0,
+                                fmt::format("{}\nreplay: {}", cause, trial ? trial->replay : open.replay),
+                                open.properties};
+  journal::append(journal, trial ? journal::Record(journal::LostTrial{failed, trial->name, cause}) : failed);
 }
 
 }  // namespace assay::launcher

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "common/hunt_notes.hpp"
 #include "common/journal.hpp"
 #include "ctest/report/results.hpp"
 
@@ -16,6 +17,7 @@ struct ParsedJournal {
   std::optional<journal::CaseStart> open{};  ///< a case that began and did not end
   std::optional<journal::Quit> quit{};       ///< the last process's last record, if it is one
   bool finished = false;
+  std::size_t ended = 0;  ///< the first cases of `results`; early failures follow them
 
   /// Adds a failure of the test rather than of a case.
   void fail(std::string test, std::string message);
@@ -30,8 +32,9 @@ struct ParsedJournal {
 /// `device` stands until the journal names one.
 ParsedJournal parse_journal(const std::filesystem::path& journal, const std::string& device);
 
-/// Ends the open case as a failure, so that the next process leaves it out.
+/// Records what ended the process in the open case. The next process leaves that case out, or in a hunt only
+/// the trial.
 void fail_open_case(const std::filesystem::path& journal, const journal::CaseStart& open,
-                    const std::string& cause);
+                    const std::string& cause, const std::optional<OpenTrial>& trial);
 
 }  // namespace assay::launcher

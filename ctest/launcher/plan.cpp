@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <iomanip>
+#include <map>
 #include <random>
 #include <sstream>
 
@@ -20,7 +21,7 @@ void for_each_field(SomePlan& plan, const Visit& visit) {
   visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.required_versions,
         plan.program, plan.options, plan.devices, plan.tests, plan.needs_every_test, plan.narrowed,
         plan.gpus_left_out, plan.ignored, plan.problems, plan.is_misused, plan.rerun, plan.selection,
-        plan.build, plan.ctest_process, plan.prefix, plan.failure_note);
+        plan.build, plan.ctest_process, plan.prefix, plan.failure_note, plan.hunted_routines);
 }
 
 void put(std::ostream& out, const auto& value) { out << value << ' '; }
@@ -62,6 +63,14 @@ Strings RunPlan::gpus() const {
   return labels;
 }
 
+void RunPlan::share_hunt(const std::function<bool(const TestName&)>& runs) {
+  std::map<std::string, int> by_device;
+  hunted_routines = 1;
+  for (const PlannedTest& test : tests) {
+    if (runs(test.name)) hunted_routines = std::max(hunted_routines, ++by_device[test.name.device]);
+  }
+}
+
 Strings RunPlan::command_of(const PlannedTest& test) const {
   const Strings labels = test.name.device != report::no_device ? Strings{test.name.device}
                          : test.on_cpu                         ? devices
@@ -69,6 +78,7 @@ Strings RunPlan::command_of(const PlannedTest& test) const {
   Strings command =
       program + Strings{"--dev", replace_all(fmt::format("{}", fmt::join(labels, ",")), "gpu", "")};
   for (const std::string& routine : test.routines) command = command + Strings{"--routine", routine};
+  if (hunted_routines > 0) command.push_back(fmt::format("--hunted-routines={}", hunted_routines));
   return command + options + test.options;
 }
 

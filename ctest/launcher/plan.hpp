@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -59,7 +60,11 @@ struct RunPlan {
   /// whichever results folder that run had.
   std::filesystem::path failure_note{};
 
+  int hunted_routines = 0;  ///< if not 0, this many tests of a device share the duration of a hunt
+
   [[nodiscard]] Strings gpus() const;
+  /// Sets `hunted_routines` from the tests that will run.
+  void share_hunt(const std::function<bool(const TestName&)>& runs);
 
   /// The command of a test, under CTest and under the scheduler.
   [[nodiscard]] Strings command_of(const PlannedTest& test) const;

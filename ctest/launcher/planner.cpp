@@ -153,6 +153,8 @@ Listing RunPlanner::add_tests_on_any_gpus(const std::string& group) {
       std::erase_if(listing.tests, std::not_fn(holds_all_devices));
     }
     add_own_tests(listing);
+    if (group.empty() && settings.text("tier") == "hunt")
+      plan.share_hunt([](const TestName&) { return true; });
     if (!listing.obstacle.empty()) throw CannotTell(listing.obstacle);
   });
   return listing;

@@ -100,6 +100,15 @@ int run_under_ctest(const RunPlan& plan, const Strings& command) {
   return std::max(ending.status.value_or(0), exit_status::failed);
 }
 
+void share_hunt_among_selected(RunPlan& plan, const Strings& command) {
+  std::string selected;
+  run_child(command + Strings{"--show-only=json-v1"}, [&](std::string_view piece) { selected += piece; });
+  plan.share_hunt([&](const TestName& test) {
+    return selected.find(fmt::format("\"{}.{}\"", test.device, test.routine)) != std::string::npos;
+  });
+  setenv(handed_plan_variable, encode(plan).c_str(), 1);
+}
+
 int validate_with_ctest(RunPlanner& planner, Strings words, const std::filesystem::path& tree,
                         bool is_installed) {
   Settings of_checks;
@@ -133,6 +142,7 @@ int validate_with_ctest(RunPlanner& planner, Strings words, const std::filesyste
   // leaves out the self-tests.
   const Strings command = Strings{"ctest", "-j", "64", "--no-tests=error", "-L", "^(gpu|cpu)$"} + options;
   if (lists) replace_process(command);
+  if (plan.hunted_routines > 0 && !options.empty()) share_hunt_among_selected(plan, command);
   return run_under_ctest(plan, command);
 }
 

@@ -29,8 +29,8 @@ void Coverage::add(const CaseResult& result) {
   const auto meet = [&](std::string_view kind, const std::optional<std::string>& value) {
     if (value) met_[std::string(kind)][*value] |= ran;
   };
-  for (const Property* kind :
-       {&property::precision, &property::output, &property::variant, &property::layout, &property::inputs})
+  for (const Property* kind : {&property::precision, &property::output, &property::variant, &property::layout,
+                               &property::calling, &property::inputs})
     meet(kind->name, properties.text(*kind));
   meet("shape", outline_of(properties));
 }

@@ -9,6 +9,8 @@ std::size_t Details::add(std::size_t id, const CaseResult& result) {
   CaseDetail& detail = cases.emplace_back(CaseDetail{id, result.status});
   for (std::size_t i = 0; i < detail.figures.size(); ++i)
     detail.figures.at(i) = result.properties.number(*CaseDetail::properties.at(i)).value_or(NAN);
+  if (const auto searched = result.properties.text(property::searched))
+    return 1 + hunts.emplace_back(id, *searched).second.size() / sizeof(CaseDetail);
   if (std::ranges::none_of(result.properties.entries(), is_series, &Properties::Entry::first)) return 1;
   with_series.push_back(result);
   return room_of_series;

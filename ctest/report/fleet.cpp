@@ -135,6 +135,7 @@ void CardFindings::add(const CaseResult& result) {
     coverage[result.suite + " " + result.properties.text(property::implementation).value_or("")].add(result);
   keep(not_checked, property::not_checked);
   keep(caveats, property::caveat);
+  keep(known_faults, property::known_fault);
   if (result.properties.has(property::warning)) ++warnings;
   if (result.status != Status::failed) return;
 

@@ -70,6 +70,7 @@ struct CardFindings {
   std::string doubt{};  ///< the first reason why the card could not be judged
   std::set<std::string> not_checked{};
   std::set<std::string> caveats{};
+  std::set<std::string> known_faults{};
   std::map<std::string, Coverage> coverage{};  ///< by routine and outside implementation
   std::int64_t warnings = 0;
 

@@ -127,7 +127,9 @@ Remarks watch_list(std::span<const Suspect> watched) {
 Remarks limits_of(const Fleet& fleet) {
   std::set<std::string> not_checked;
   std::set<std::string> caveats;
+  std::set<std::string> known_faults;
   for (const CardRecord& card : fleet.cards()) {
+    known_faults.insert(card.findings.known_faults.begin(), card.findings.known_faults.end());
     not_checked.insert(card.findings.not_checked.begin(), card.findings.not_checked.end());
     caveats.insert(card.findings.caveats.begin(), card.findings.caveats.end());
     for (const auto& [name, coverage] : card.findings.coverage) {
@@ -135,6 +137,7 @@ Remarks limits_of(const Fleet& fleet) {
     }
   }
   Remarks remarks = bounded({caveats.begin(), caveats.end()}, "limits");
+  remarks.insert(remarks.begin(), known_faults.begin(), known_faults.end());
   if (!not_checked.empty()) remarks.push_back(fmt::format("Not checked: {}.", fmt::join(not_checked, ", ")));
   std::ranges::move(narrowings(fleet), std::back_inserter(remarks));
   return remarks;

@@ -22,7 +22,7 @@ std::optional<double> parse_number(std::string_view text);
 inline constexpr std::array identifying_properties{
     &property::routine, &property::implementation, &property::precision, &property::variant,
     &property::sizes,   &property::batch,          &property::layout,    &property::inputs,
-    &property::output,  &property::arithmetic};
+    &property::output,  &property::arithmetic,     &property::spacing,   &property::calling};
 
 /// Whether the table declares this property as a time series.
 bool is_series(std::string_view name);

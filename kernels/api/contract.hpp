@@ -68,6 +68,9 @@ struct Contract {
 
   /// The inputs that are subnormal, or whose results are, are left out.
   bool flushes_subnormals = false;
+  /// Kinds of case that are left out: "huge_strides", "zero_strides", "in_place", "concurrent", "chained" and
+  /// "graph".
+  std::vector<std::string> declines{};
 };
 
 }  // namespace assay

@@ -37,7 +37,8 @@ struct GemmexArgs {
   Batch<const typename F::A> a;
   Batch<const typename F::B> b;
   typename F::Scalar beta{0};
-  Batch<const typename F::Output> c;  ///< with beta 0 it is not read, and may be empty
+  /// With beta 0 it is not read, and may be empty. It may be D, or one column for all by an `ld` of 0.
+  Batch<const typename F::Output> c;
   Batch<typename F::Output> d;
 
   // Only FP8 has other values here.

@@ -1,8 +1,9 @@
 // One argument struct per routine. An implementation registers by that type, or by the routine's name.
 //
 // Every pointer is in the implementation's memory space and aligned to its element. Any size may be zero.
-// Operands do not overlap. What a routine does not name (padding, the other triangle) is neither read nor
-// written.
+// Operands do not overlap, except where a routine says so. An input's batch may have a stride of 0, so that
+// all share one matrix. What a routine does not name (padding, the other triangle, the imaginary part of a
+// Hermitian diagonal) is neither read nor written.
 #pragma once
 
 #include <array>
@@ -21,7 +22,7 @@ struct MatmulArgs {
   Matrix<T> c;
 };
 
-/// C = A + B.
+/// C = A + B. C may be A or B.
 template <class T>
 struct AddArgs {
   Matrix<const T> a;
@@ -41,7 +42,7 @@ struct Fft2Args {
 };
 
 /// c = a^b, then `steps` steps that alternate c = c^e and c = c^b, element by element.
-/// e is `second`, or 1 / b where `second` is null.
+/// e is `second`, or 1 / b where `second` is null. c may be a.
 template <class T>
 struct PowArgs {
   Index count = 0;

@@ -3,6 +3,7 @@
 #include <cufftXt.h>
 
 #include <array>
+#include <map>
 
 #include "kernels/cuda/owners.hpp"
 
@@ -39,13 +40,17 @@ void check(cufftResult status, const CallSite& site) {
 }
 
 cublasHandle_t cublas(Stream stream) {
-  thread_local const auto handle = ASSAY_CREATE(cublasHandle_t, cublasCreate, cublasDestroy);
+  thread_local std::map<Stream, Owner<cublasHandle_t, cublasDestroy>> handles;
+  auto& handle = handles[stream];
+  if (!handle) handle = ASSAY_CREATE(cublasHandle_t, cublasCreate, cublasDestroy);
   ASSAY_CHECK(cublasSetStream(handle.get(), stream));
   return handle.get();
 }
 
 cusolverDnHandle_t cusolver(Stream stream) {
-  thread_local const auto handle = ASSAY_CREATE(cusolverDnHandle_t, cusolverDnCreate, cusolverDnDestroy);
+  thread_local std::map<Stream, Owner<cusolverDnHandle_t, cusolverDnDestroy>> handles;
+  auto& handle = handles[stream];
+  if (!handle) handle = ASSAY_CREATE(cusolverDnHandle_t, cusolverDnCreate, cusolverDnDestroy);
   ASSAY_CHECK(cusolverDnSetStream(handle.get(), stream));
   return handle.get();
 }

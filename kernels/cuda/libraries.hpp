@@ -18,7 +18,7 @@ void check(cublasStatus_t status, const CallSite& site);
 void check(cusolverStatus_t status, const CallSite& site);
 void check(cufftResult status, const CallSite& site);
 
-/// The thread's handle, in its default math mode, now set to `stream`. Making one takes too long to do per
+/// The thread's handle for this stream, in its default math mode. Making one takes too long to do per
 /// case. A handle belongs to one device, so a thread must keep to one.
 cublasHandle_t cublas(Stream stream);
 cusolverDnHandle_t cusolver(Stream stream);

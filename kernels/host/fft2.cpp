@@ -43,9 +43,20 @@ void transform_and_transpose(const In* in, Index rows, Index cols, std::complex<
   });
 }
 
+/// Eigen's FFT takes a prime factor by the definition of the DFT, whose time and error grow with it.
+bool has_small_factors(Index length) {
+  constexpr Index largest_factor = 2048;
+  for (Index factor = 2; factor <= std::min(length, largest_factor); ++factor) {
+    while (length % factor == 0) length /= factor;
+  }
+  return length == 1;
+}
+
 template <class T>
 Launch prepare(const Fft2Args<T>& args, Context& context) {
   if (args.rows * args.cols == 0) return [] {};
+  support_only(has_small_factors(args.rows) && has_small_factors(args.cols),
+               "sizes whose prime factors are below 2048");
   auto* const halfway = context.workspace<ComplexOf<T>>(args.rows * args.cols);
   return [args, halfway] {
     transform_and_transpose(args.in, args.rows, args.cols, halfway, args.direction);

@@ -114,6 +114,7 @@ __global__ void __launch_bounds__(solve_threads)
     E x[panel_width];
     update_panel<Sum>(tile, alpha, Factor<E>{vectors}, {a.from(col, 0), batch.conjugated}, 0, col, x);
     l.template prepare<warp_size>(a.rows - col, batch.unit, lane);
+    l.lift_subnormal_rows(lane, x);
     solve_panel(l, batch.conjugated, x);
     write_row(tile, lane, x);
     store<warp_size>(tile, vectors.from(0, col), Part::all(), lane);

@@ -68,6 +68,7 @@ __global__ void __launch_bounds__(small_threads) small_kernel(SmallJob<E> job, i
       read_row(tile, lane, x);
 #pragma unroll
       for (E& element : x) element = conjugate_if(job.l.conjugated, job.alpha * element);
+      if (job.solve && !job.solve_adjoint) l.lift_subnormal_rows(lane, x);
     } else if (job.solve) {
       set_unit_vector(x, lane);
     } else {

@@ -28,13 +28,19 @@ __global__ void __launch_bounds__(tuning::most_order_by_vector<E>)
   E* const element = &vectors[matrix](static_cast<int>(blockIdx.x % vectors.rows), min(row, a.rows - 1));
   const E diagonal = row < a.rows && !batch.unit ? a(row, row) : from_real<E>(1);
   E x = row < a.rows ? conjugate_if(batch.conjugated, alpha * *element) : E{};
-  const E inverse = reciprocal(diagonal);
+  const bool is_lifted = is_subnormal(diagonal);
+  if (is_lifted) x = x * lift<Real<E>>;
+  const E inverse = reciprocal(is_lifted ? diagonal * lift<Real<E>> : diagonal);
 
   for (int col = 0; col < a.rows; col += panel_width) {
     E l[panel_width]{};
     if (col < warp_end) {
       finish_copies();
       read_row(tile, lane, l);
+      if (is_lifted) {
+#pragma unroll
+        for (E& factor : l) factor = factor * lift<Real<E>>;
+      }
       __syncwarp();
       if (col + panel_width < warp_end) start_tile(col + panel_width);
     }

@@ -10,7 +10,7 @@ _LARGEST_SIZE = 2**40
 
 @dataclasses.dataclass(frozen=True)
 class Term:
-    """An entry of one of the lists `multiples`, `largest`, `options` and `scalars`."""
+    """An entry of one of the lists `multiples`, `largest`, `options`, `scalars` and `declines`."""
 
     list: str
     name: str
@@ -75,3 +75,10 @@ def terms_of(**lists: Mapping[str, object] | None) -> tuple[Term, ...]:
         for name, value in (entries or {}).items():
             terms.extend(read(name, value))
     return tuple(terms)
+
+
+def declined_terms(kinds: str | Iterable[str]) -> tuple[Term, ...]:
+    words = kinds.replace(",", " ").split() if isinstance(kinds, str) else kinds
+    if not isinstance(words, list | tuple | set | frozenset) or not all(isinstance(word, str) for word in words):
+        raise ValueError(f'`declines` is a word such as "graph", or a list of them, and not {kinds!r}')
+    return tuple(Term("declines", word) for word in sorted(set(words)))

@@ -68,7 +68,7 @@ class Callbacks(Structure):
     _fields_ = (("prepare", PrepareCallback), ("launch", LaunchCallback), ("release", ReleaseCallback))
 
 
-TERM_LISTS = ("multiples", "largest", "options", "scalars")
+TERM_LISTS = ("multiples", "largest", "options", "scalars", "declines")
 
 
 class Term(Structure):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
-from ._contract import Contract, terms_of
+from ._contract import Contract, declined_terms, terms_of
 
 Launch = Callable[[], object]
 """Does the routine's work, or queues it on the current stream. It is called many times, and timed."""
@@ -63,12 +63,13 @@ def implement(
     contiguous: bool = False,
     has_info: bool = True,
     flushes_subnormals: bool = False,
+    declines: str | Iterable[str] = (),
     parameters: Mapping[str, Mapping[str, object]] | None = None,
 ) -> Callable[[_Prepare], _Prepare]:
     """Registers `prepare(args, context)`, which is not timed and returns the launch.
 
     `precisions` are written as in case names, such as "sd" or ["bf16_f32"]; by default they are all of the routine's.
-    The arguments from `multiples` to `flushes_subnormals` are the kernel's contract. Each entry of `parameters` is an
+    The arguments from `multiples` to `declines` are the kernel's contract. Each entry of `parameters` is an
     implementation of its own: its key is added to `name`, and `prepare` gets its value as keyword arguments.
     """
     if memory not in ("device", "host"):
@@ -79,7 +80,7 @@ def implement(
         raise ValueError('`parameters` needs one or more named sets, as in {"small": {"tile": 32}}')
     sets = {_checked_name(f"{name}{suffix}"): dict(values) for suffix, values in (parameters or {"": {}}).items()}
     names = _precision_names(precisions)
-    terms = terms_of(multiples=multiples, largest=largest, options=options, scalars=scalars)
+    terms = terms_of(multiples=multiples, largest=largest, options=options, scalars=scalars) + declined_terms(declines)
     contract = Contract(row_major, zeroed_output, contiguous, has_info, flushes_subnormals, arithmetic, terms)
 
     def register(prepare: _Prepare) -> _Prepare:

@@ -125,6 +125,7 @@ Contract declared_contract(const Declaration& declaration) {
         break;
       case Term::List::options: contract.options.emplace_back(term.name, term.word); break;
       case Term::List::scalars: contract.scalars.emplace_back(term.name, term.number); break;
+      case Term::List::declines: contract.declines.emplace_back(term.name); break;
     }
   }
   return contract;

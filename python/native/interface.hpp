@@ -53,7 +53,7 @@ struct Callbacks {
 
 /// An entry of one of a contract's lists.
 struct Term {
-  enum class List : std::uint8_t { multiples, largest, options, scalars };
+  enum class List : std::uint8_t { multiples, largest, options, scalars, declines };
 
   List list;
   const char* name;

@@ -57,9 +57,7 @@ void validate_burn_in(const Options& options) {
 CardCheck check() {
   return {.suite = "Stress",
           .tiers = {Tier::stress},
-          .options = {{"duration", "TIME",
-                       "The burn-in's length: 90s, 10m, 8h, or forever, which q ends (default 1m)", true},
-                      {"workers", "N", "The burn-in's threads that load the CPU (default 8)", true},
+          .options = {{"workers", "N", "The burn-in's threads that load the CPU (default 8)", true},
                       {"flip", "I:E:B",
                        "In iteration I of the burn-in, flip bit B of element E, which must then fail"},
                       check_option::shared,

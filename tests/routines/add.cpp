@@ -9,14 +9,11 @@
 namespace assay {
 namespace {
 
-/// Below the smallest normal number: a kernel that flushes to zero fails.
-constexpr Inputs subnormal{"subnormal", "subnormals"};
-
 struct Definition {
   template <class T>
   using Args = AddArgs<T>;
   static constexpr auto precisions = real_precisions;
-  static constexpr Signature signature{.dimensions = "mn"};
+  static constexpr Signature signature{.dimensions = "mn", .sharing = {.with_output = "a b"}};
 
   static Shapes shapes(Tier tier) {
     if (tier == Tier::large)
@@ -26,7 +23,7 @@ struct Definition {
     if (tier != Tier::quick) return {headline};
     Shapes shapes{{0, 0}, {0, 5}, {5, 0}, {1, 1}, {1, 70001}, {257, 129}};
     for (const Index m : {2, 3, 4, 5, 511, 512, 513, 1023, 1024, 1025}) shapes.push_back({m, 1});
-    for (const Inputs inputs : {subnormal, edge::tiny, edge::huge})
+    for (const Inputs inputs : {edge::subnormal, edge::tiny, edge::huge})
       shapes.push_back({.m = 37, .n = 21, .inputs = inputs});
     for (const Layout layout : {Layout::padded, Layout::offset}) {
       for (const Index m : {37, 64}) shapes.push_back({.m = m, .n = 21, .layout = layout});
@@ -34,14 +31,15 @@ struct Definition {
     shapes.push_back({.m = 37, .n = 21, .inputs = edge::special});
     shapes.push_back({.m = 37, .n = 21, .layout = Layout::spacious});
     shapes.push_back({.m = 4096, .n = 3072, .only = Precision::d, .gauge = true});
-    append_tiled(shapes, {256, 512}, {subnormal, edge::tiny, edge::huge, edge::special});
+    append_tiled(shapes, {256, 512}, {edge::subnormal, edge::tiny, edge::huge, edge::special});
     return shapes;
   }
 
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const Extent extent{shape.m, shape.n};
-    const double scale = shape.inputs == subnormal ? std::numeric_limits<T>::min() : edge::scale<T>(shape);
+    const double scale =
+        shape.inputs == edge::subnormal ? std::numeric_limits<T>::min() : edge::scale<T>(shape);
     const auto entries = [&](const char* name, Index period) {
       const Fill<T> fill = zero_mean_entries<T>(problem.random(name), scale);
       return shape.inputs == edge::special ? edge::with_special_values(fill, period) : fill;

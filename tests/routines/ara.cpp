@@ -27,13 +27,13 @@ struct Definition {
       const Extent own = sizes.of(i);
       return Spectra{
           edge::spectrum_or(decaying_spectrum(std::min(own.rows, own.cols), 0.3), shape, unit_roundoff<T>),
-          random, edge::scale<T>(shape)}
+          random, edge::scale<T>(shape), edge::structure(shape)}
           .of(i);
     };
     const T tolerance =
         problem.scalar("tolerance", static_cast<T>((is_single<T> ? 1e-5 : 1e-6) * edge::scale<T>(shape)));
     const auto m = problem.input<T>("M", {shape.m, shape.n}, [&](Index i, Matrix<T> whole) {
-      plant_spectrum(problem.random("M").fork(i), sigma(i), sizes.corner(whole, i));
+      plant_spectrum(problem.random("M").fork(i), sigma(i), sizes.corner(whole, i), edge::structure(shape));
       edge::spoil(shape, i, sizes.corner(whole, i));
     });
     const Index largest_rank = std::min(shape.m, shape.n);
@@ -55,6 +55,7 @@ struct Definition {
                                       judgement);
       } else {
         reference::check_low_rank<T>(own, sigma(result.index()), tolerance, got, judgement);
+        edge::keep_what_holds(shape, judgement);
       }
       reference::check_outside_corner("Q", result.before(q), result.after(q), own.rows, largest_rank,
                                       judgement);

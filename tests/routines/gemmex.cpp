@@ -3,6 +3,8 @@
 
 #include "fixtures/suite/suite.hpp"
 #include "reference/mixed_product.hpp"
+#include "tests/support/batched.hpp"
+#include "tests/support/edges.hpp"
 #include "tests/support/mixed.hpp"
 #include "tests/support/symmetries.hpp"
 
@@ -15,7 +17,8 @@ constexpr Signature gemmex_signature{.dimensions = "mnk",
                                      .adjoint = false,
                                      .mostly_single = true,
                                      .scalars = "alpha beta scale_a scale_b",
-                                     .exact = mixed::exact};
+                                     .exact = mixed::exact,
+                                     .sharing = {.by_batch = "a b c", .by_columns = "c", .with_output = "c"}};
 
 /// The only variant that every format has on every card.
 constexpr Variant tn{.op = Op::transpose};
@@ -56,6 +59,23 @@ void add_linear_layers(Shapes& shapes, const Shapes& sizes, std::initializer_lis
   }
 }
 
+/// What gemm and matmul are asked, in the sizes that every format takes.
+void add_edges_of_products(Shapes& shapes) {
+  for (const edge::Scalars& special : edge::special_scalars) {
+    if (special.alpha && special.alpha->imag() != 0) continue;
+    Shape& shape = shapes.emplace_back(Shape{48, 32, 64, 2, tn, Layout::packed, mixed::exact});
+    if (special.alpha) shape.scalars.emplace_back("alpha", special.alpha->real());
+    if (special.beta) shape.scalars.emplace_back("beta", special.beta->real());
+  }
+  for (const Shape& shape : Shapes{{144, 67, 272, 1, tn}, {128, 256, 384, 1, tn}})
+    add_kinds(shapes, shape, {mixed::wide_lines, mixed::wide_inner, mixed::sparse});
+  for (const Index n : {2, 15, 17, 33, 63, 65, 129})
+    add_kinds(shapes, {n, n, n, 2, tn, Layout::spacious}, {mixed::exact});
+  for (const Shape& shape :
+       Shapes{{16, 5, 16, full_batch, tn}, {70000, 2, 16, 1, tn}, {16, 70001, 16, 1, tn}})
+    add_kinds(shapes, shape, {mixed::exact});
+}
+
 Shapes quick_gemmex_shapes() {
   using namespace mixed;
   Shapes shapes;
@@ -93,6 +113,11 @@ Shapes quick_gemmex_shapes() {
   add_few_tokens(shapes, 1, 256, 512, {});
   add_few_tokens(shapes, 16, 256, 512, exact);
   add_deep(shapes, 16, 4, 16387);
+  add_edges_of_products(shapes);
+  // On an H100, cuBLAS 13.1.0 drops the last terms of the first, and reads an illegal address in the second.
+  add_kinds(shapes, {8, 8, 11528, 1, tn}, {exact});
+  shapes.push_back({64, 4, 64, 1, tn, Layout::packed, exact});
+  shapes.back().spacings = {{.operand = "b", .ld = (Index{1} << 30) + 64}};
   add_linear_layers(shapes, {tile}, {{}, uniform, rounded, subnormal_a, subnormal_b, special, whole_range});
   add_linear_layers(shapes,
                     {{1, 256, 512},
@@ -190,6 +215,8 @@ struct Definition {
   static bool takes(Inputs inputs) {
     return mixed::applies(inputs, formats<F>);
   }
+
+  static bool can_judge(const Shape& shape) { return mixed::can_judge(shape); }
 
   template <class F>
   static void define(Problem& problem, const Shape& shape) {

@@ -42,6 +42,7 @@ struct Definition {
             {{got.factors.corner(rank, shape.n)}, {got.factors.corner(shape.m, rank)}}, judgement);
       }
       reference::check_pivoted_qr(result.before(a), spectra.of(result.index()), tolerance, got, judgement);
+      edge::keep_what_holds(shape, judgement);
     };
     problem.add_line_symmetry({each_row(a), each_reflector(a)});
     problem.flops_per_matrix = flops::qr(shape.m, shape.n, reference::rank_at(spectra.of(0), tolerance));

@@ -39,6 +39,7 @@ struct Definition {
       if (edge::is_spoilt(shape, result.index()))
         return reference::check_shows_nan<T>({{result.after(a)}}, judgement);
       reference::check_qr(result.before(a), result.after(a), result.after(tau), judgement);
+      edge::keep_what_holds(shape, judgement);
     };
     problem.add_line_symmetry({each_row(a), each_reflector(a)});
     problem.flops_per_matrix = flops::qr(shape.m, shape.n, k);

@@ -11,6 +11,12 @@ namespace {
 constexpr double kblas_condition = 1e7;
 constexpr Inputs without_v{"nov"};
 
+/// A backward stable SVD may put its error into one row. In such a matrix that row then exceeds the limit of
+/// `element`, which is relative to the size of an element. Without V there is no such check.
+bool is_very_thin(const Shape& shape) {
+  return std::max(shape.m, shape.n) > 300 * std::max<Index>(1, std::min(shape.m, shape.n));
+}
+
 struct Definition {
   template <class T>
   using Args = GesvjArgs<T>;
@@ -23,11 +29,8 @@ struct Definition {
                                              .largest_full_card = 32,
                                              .edges = {edge::well, without_v, edge::with_nan}});
     if (tier == Tier::quick) shapes.push_back({.m = 261, .n = 250, .batch = 2, .inputs = without_v});
-    // A backward stable SVD may put its error into one row. In a very thin matrix that row then exceeds the
-    // limit of `element`, which is relative to the size of an element. Without V there is no such check.
     for (Shape& shape : shapes) {
-      if (std::max(shape.m, shape.n) > 300 * std::max<Index>(1, std::min(shape.m, shape.n)))
-        shape.inputs = without_v;
+      if (is_very_thin(shape)) shape.inputs = without_v;
     }
     return shapes;
   }
@@ -35,7 +38,7 @@ struct Definition {
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const Index k = std::min(shape.m, shape.n);
-    const bool want_v = problem.scalar("want_v", shape.inputs != without_v);
+    const bool want_v = problem.scalar("want_v", shape.inputs != without_v && !is_very_thin(shape));
     const Spectra spectra = edge::spectra<T>(problem, shape, geometric_spectrum(k, kblas_condition));
     const auto a = problem.input("A", {shape.m, shape.n}, edge::planted<T>(problem, shape, spectra));
     const auto s = problem.output<T>("S", {k, 1});
@@ -54,6 +57,7 @@ struct Definition {
       const reference::Svd<T> got{result.after(s), result.after(u),
                                   want_v ? std::optional(result.after(v)) : std::nullopt};
       reference::check_svd(result.before(a), spectra.of(result.index()), got, judgement);
+      edge::keep_what_holds(shape, judgement);
     };
     // The signs along the longer side leave a Jacobi method's rotations as they are, and so its bits.
     problem.add_line_symmetry(shape.m >= shape.n || !want_v ? std::vector{each_row(a), each_row(u)}

@@ -1,4 +1,6 @@
 // One large C = A B.
+#include <limits>
+
 #include "fixtures/suite/suite.hpp"
 #include "kernels/api/routines.hpp"
 #include "reference/product.hpp"
@@ -44,7 +46,7 @@ struct Definition {
     Shapes shapes{{0, 5, 3}, {5, 0, 3}, {5, 3, 0}, {1, 300, 77}, {300, 1, 77}, {77, 300, 1}, {24, 16, 4099}};
     for (const Index n : {0, 1, 2, 31, 47, 48, 63, 64, 65, 127, 128, 129, 255, 256, 257, 512})
       shapes.push_back({n, n, n});
-    for (const Inputs inputs : {uniform, edge::tiny, edge::huge})
+    for (const Inputs inputs : {uniform, edge::tiny, edge::huge, edge::subnormal})
       shapes.push_back({.m = 130, .n = 67, .k = 259, .inputs = inputs});
     for (const Layout layout : {Layout::padded, Layout::offset})
       shapes.push_back({.m = 128, .n = 64, .k = 96, .layout = layout});
@@ -53,7 +55,7 @@ struct Definition {
       shapes.push_back({.m = 515, .n = 140, .k = 163, .inputs = inputs});
     for (const Shape& thin : Shapes{{8, 8, 100003}, {100003, 3, 2}, {2, 70001, 3}}) shapes.push_back(thin);
     shapes.push_back({.m = 130, .n = 67, .k = 259, .layout = Layout::spacious});
-    std::vector edges{uniform, edge::tiny, edge::huge};
+    std::vector edges{uniform, edge::tiny, edge::huge, edge::subnormal};
     edges.insert(edges.end(), edge::wide_range.begin(), edge::wide_range.end());
     append_tiled(shapes, {512, 256, 384}, edges);
     shapes.push_back({256, 512, 128});
@@ -69,6 +71,8 @@ struct Definition {
     const auto entries = [&](const char* name, double scale) {
       if (shape.inputs == edge::whole_numbers)
         return whole_entries<T>(problem.random(name), edge::largest_whole_number);
+      if (scale <= std::numeric_limits<T>::min())  // BF16 has 127 subnormal numbers, and TF32 has them too
+        return whole_entries<T>(problem.random(name), 127, std::numeric_limits<T>::min() / 128);
       if (shape.inputs == uniform) return uniform_entries<T>(problem.random(name), 0, 1);
       return scale == 1 ? normal_entries<T>(problem.random(name))
                         : zero_mean_entries<T>(problem.random(name), scale);
@@ -77,8 +81,9 @@ struct Definition {
     const auto a = problem.input(
         "A", {shape.m, shape.k},
         edge::with_wide_range(entries("A", edge::scale<T>(shape)), shape.inputs, Side::left, range));
-    const auto b = problem.input("B", {shape.k, shape.n},
-                                 edge::with_wide_range(entries("B", 1), shape.inputs, Side::right, range));
+    const auto b = problem.input(
+        "B", {shape.k, shape.n},
+        edge::with_wide_range(entries("B", edge::counterweight(shape)), shape.inputs, Side::right, range));
     const auto c = problem.output<T>("C", {shape.m, shape.n});
 
     problem.arguments = [=](const Placed& placed) {
@@ -88,18 +93,16 @@ struct Definition {
       return Args<T>{by_columns(placed.matrix(b)), by_columns(placed.matrix(a)),
                      by_columns(placed.matrix(c))};
     };
-    // Where a few terms outweigh the rest, the partial sums do not stay small.
-    const bool zero_mean =
-        shape.inputs != uniform && shape.inputs != edge::wide_elements && shape.inputs != edge::wide_lines;
     problem.judge = [=, memo = reference::ProductMemo()](const Result& result, Judgement& judgement) {
       if (shape.inputs == edge::whole_numbers)
         judgement.arithmetic = Arithmetic::full;  // every format holds them
-      reference::check_product<T>({.a = reference::general(result.before(a)),
-                                   .b = reference::general(result.before(b)),
-                                   .terms = zero_mean ? reference::Terms::zero_mean : reference::Terms::any,
-                                   .special_values = shape.inputs == edge::special,
-                                   .memo = &memo},
-                                  result.after(c), {}, judgement);
+      reference::check_product<T>(
+          {.a = reference::general(result.before(a)),
+           .b = reference::general(result.before(b)),
+           .terms = shape.inputs == uniform ? reference::Terms::any : edge::terms_of(shape.inputs),
+           .special_values = shape.inputs == edge::special,
+           .memo = &memo},
+          result.after(c), {}, judgement);
     };
     add_product_symmetries(problem, Op::none, a, Op::none, b, c);
     problem.judge_bytes = reference::real_product_bytes(shape.m, shape.n, shape.k);

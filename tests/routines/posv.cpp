@@ -19,17 +19,17 @@ struct Definition {
     return batched_shapes(tier, {.signature = signature,
                                  .sweep = {{.side = Side::right}},
                                  .edges = edge::of_positive_definite(),
-                                 .lesser_edges = edge::harder_pivots()});
+                                 .lesser_edges = edge::lesser_of_positive_definite()});
   }
 
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const Variant v = shape.variant;
     const Index order = order_of(shape);
-    const auto fill = positive_definite<T>(problem.random("A"), edge::planting<T>(shape, order));
-    const auto a = problem.in_out("A", {order, order, {v.uplo}}, edge::with_bad_pivots(shape, fill));
-    const auto b = problem.in_out("B", {shape.m, shape.n},
-                                  zero_mean_entries<T>(problem.random("B"), edge::scale<T>(shape)));
+    const auto a = problem.in_out("A", {order, order, {v.uplo}},
+                                  edge::hermitian_inputs<T>(shape, order, problem.random("A")));
+    const auto b =
+        problem.in_out("B", {shape.m, shape.n}, edge::right_hand_sides<T>(shape, problem.random("B")));
     const auto info = problem.per_matrix<int>("info");
 
     problem.arguments = [=](const Placed& placed) {
@@ -39,7 +39,7 @@ struct Definition {
       if (!edge::judge_info(shape, order, result, info, judgement)) return;
       reference::check_cholesky(v.uplo, result.before(a), result.after(a), edge::conditioning(shape),
                                 judgement);
-      reference::check_solution(v.side, reference::hermitian(result.before(a), v.uplo), T{1},
+      reference::check_solution(v.side, reference::hermitian_input(result.before(a), v.uplo), T{1},
                                 result.before(b), result.after(b), edge::conditioning(shape), judgement);
     };
     add_sided_symmetries(problem, v.side, a, b);

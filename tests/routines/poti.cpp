@@ -14,18 +14,22 @@ struct Definition {
   static constexpr auto precisions = all_precisions;
   static constexpr Signature signature{.dimensions = "n", .batched = true, .uplo = true};
 
+  static bool can_judge(const Shape& shape) {
+    return shape.inputs != edge::subnormal;
+  }  // the inverse overflows
+
   static Shapes shapes(Tier tier) {
     return batched_shapes(tier, {.signature = signature,
                                  .edges = edge::of_positive_definite(),
-                                 .lesser_edges = edge::harder_pivots()});
+                                 .lesser_edges = edge::lesser_of_positive_definite()});
   }
 
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const Index n = shape.n;
     const Uplo uplo = shape.variant.uplo;
-    const auto fill = positive_definite<T>(problem.random("A"), edge::planting<T>(shape, n));
-    const auto a = problem.in_out("A", {n, n, {uplo}}, edge::with_bad_pivots(shape, fill));
+    const auto a =
+        problem.in_out("A", {n, n, {uplo}}, edge::hermitian_inputs<T>(shape, n, problem.random("A")));
     const auto info = problem.per_matrix<int>("info");
 
     problem.arguments = [=](const Placed& placed) {
@@ -33,7 +37,7 @@ struct Definition {
     };
     problem.judge = [=](const Result& result, Judgement& judgement) {
       if (!edge::judge_info(shape, n, result, info, judgement)) return;
-      reference::check_inverse(reference::hermitian(result.before(a), uplo),
+      reference::check_inverse(reference::hermitian_input(result.before(a), uplo),
                                reference::hermitian(result.after(a), uplo), edge::conditioning(shape),
                                judgement);
     };

@@ -20,15 +20,15 @@ struct Definition {
   static Shapes shapes(Tier tier) {
     return batched_shapes(tier, {.signature = signature,
                                  .edges = edge::of_positive_definite(),
-                                 .lesser_edges = edge::harder_pivots()});
+                                 .lesser_edges = edge::lesser_of_positive_definite()});
   }
 
   template <class T>
   static void define(Problem& problem, const Shape& shape) {
     const Index n = shape.n;
     const Uplo uplo = shape.variant.uplo;
-    const auto fill = positive_definite<T>(problem.random("A"), edge::planting<T>(shape, n));
-    const auto a = problem.in_out("A", {n, n, {uplo}}, edge::with_bad_pivots(shape, fill));
+    const auto a =
+        problem.in_out("A", {n, n, {uplo}}, edge::hermitian_inputs<T>(shape, n, problem.random("A")));
     const auto info = problem.per_matrix<int>("info");
 
     problem.arguments = [=](const Placed& placed) {

@@ -18,7 +18,7 @@ struct Definition {
     return batched_shapes(tier,
                           {.signature = signature,
                            .edges = {edge::ill, edge::very_ill, edge::tiny, edge::huge, edge::zero_pivot},
-                           .lesser_edges = {edge::two_pivots}});
+                           .lesser_edges = {edge::two_pivots, edge::identity, edge::diagonal}});
   }
 
   template <class T>

@@ -13,12 +13,14 @@ struct Definition {
   template <class T>
   using Args = PotrsArgs<T>;
   static constexpr auto precisions = all_precisions;
-  static constexpr Signature signature{.dimensions = "mn", .batched = true, .side = true, .uplo = true};
+  static constexpr Signature signature{
+      .dimensions = "mn", .batched = true, .side = true, .uplo = true, .sharing = {.by_batch = "a"}};
 
   static Shapes shapes(Tier tier) {
     return batched_shapes(tier, {.signature = signature,
                                  .sweep = {{.side = Side::right}},
-                                 .edges = {edge::ill, edge::very_ill, edge::tiny, edge::huge}});
+                                 .edges = {edge::ill, edge::very_ill, edge::tiny, edge::huge},
+                                 .lesser_edges = {edge::diagonal, edge::identity}});
   }
 
   template <class T>

@@ -22,7 +22,12 @@ struct Definition {
   template <class T>
   using Args = PowArgs<T>;
   static constexpr auto precisions = real_precisions;
-  static constexpr Signature signature{.dimensions = "nk", .default_k = default_steps};
+  static constexpr Signature signature{
+      .dimensions = "nk", .default_k = default_steps, .sharing = {.with_output = "a"}};
+
+  static bool can_judge(const Shape& shape) {
+    return shape.k == 0 || (shape.inputs != wide && shape.inputs != edge::special);
+  }
 
   static Shapes shapes(Tier tier) {
     constexpr Index headline_elements = Index{105} * 105 * 105 * 105;

@@ -14,8 +14,13 @@ struct Definition {
   template <class T>
   using Args = SyrkArgs<T>;
   static constexpr auto precisions = all_precisions;
-  static constexpr Signature signature{
-      .dimensions = "nk", .batched = true, .uplo = true, .ops = 1, .adjoint = false, .scalars = "alpha beta"};
+  static constexpr Signature signature{.dimensions = "nk",
+                                       .batched = true,
+                                       .uplo = true,
+                                       .ops = 1,
+                                       .adjoint = false,
+                                       .scalars = "alpha beta",
+                                       .sharing = {.by_batch = "a"}};
 
   static Shapes shapes(Tier tier) {
     return batched_shapes(tier, {.signature = signature,

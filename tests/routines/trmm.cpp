@@ -21,13 +21,18 @@ struct Definition {
                                        .uplo = true,
                                        .ops = 1,
                                        .diag = true,
-                                       .scalars = "alpha"};
+                                       .scalars = "alpha",
+                                       .sharing = {.by_batch = "a"}};
+
+  static bool can_judge(const Shape& shape) {
+    return shape.inputs != edge::subnormal || shape.variant.diag == Diag::non_unit;
+  }
 
   static Shapes shapes(Tier tier) {
     Shapes shapes = batched_shapes(tier, {.signature = signature,
                                           .sweep = {{}, {.op = Op::transpose}},
                                           .edges = {edge::alpha_zero, edge::tiny, edge::huge},
-                                          .lesser_edges = edge::scalar_inputs(false)});
+                                          .lesser_edges = edge::scalar_inputs(false, {edge::subnormal})});
     // Over 2^31 vectors, for a kernel that gives each a thread.
     if (tier == Tier::large) shapes.push_back({.m = 1, .n = 65536, .batch = 32769, .only = Precision::s});
     return shapes;
@@ -38,8 +43,9 @@ struct Definition {
     const Variant v = shape.variant;
     const Index order = order_of(shape);
     const T alpha = problem.scalar("alpha", edge::alpha<T>(shape));
-    const auto a = problem.input("A", {order, order, {v.uplo, v.diag}},
-                                 edge::entries_unless<T>(edge::alpha_zero, shape, problem.random("A")));
+    const auto a = problem.input(
+        "A", {order, order, {v.uplo, v.diag}},
+        edge::entries_unless<T>(edge::alpha_zero, shape, problem.random("A"), edge::counterweight(shape)));
     const auto b = problem.in_out(
         "B", {shape.m, shape.n},
         edge::entries_unless<T>(edge::alpha_zero, shape, problem.random("B"), edge::scale<T>(shape)));

@@ -20,17 +20,21 @@ struct Definition {
                                        .uplo = true,
                                        .ops = 1,
                                        .diag = true,
-                                       .scalars = "alpha"};
+                                       .scalars = "alpha",
+                                       .sharing = {.by_batch = "a"}};
+
+  static bool can_judge(const Shape& shape) {
+    return shape.inputs != edge::subnormal || shape.variant.diag == Diag::non_unit;
+  }
 
   static Shapes shapes(Tier tier) {
-    Shapes shapes =
-        batched_shapes(tier, {.signature = signature,
-                              .sweep = {{},
-                                        {.op = Op::transpose},
-                                        {.side = Side::right},
-                                        {.side = Side::right, .op = Op::transpose}},
-                              .edges = {edge::alpha_zero, edge::ill, edge::very_ill, edge::tiny, edge::huge},
-                              .lesser_edges = edge::scalar_inputs(false)});
+    Shapes shapes = batched_shapes(
+        tier,
+        {.signature = signature,
+         .sweep =
+             {{}, {.op = Op::transpose}, {.side = Side::right}, {.side = Side::right, .op = Op::transpose}},
+         .edges = {edge::alpha_zero, edge::ill, edge::very_ill, edge::tiny, edge::huge, edge::subnormal},
+         .lesser_edges = edge::scalar_inputs(false, {edge::identity, edge::diagonal})});
     if (tier == Tier::perf)
       shapes.push_back({.m = 1024, .n = 1024, .batch = default_batch, .only = Precision::d});
     return shapes;
@@ -45,9 +49,8 @@ struct Definition {
                           ? poison_entries<T>()
                           : triangular<T>(problem.random("A"), edge::planting<T>(shape, order), v.diag);
     const auto a = problem.input("A", {order, order, {v.uplo, v.diag}}, fill);
-    const auto b = problem.in_out(
-        "B", {shape.m, shape.n},
-        edge::entries_unless<T>(edge::alpha_zero, shape, problem.random("B"), edge::scale<T>(shape)));
+    const auto b =
+        problem.in_out("B", {shape.m, shape.n}, edge::right_hand_sides<T>(shape, problem.random("B")));
 
     problem.arguments = [=](const Placed& placed) {
       return Args<T>{{v.side, v.uplo, v.op, v.diag, alpha, placed.batch(a), placed.batch(b)}};

@@ -25,10 +25,11 @@ struct Definition {
       const Matrix<T> own = sizes.corner(whole, i);
       const Spectra spectra =
           edge::spectra<T>(problem, shape, geometric_spectrum(std::min(own.rows, own.cols), 2));
-      plant_spectrum(problem.random("A").fork(i), spectra.of(i), own);
+      plant_spectrum(problem.random("A").fork(i), spectra.of(i), own, spectra.structure);
       edge::spoil(shape, i, own);
     });
-    const bool ill = shape.inputs == edge::rank_deficient || shape.inputs == edge::parallel;
+    const bool ill = shape.inputs == edge::rank_deficient || shape.inputs == edge::parallel ||
+                     shape.inputs == edge::constant;
     const auto conditioning = ill ? reference::Conditioning::ill : edge::conditioning(shape);
 
     problem.arguments = [=](const Placed& placed) {
@@ -45,6 +46,9 @@ struct Definition {
       reference::check_outside_corner("A", result.before(a), result.after(a), own.rows, own.cols, judgement);
     };
     problem.add_line_symmetry({each_column(a)});
+    // The judge forms A^T A, which for a wide matrix is far larger than A.
+    problem.judge_bytes = 10.0 * sizeof(double) * static_cast<double>(shape.n) *
+                          static_cast<double>(std::max(shape.m, shape.n));
     problem.flops_per_matrix = sizes.mean([](Index m, Index n) { return flops::qr(m, n, std::min(m, n)); });
   }
 };

@@ -10,7 +10,7 @@ namespace assay::self {
 namespace {
 
 using Value = Cells::Value;
-using Condition = std::function<bool(const Subject&)>;
+using Applies = std::function<bool(const Subject&)>;
 
 // When a fault applies.
 
@@ -19,7 +19,7 @@ bool is_batched(const Subject& subject) { return subject.routine().domain.is_bat
 
 bool takes_steps(const Subject& subject) { return subject.routine().domain.axes.back().usual_steps != 0; }
 
-Condition in_precisions(const char* one, const char* other) {
+Applies in_precisions(const char* one, const char* other) {
   return [=](const Subject& subject) { return subject.precision() == one || subject.precision() == other; };
 }
 
@@ -50,11 +50,11 @@ bool is_result_among(const OperandNames& names, const OperandSpec& x) {
   return x.role != Role::input && std::ranges::count(names, x.name) > 0;
 }
 
-Condition writes(const OperandNames& names) {
+Applies writes(const OperandNames& names) {
   return [=](const Subject& subject) { return subject.has_operand(std::bind_front(is_result_among, names)); };
 }
 
-Condition reports_in_info(Inputs inputs) {
+Applies reports_in_info(Inputs inputs) {
   return [=](const Subject& subject) { return writes({"info"})(subject) && subject.offers(inputs); };
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/exit_status.hpp"
 #include "fixtures/suite/issues_file.hpp"
+#include "tests/self/named.hpp"
 #include "tests/self/spoil.hpp"
 #include "tests/support/edges.hpp"
 #include "tests/support/orthogonal.hpp"
@@ -22,11 +23,9 @@ LibraryVersions future_versions() {
   return {{"cublas", "14.0.0"}, {"cusolver", "13.0.0"}, {"openblas", "0.4.0"}};
 }
 
-Excuse by_our_table(const std::string& name, const Shape& shape, const Verdict& verdict,
+Excuse by_our_table(const std::string& name, const Verdict& verdict,
                     const LibraryVersions& versions = future_versions()) {
-  return apply_issues(
-      issues_covering(known_issues(), name, versions, {.sizes = {shape.m, shape.n}, .inputs = shape.inputs}),
-      verdict, versions);
+  return apply_issues(issues_covering(known_issues(), traits_named(name), versions), verdict, versions);
 }
 
 /// A potrf that gives these `info`s to its first and last matrix, which have a NaN pivot.
@@ -42,8 +41,7 @@ Verdict with_infos(int first, int last) {
 
 TEST(Ceilings, OpenBlasIsExcusedInEveryVersionAndANewOneIsNamed) {
   const auto in_version = [](const char* version) {
-    return by_our_table("Potrf.Matches/host_d_L_n7_b7_nanpivot", {}, with_infos(0, 0),
-                        {{"openblas", version}});
+    return by_our_table("Potrf.Matches/host_d_L_n7_b7_nanpivot", with_infos(0, 0), {{"openblas", version}});
   };
   for (const char* version : {"0.3.20", "0.3.21", "0.3.29", "0.3.32", "0.3.35.dev"}) {
     EXPECT_THAT(in_version(version).remaining, IsEmpty()) << version;
@@ -53,46 +51,46 @@ TEST(Ceilings, OpenBlasIsExcusedInEveryVersionAndANewOneIsNamed) {
   EXPECT_THAT(in_version("0.4.0").caveat, HasSubstr("openblas 0.4.0, where it had not been seen"));
 }
 
-TEST(Ceilings, AMissedNegativePivotIsExcusedOnlyWhereItWasSeen) {
-  const auto remaining = [](const char* name) { return by_our_table(name, {}, with_infos(0, 0)).remaining; };
+TEST(Ceilings, AMissedNegativePivotIsExcusedOnlyWhere64DividesTheOrder) {
+  const auto remaining = [](const char* name) { return by_our_table(name, with_infos(0, 0)).remaining; };
   EXPECT_THAT(remaining("Potrf.Matches/vendor_d_L_n64_b2_negpivot"), IsEmpty());
   EXPECT_THAT(remaining("Posv.Matches/vendor_z_LL_m64_n128_b2_lateneg"), IsEmpty());
+  EXPECT_THAT(remaining("Poti.Matches/vendor_s_L_n192_b3_negpivot"), IsEmpty());
+  EXPECT_THAT(remaining("Posv.Matches/vendor_z_RL_m64_n65_b2_lateneg"), Not(IsEmpty()));
   EXPECT_THAT(remaining("Potrf.Matches/vendor_d_L_n7_b7_negpivot"), Not(IsEmpty()));
   EXPECT_THAT(remaining("Potrf.Matches/native_d_L_n64_b2_negpivot"), Not(IsEmpty()));
 }
 
 TEST(Ceilings, AnotherWrongInfoInOneMatrixIsNotExcused) {
   for (const auto& [first, last] : {std::pair(0, 3), {-1, 0}}) {
-    EXPECT_THAT(
-        by_our_table("Potrf.Matches/vendor_d_L_n7_b7_nanpivot", {}, with_infos(first, last)).remaining,
-        Contains(Field(&Failure::message, HasSubstr("explains only the value 0"))));
+    EXPECT_THAT(by_our_table("Potrf.Matches/vendor_d_L_n7_b7_nanpivot", with_infos(first, last)).remaining,
+                Contains(Field(&Failure::message, HasSubstr("explains only the value 0"))));
   }
 }
 
 TEST(Ceilings, TheWorstRatiosOfAnH100AreExcusedInOtherVersionsAndTenTimesThoseAreNot) {
-  for (const auto& [name, shape, ratio] : std::vector<std::tuple<std::string, Shape, double>>{
-           {"Gesvj.Matches/vendor_s_m13_n11_b5003", {13, 11}, 114},
-           {"Gesvj.Matches/vendor_s_m45_n38_b7_parallel", {45, 38}, 415},
-           {"Gesvj.Matches/vendor_s_m416_n416_b100", {416, 416}, 7277},
-           {"Gesvj.Matches/vendor_s_m512_n512_b2_well", {.m = 512, .n = 512, .inputs = edge::well}, 1009},
-           {"Tsqrt.Matches/vendor_s_m7_n5_b7_tiny", {7, 5}, 1.72e7},
-           {"Tsqrt.Matches/vendor_d_m45_n38_b7_tiny", {45, 38}, 9.01e15}}) {
-    const Excuse seen = by_our_table(name, shape, {.failures = {{"element", "", 2 * ratio}}});
+  for (const auto& [name, ratio] :
+       std::vector<std::pair<std::string, double>>{{"Gesvj.Matches/vendor_s_m13_n11_b5003", 114},
+                                                   {"Gesvj.Matches/vendor_s_m45_n38_b7_parallel", 415},
+                                                   {"Gesvj.Matches/vendor_s_m416_n416_b100", 7277},
+                                                   {"Gesvj.Matches/vendor_s_m512_n512_b2_well", 1009},
+                                                   {"Tsqrt.Matches/vendor_s_m7_n5_b7_tiny", 1.72e7},
+                                                   {"Tsqrt.Matches/vendor_d_m45_n38_b7_tiny", 9.01e15}}) {
+    const Excuse seen = by_our_table(name, {.failures = {{"element", "", 2 * ratio}}});
     EXPECT_THAT(seen.remaining, IsEmpty()) << name;
     EXPECT_THAT(seen.caveat, HasSubstr("had not been seen")) << name;
-    EXPECT_THAT(by_our_table(name, shape, {.failures = {{"element", "", 10 * ratio}}}).remaining,
+    EXPECT_THAT(by_our_table(name, {.failures = {{"element", "", 10 * ratio}}}).remaining,
                 Contains(Field(&Failure::message, HasSubstr("explains only a ratio up to"))))
         << name;
     for (const char* check : {"host", "guard", "padding", "unjoined", "rate"})
-      EXPECT_THAT(by_our_table(name, shape, {.failures = {{check, "", 1}}}).remaining, Not(IsEmpty()))
-          << check;
+      EXPECT_THAT(by_our_table(name, {.failures = {{check, "", 1}}}).remaining, Not(IsEmpty())) << check;
   }
 }
 
 TEST(Ceilings, TheDriftOfJacobisMethodExcusesNoOtherSvd) {
   const auto is_excused = [](char precision, Index n) {
     const std::string name = fmt::format("Gesvj.Matches/vendor_{0}_m{1}_n{1}_b100", precision, n);
-    return by_our_table(name, {n, n}, {.failures = {{"element", "", 1000}}}).remaining.empty();
+    return by_our_table(name, {.failures = {{"element", "", 1000}}}).remaining.empty();
   };
   EXPECT_TRUE(is_excused('d', 159));
   EXPECT_FALSE(is_excused('d', 160));
@@ -106,7 +104,8 @@ TEST(Ceilings, AnSvdWithAnElementOffByATenthOfAPercentFails) {
       const Shape shape{.m = m, .n = n, .batch = 3, .inputs = edge::well};
       const Outcome outcome =
           run_spoiled<Args>("gesvj", shape, [&](const Args& args) { nudge((args.*factor)[1]); });
-      EXPECT_THAT(by_our_table("Gesvj.Matches/vendor_s_m_n_b3_well", shape, outcome.verdict).remaining,
+      EXPECT_THAT(by_our_table(fmt::format("Gesvj.Matches/vendor_s_m{}_n{}_b3_well", m, n), outcome.verdict)
+                      .remaining,
                   Contains(Field(&Failure::check, "element")))
           << m;
     }
@@ -132,7 +131,8 @@ TEST(Ceilings, ALaunchThatIsTimedUnderAnExcuseIsStillHeldToIt) {
 
 TEST(Ceilings, AFixEndsTheCarryingOverOfEveryRow) {
   const auto covers = [](const std::string& rows, const char* version) {
-    return !issues_covering(parse_known_issues(rows, "f"), "Add.Matches/vendor_s", {{"lib", version}})
+    return !issues_covering(parse_known_issues(rows, "f"), traits_named("Add.Matches/vendor_s_m1_n1"),
+                            {{"lib", version}})
                 .empty();
   };
   const std::string open = "lib 2 3 Add.* exact<=9 why\n";

@@ -4,8 +4,9 @@
 #include "common/exit_status.hpp"
 #include "common/text.hpp"
 #include "fixtures/suite/issues_file.hpp"
+#include "tests/self/named.hpp"
 
-namespace assay {
+namespace assay::self {
 namespace {
 
 std::vector<KnownIssue> table() {
@@ -16,7 +17,7 @@ std::vector<KnownIssue> table() {
 bool covers(const char* name, const char* library, const char* version) {
   std::vector<KnownIssue> in_its_own_versions = table();
   in_its_own_versions[0].ceiling.reset();
-  return !issues_covering(in_its_own_versions, name, {{library, version}}).empty();
+  return !issues_covering(in_its_own_versions, traits_named(name), {{library, version}}).empty();
 }
 
 TEST(Excuses, CoverOnlyTheirCasesAndVersions) {
@@ -49,7 +50,7 @@ TEST(Excuses, SayWhenTheCasePassesAgain) {
 TEST(Excuses, OurOwnTableNeverCoversNativeAndOnlyTheEdgesOfQr) {
   const std::map<std::string, std::string> versions{{"cublas", "13.1.0"}, {"cusolver", "12.0.4"}};
   const auto count = [&](const char* name) {
-    return issues_covering(known_issues(), name, versions, {{7, 5}}).size();
+    return issues_covering(known_issues(), traits_named(name), versions).size();
   };
   EXPECT_EQ(count("Geqrf.Matches/vendor_s_m7_n5_b7_tiny"), 2U);
   EXPECT_EQ(count("Tsqrt.Matches/vendor_d_m7_n5_b7_huge"), 1U);
@@ -58,6 +59,18 @@ TEST(Excuses, OurOwnTableNeverCoversNativeAndOnlyTheEdgesOfQr) {
                            "Gesvj.Matches/vendor_d_m96_n96_b100", "Geqrf.Matches/native_s_m7_n5_b7_tiny",
                            "Gesvj.Matches/native_s_m7_n5_b7_nan"})
     EXPECT_EQ(count(name), 0U) << name;
+}
+
+TEST(Conditions, HoldForTheCasesThatTheyDescribe) {
+  Traits traits = traits_named("Gemm.Matches/vendor_c_TN_m40_n7_k128_b3_aStride0_tiny");
+  for (const char* text :
+       {"routine=gemm|syrk,implementation=VEND*", "k%64=0,m>=40,n<8,batch>2", "op_a=transpose,variant=TN",
+        "inputs!=huge,layout=packed", "spacing=*Stride0", "route=any", "Gemm.*_tiny"})
+    EXPECT_TRUE(Condition(text).holds(traits)) << text;
+  traits["route"] = "cublas gemm";
+  for (const char* text :
+       {"routine=gem", "k%64!=0", "m>40", "n<=6", "uplo!=lower", "inputs>0", "route=any", "k=128,m=4"})
+    EXPECT_FALSE(Condition(text).holds(traits)) << text;
 }
 
 TEST(ExcusesFile, ReadsTheSameHoweverItWasSaved) {
@@ -69,8 +82,8 @@ TEST(ExcusesFile, ReadsTheSameHoweverItWasSaved) {
         utf16, replace_all(plain, "\n", "\n \n\n"), replace_all(plain, " ", " \t"),
         replace_all(plain, " ", "\xc2\xa0"),
         std::string("  LIB 1.2 1.10 potrf.matches/VENDOR_* Bad_Pivot<=inf it is wrong")}) {
-    const auto covering =
-        issues_covering(parse_known_issues(text, "f"), "Potrf.Matches/vendor_s_n1", {{"lib", "1.9"}});
+    const auto covering = issues_covering(parse_known_issues(text, "f"),
+                                          traits_named("Potrf.Matches/vendor_s_L_n1_b1"), {{"lib", "1.9"}});
     EXPECT_EQ(apply_issues(covering, {.failures = {{"bad_pivot", ""}}}).reason, "lib: it is wrong") << text;
   }
   for (const char* half_a_letter : {"x", "\x3d\xd8"})
@@ -85,6 +98,11 @@ TEST(ExcusesFile, ABadLineIsNamed) {
            {"lib any 2 Potrf.* info why", "'any' is not a version"},
            {"lib 1.10 1.9 Potrf.* info why", "the versions end at 1.9"},
            {"lib 1 2 info it is wrong", "'info' is not a pattern"},
+           {"lib 1 2 order>64 info why", "'order' is nothing that a case has"},
+           {"lib 1 2 n>many info why", "'n>many' is no comparison"},
+           {"lib 1 2 n%0=1 info why", "'n%0=1' is no comparison"},
+           {"lib 1 2 n=>1 info why", "'n=>1' is no comparison"},
+           {"lib 1 2 routine=potrf, n>1 info why", "'routine=potrf,' is not a pattern"},
            {"lib 1 2 Potrf.* * why", "'*' is not the name of one check"}}) {
     EXPECT_THAT([&given = line] { parse_known_issues("# ours\r\n\r\n" + given, "mine.txt"); },
                 testing::ThrowsMessage<UsageError>(testing::StartsWith("mine.txt:3: " + cause)));
@@ -92,4 +110,4 @@ TEST(ExcusesFile, ABadLineIsNamed) {
 }
 
 }  // namespace
-}  // namespace assay
+}  // namespace assay::self

@@ -17,6 +17,7 @@
 //                    stands for opening the card, and "stress" for all else outside a case. A fault happens
 //                    in `vendor`, or with "copy" before its name in a copy. faulty_parts.hpp has those of the
 //                    checks, and faulty_results.hpp those that change a result
+//   FAKE_CUBLAS      a version of cuBLAS. gemmex then has its faults
 //   FAKE_LINKS       see fake_transport.cpp
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -40,6 +41,7 @@
 #include "fixtures/suite/suite.hpp"
 #include "kernels/api/registry.hpp"
 #include "tests/self/fake_machine.hpp"
+#include "tests/self/faulty_cublas.hpp"
 #include "tests/self/faulty_parts.hpp"
 #include "tests/self/faulty_results.hpp"
 #include "tests/self/host_as_gpu.hpp"
@@ -164,7 +166,10 @@ Launch prepare_vendor(const Implementation& host, const Arguments& args, Context
   constexpr Index blocks = 1000;
   if (std::uint16_t* const log = context.multiprocessor_log(blocks, 256)) std::iota(log, log + blocks, 100);
   if (fault_in_this_case() == "lacking") throw Unsupported("this card lacks the made-up format");
-  return [right = host.prepare(args, context), args, wanted = fault_in_this_case(), calls = 0]() mutable {
+  Launch sound = host.prepare(args, context);
+  if (!made_up("FAKE_CUBLAS", "").empty() && args.named.back().first == "d")
+    sound = self::like_cublas(args, context, sound);
+  return [right = std::move(sound), args, wanted = fault_in_this_case(), calls = 0]() mutable {
     const std::string fault = ++calls >= 5 ? replace_all(wanted, "later", "") : wanted;
     commit(fault);
     const bool in_tf32 = fault == "tf32" && made_up("NVIDIA_TF32_OVERRIDE", "0") == "1";
@@ -251,6 +256,8 @@ std::unique_ptr<DataMaker> make_gpu_data_maker(Device& /*gpu*/) { return make_ho
 
 int main(int argc, char** argv) {
   assay::declare_library("driver", assay::driver_version);
+  if (const std::string version = assay::made_up("FAKE_CUBLAS", ""); !version.empty())
+    assay::declare_library("cublas", [version] { return version; });
   for (const assay::Routine* routine : assay::all_routines()) {
     for (const assay::TypedRoutine& typed : routine->typed)
       assay::add_vendor(*routine->implementations(typed).front());

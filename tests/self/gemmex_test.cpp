@@ -105,10 +105,10 @@ TEST_P(MixedFormats, TheRightStepsPassAndAZeroResultFails) {
   for (const Tier tier : {Tier::quick, Tier::full, Tier::perf}) {
     std::set<std::pair<std::string_view, Index>> seen;
     for (Shape shape : shapes_of(routine(), tier)) {
-      if (shape.k == 0 || shape.k > 8192 || !GetParam()->takes({.inputs = shape.inputs}) ||
+      if (shape.k == 0 || shape.k > 8192 || !GetParam()->takes(point_of(shape, routine().domain)) ||
           !seen.emplace(shape.inputs.tag, shape.k).second)
         continue;
-      shape.m = shape.n = 3;
+      shape.m = shape.n = shape.inputs == mixed::sparse ? 32 : 3;  // most of its results are 0
       shape.batch = 1;
       EXPECT_THAT(failures(shape, zero), testing::SizeIs(1)) << name_of(shape, routine());
     }

@@ -25,9 +25,11 @@ Names folders_seen_by(const std::string& layer) {
 
 TEST(Layers, IncludesGoOneWay) {
   const Names below_checks{"cases", "inputs", "device", "run", "record"};
-  Names below_suite = below_checks;
-  below_suite.insert("checks");
-  Names below_stress = below_suite;
+  Names below_links = below_checks;
+  below_links.insert("checks");
+  Names below_suite = below_links;
+  below_suite.insert("hunt");
+  Names below_stress = below_links;
   below_stress.insert("links");
   const std::map<std::string, Names> wanted{{"cases", {}},
                                             {"inputs", {}},
@@ -35,8 +37,9 @@ TEST(Layers, IncludesGoOneWay) {
                                             {"run", {"cases", "inputs", "device"}},
                                             {"record", {"cases", "device"}},
                                             {"checks", below_checks},
-                                            {"links", below_suite},
+                                            {"links", below_links},
                                             {"stress", below_stress},
+                                            {"hunt", {"cases", "inputs", "device", "run"}},
                                             {"suite", below_suite}};
   for (const auto& folder : std::filesystem::directory_iterator(ASSAY_SOURCE_DIR "/fixtures")) {
     const std::string layer = folder.path().filename();

@@ -134,11 +134,13 @@ TEST_F(Seeded, HostPassesOnRandomShapes) {
       // The precision, layout and kind of input of one quick case, at any size and in any variant.
       Case test_case = one_of(quick);
       Point& point = test_case.point;
-      if (point.inputs.tag == "nanpivot") continue;  // a known issue of OpenBLAS
+      if (point.inputs.tag == "nanpivot" || (routine->name == "trsm" && point.inputs.tag == "subnormal"))
+        continue;  // known issues of OpenBLAS
       const Point sized = routine->domain.sized({below(50), below(50), below(50)}, below(6));
       point = one_of(
           routine->domain.with_all_options({sized.sizes, {}, sized.batch, point.layout, point.inputs}));
       if (point.inputs.tag == "wide") point.sizes.back() = 0;
+      if (test_case.typed->takes && !test_case.typed->takes(point)) continue;
       const std::uint64_t seed = random.bits();
       EXPECT_EQ(describe(Runner(*cpu, seed).run(test_case, {exact_sampling(1)}).verdict.failures), "")
           << test_case.full_name() << ", seed " << seed;

@@ -6,9 +6,12 @@
 
 namespace assay {
 
+/// Without the spacings, callings and junk that every routine has, which kinds_test.cpp covers.
 inline Shapes shapes_of(const Routine& routine, Tier tier) {
   Shapes shapes;
-  for (const Point& point : routine.select({.tier = tier})) shapes.push_back(shape_of(point, routine.domain));
+  for (const Point& point : routine.select({.tier = tier})) {
+    if (point.is_timed() && point.inputs != junk) shapes.push_back(shape_of(point, routine.domain));
+  }
   return shapes;
 }
 

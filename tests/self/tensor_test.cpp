@@ -43,6 +43,7 @@ Routine copying(const std::function<void(Rank4& x, Rank4& y)>& change = [](Rank4
           {{case_formats<float>, define}},
           [=](const Point& point) { return largest_operand(four_axes, point, define); },
           false,
+          [=](const Point& point) { return outline_of(four_axes, point, define); },
           "copy"};
 }
 

@@ -268,7 +268,8 @@ Shapes batched_shapes(Tier tier, const Family& family) {
     case Tier::perf: return perf(family);
     case Tier::large: return large(family);
     case Tier::stress:
-    case Tier::health: break;  // they are made of checks, and ask for no shapes
+    case Tier::health:
+    case Tier::hunt: break;  // they ask for no shapes
   }
   return {};
 }

@@ -17,6 +17,12 @@ namespace assay::edge {
 inline constexpr Inputs tiny{"tiny",
                              "subnormals"};  ///< so near underflow that a few in a million are subnormal
 inline constexpr Inputs huge{"huge"};        ///< scaled to near overflow
+/// One operand of a product is subnormal, and the result is not. For a solve, A and B are the identity times
+/// a number whose reciprocal overflows.
+inline constexpr Inputs subnormal{"subnormal", "subnormals"};
+inline constexpr Inputs identity{"identity"};
+inline constexpr Inputs diagonal{"diagonal"};
+inline constexpr Inputs constant{"constant"};
 inline constexpr Inputs alpha_zero{"alpha0", "alpha"};    ///< with NaN in what alpha multiplies
 inline constexpr Inputs beta_zero{"beta0", "beta"};       ///< with NaN in C
 inline constexpr Inputs ill{"ill"};                       ///< condition sqrt(0.1 / u)
@@ -49,11 +55,12 @@ inline constexpr std::array special_scalars{
     Scalars{{"alpha0beta0", "alpha beta"}, 0, 0},
     Scalars{{"alpha0beta1", "alpha beta"}, 0, 1}};
 
-/// The commonest first. A routine without a beta has the first three of the table.
-inline std::vector<Inputs> scalar_inputs(bool with_beta) {
+/// The commonest first. A routine without a beta has the first three of the table. `others` follow them.
+inline std::vector<Inputs> scalar_inputs(bool with_beta, const std::vector<Inputs>& others = {}) {
   std::vector<Inputs> inputs;
   for (const Scalars& scalars : std::span(special_scalars).first(with_beta ? special_scalars.size() : 3))
     inputs.insert(scalars.alpha == 1. && scalars.beta == 0. ? inputs.begin() : inputs.end(), scalars.inputs);
+  inputs.insert(inputs.end(), others.begin(), others.end());
   return inputs;
 }
 
@@ -68,7 +75,9 @@ inline std::vector<Inputs> of_positive_definite() {
   return {ill, tiny, huge, zero_pivot, negative_pivot, nan_pivot};
 }
 
-inline std::vector<Inputs> harder_pivots() { return {two_pivots, late_zero_pivot, late_negative_pivot}; }
+inline std::vector<Inputs> lesser_of_positive_definite() {
+  return {two_pivots, late_zero_pivot, late_negative_pivot, identity, diagonal, subnormal};
+}
 
 /// LAPACK's test scales: a quarter of the smallest normal number over the precision, and the reciprocal.
 template <class T>
@@ -76,7 +85,17 @@ double scale(const Shape& shape) {
   const double small =
       0.25 * static_cast<double>(std::numeric_limits<Real<T>>::min()) / (2 * unit_roundoff<T>);
   if (shape.inputs == tiny) return small;
+  if (shape.inputs == subnormal) return static_cast<double>(std::numeric_limits<Real<T>>::min()) / 4;
   return shape.inputs == huge ? 1 / small : 1;
+}
+
+/// For the other operand of a product, and for its result.
+inline double counterweight(const Shape& shape) { return shape.inputs == subnormal ? 0x1p60 : 1; }
+
+inline Structure structure(const Shape& shape) {
+  if (shape.inputs == identity || shape.inputs == subnormal) return Structure::identity;
+  if (shape.inputs == diagonal) return Structure::diagonal;
+  return shape.inputs == constant ? Structure::constant : Structure::dense;
 }
 
 /// Generic values, which no implementation can take a shortcut on.
@@ -99,6 +118,7 @@ T special_or(T usual, const Shape& shape, std::optional<std::complex<double>> Sc
 template <class T>
 T alpha(const Shape& shape) {
   if (const auto fixed = fixed_value(shape.scalars, "alpha")) return generic<T>(*fixed, 0);
+  if (shape.inputs == subnormal) return 1;  // it may be applied first, and any other would round
   return shape.inputs == alpha_zero ? T{0} : special_or(generic<T>(0.83, -0.41), shape, &Scalars::alpha);
 }
 template <class T>
@@ -117,10 +137,22 @@ Fill<T> entries_unless(Inputs unread, const Shape& shape, Random random, double 
 
 template <class T>
 Planting planting(const Shape& shape, Index order) {
-  Planting result{.order = order, .batch = shape.batch, .scale = scale<T>(shape)};
+  Planting result{
+      .order = order, .batch = shape.batch, .scale = scale<T>(shape), .structure = structure(shape)};
   if (shape.inputs == ill) result.condition = std::sqrt(0.1 / unit_roundoff<T>);
   if (shape.inputs == very_ill) result.condition = 0.1 / unit_roundoff<T>;
   return result;
+}
+
+/// The B of a solve. If it is subnormal, any other than A itself would round.
+template <class T>
+Fill<T> right_hand_sides(const Shape& shape, Random random) {
+  if (shape.inputs != subnormal) return entries_unless<T>(alpha_zero, shape, random, scale<T>(shape));
+  return [value = static_cast<Real<T>>(scale<T>(shape))](Index, Matrix<T> b) {
+    for (Index col = 0; col < b.cols; ++col) {
+      for (Index row = 0; row < b.rows; ++row) b(row, col) = row % b.cols == col % b.rows ? value : 0;
+    }
+  };
 }
 
 inline reference::Conditioning conditioning(const Shape& shape) {
@@ -175,6 +207,17 @@ Fill<T> with_bad_pivots(const Shape& shape, Fill<T> fill) {
     } else {
       a(k, k) = shape.inputs == nan_pivot ? T{std::numeric_limits<Real<T>>::quiet_NaN()} : -a(k, k);
     }
+  };
+}
+
+/// Positive definite but for those pivots. With `junk`, the diagonal has imaginary parts.
+template <class T>
+Fill<T> hermitian_inputs(const Shape& shape, Index order, Random random) {
+  return [has_junk = shape.inputs == junk,
+          fill = with_bad_pivots(shape, positive_definite<T>(random, planting<T>(shape, order)))](
+             Index index, Matrix<T> a) {
+    fill(index, a);
+    for (Index i = 0; has_junk && i < a.rows; ++i) a(i, i) += generic<T>(0, 7);
   };
 }
 

@@ -27,7 +27,16 @@ double counterweight(const NumberFormat& subnormal, const NumberFormat& other) {
 
 bool applies(Inputs inputs, const ProductFormats& formats) {
   if (without_fast(inputs) != inputs) return formats.is_fp8();
+  if (inputs == wide_lines || inputs == wide_inner)
+    return formats.a.exponent_bits == format_of<float>().exponent_bits;
   return formats.a.is_floating() || !(is_subnormal(inputs) || inputs == special || inputs == whole_range);
+}
+
+bool can_judge(const Shape& shape) {
+  constexpr Index most_terms = 100'000;
+  // The two operands of `range` take turns through the batch.
+  if (shape.inputs == whole_range && std::ranges::any_of(shape.spacings, &Spacing::has_zero)) return false;
+  return shape.k <= most_terms || shape.inputs == Inputs{} || shape.inputs == exact;
 }
 
 InputKind::InputKind(const Shape& shape, const ProductFormats& formats, Random random)
@@ -39,8 +48,8 @@ InputKind::InputKind(const Shape& shape, const ProductFormats& formats, Random r
       of_b_(random.fork("B")),
       of_c_(random.fork("C")),
       kind_(without_fast(shape.inputs)) {
-  is_exact =
-      kind_ == exact || kind_ == rounded || kind_ == special || kind_ == whole_range || is_subnormal(kind_);
+  is_exact = kind_ == exact || kind_ == rounded || kind_ == special || kind_ == whole_range ||
+             is_subnormal(kind_) || kind_ == wide_lines || kind_ == wide_inner || kind_ == sparse;
   const bool is_integer = !formats.output.is_floating();
   if (is_exact) {
     choose_exact_scalars();
@@ -83,6 +92,40 @@ void InputKind::choose_exact_scalars() {
   }
 }
 
+/// For a narrow result, all terms but the last few cancel in pairs. So each of them counts, yet the sum stays
+/// below 256 at any k.
+Index InputKind::cancelling_pairs() const {
+  constexpr Index free_terms = 32;
+  return formats_.output.bytes() < 4 || kind_ == subnormal_d ? std::max<Index>(0, shape_.k - free_terms) / 2
+                                                             : 0;
+}
+
+/// Entries like whole_entry's, ten times faster, because a hunt spends its time here.
+void InputKind::fill_whole(Side side, bool terms_go_down, Random of_matrix,
+                           const CodedMatrix<std::byte>& x) const {
+  constexpr Index per_draw = 32;
+  const Index pairs = cancelling_pairs();
+  const auto twin_of = [pairs](Index term) {
+    return term >= pairs && term < 2 * pairs ? term - pairs : term;
+  };
+  with_word_of(x.format, [&]<class Bits>(Bits /*word*/) {
+    const auto code_of = [&](double value) { return static_cast<Bits>(round_to(x.format, value)); };
+    const std::array codes{code_of(1), code_of(-1), code_of(2), code_of(-2)};
+    parallel_columns(x.rows, x.cols, [&](Index col, Index begin, Index end) {
+      const Index source_col = terms_go_down ? col : twin_of(col);
+      const Random of_column = of_matrix.fork(source_col);
+      std::uint64_t bits = 0;
+      for (Index row = begin, drawn = -1; row < end; ++row) {
+        const Index source = terms_go_down ? twin_of(row) : row;
+        if (source / per_draw != drawn) bits = of_column.fork(drawn = source / per_draw).bits();
+        const bool is_negated = side == Side::right && (source != row || source_col != col);
+        reinterpret_cast<Bits*>(x.data)[row + col * x.ld] =
+            codes.at((bits >> 2 * (source % per_draw) & 3) ^ (is_negated ? 1 : 0));
+      }
+    });
+  });
+}
+
 double InputKind::whole_entry(Side side, Random of_line, Index term) const {
   // Without a branch, which the core would guess wrong half of the time.
   const auto sign_of = [](std::uint64_t bits) { return 1 - 2 * static_cast<double>(bits % 2); };
@@ -93,12 +136,10 @@ double InputKind::whole_entry(Side side, Random of_line, Index term) const {
     const std::uint64_t bits = of_line.fork(term).bits();
     return term < aligned_terms ? sign_of(of_line.bits()) * static_cast<double>(2 + bits % 3) : sign_of(bits);
   }
-  // All terms but the last few cancel in pairs. So each of them counts, yet the sum stays below 256 at any k.
-  constexpr Index free_terms = 32;
-  const Index pairs =
-      formats_.output.bytes() < 4 || kind_ == subnormal_d ? std::max<Index>(0, shape_.k - free_terms) / 2 : 0;
+  const Index pairs = cancelling_pairs();
   const bool mirrors = term >= pairs && term < 2 * pairs;
   const std::uint64_t bits = of_line.fork(mirrors ? term - pairs : term).bits();
+  if (kind_ == sparse && bits / 4 % 10 != 0) return 0;
   return sign_of(bits) * static_cast<double>(1 + bits / 2 % 2) * (mirrors && side == Side::right ? -1 : 1);
 }
 
@@ -120,7 +161,10 @@ double InputKind::exact_entry(Side side, Index index, Random of_line, Index line
   // Both infinities are in one term, so that no sum has two.
   if (kind_ == special && line == 3 && term == 2) return left ? HUGE_VAL : -HUGE_VAL;
   if (kind_ == special && line == 9 && term == 5) return NAN;
-  return (left ? unit_a_ : unit_b_) * whole_entry(side, of_line, term);
+  const double entry = (left ? unit_a_ : unit_b_) * whole_entry(side, of_line, term);
+  if (kind_ != wide_lines && kind_ != wide_inner) return entry;
+  const int exponent = static_cast<int>((kind_ == wide_lines ? of_line : of_c_.fork(term)).bits() % 81) - 40;
+  return std::ldexp(entry, left ? exponent : -exponent);
 }
 
 void InputKind::draw_random(Random stream, std::span<double> values) const {
@@ -140,6 +184,7 @@ void InputKind::fill(Side side, Index index, const CodedMatrix<std::byte>& x) co
   const bool left = side == Side::left;
   const bool terms_go_down = left == ((left ? shape_.variant.op : shape_.variant.op_b) != Op::none);
   const Random of_matrix = (left ? of_a_ : of_b_).fork(index);
+  if (kind_ == exact) return fill_whole(side, terms_go_down, of_matrix, x);
   parallel_columns(x.rows, x.cols, [&](Index col, Index begin, Index end) {
     std::vector<double> values(static_cast<std::size_t>(end - begin));
     if (is_exact) {

@@ -25,6 +25,10 @@ inline constexpr Inputs special{"special"};  ///< exact, with infinities and a N
 /// sum.
 inline constexpr Inputs whole_range{"range", "subnormals"};
 
+// Exact, and like matmul's inputs of these names. The first two need FP32's range.
+inline constexpr Inputs wide_lines{"widelines"};
+inline constexpr Inputs wide_inner{"wideinner"};
+inline constexpr Inputs sparse{"sparse"};
 // With FP8's fast accumulation.
 inline constexpr Inputs fast{"fast"};
 inline constexpr Inputs uniform_fast{"uniformfast"};
@@ -41,6 +45,9 @@ struct ProductFormats {
 
 /// Whether the kind means anything in these formats.
 bool applies(Inputs inputs, const ProductFormats& formats);
+
+/// False where a sum could overflow, or round although it is meant to be exact.
+bool can_judge(const Shape& shape);
 
 /// All that a shape's kind of input decides.
 class InputKind {
@@ -63,6 +70,8 @@ class InputKind {
  private:
   void choose_exact_scalars();
   void fill(Side side, Index index, const CodedMatrix<std::byte>& x) const;
+  [[nodiscard]] Index cancelling_pairs() const;
+  void fill_whole(Side side, bool terms_go_down, Random of_matrix, const CodedMatrix<std::byte>& x) const;
   [[nodiscard]] double whole_entry(Side side, Random of_line, Index term) const;
   [[nodiscard]] double entry_of_range(Side side, Index index, Random of_line, Index term) const;
   [[nodiscard]] double exact_entry(Side side, Index index, Random of_line, Index line, Index term) const;

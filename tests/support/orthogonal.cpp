@@ -25,7 +25,8 @@ Shapes quick(const OrthogonalFamily& family) {
   for (const auto& [m, n] : {std::pair(5, 5), {13, 11}, {27, 30}}) add(m, n, 2 * full_batch + 1);
 
   std::vector<Inputs> edges{edge::tiny,           edge::huge,     edge::zero,
-                            edge::rank_deficient, edge::repeated, edge::parallel};
+                            edge::rank_deficient, edge::repeated, edge::parallel,
+                            edge::identity,       edge::diagonal, edge::constant};
   edges.insert(edges.end(), family.edges.begin(), family.edges.end());
   for (const auto& [m, n] : {std::pair(7, 5), {19, 30}, {45, 38}}) {
     for (const Inputs& inputs : edges) add(m, n).inputs = inputs;
@@ -90,15 +91,17 @@ OwnSizes::OwnSizes(Problem& problem, const Shape& shape)
 }
 
 double OwnSizes::mean(const std::function<double(Index, Index)>& value) const {
+  if (shape_.batch == 0) return value(shape_.m, shape_.n);
   double sum = 0;
   for (Index i = 0; i < shape_.batch; ++i) sum += value(of(i).rows, of(i).cols);
-  return sum / static_cast<double>(std::max<Index>(1, shape_.batch));
+  return sum / static_cast<double>(shape_.batch);
 }
 
 Extent OwnSizes::of(Index index) const {
   Random own = random_.fork(index);
   const auto up_to = [&](Index most) {
-    const Index least = most >= 32 ? 32 : most / 2;
+    const bool needs_element = shape_.inputs == edge::with_nan || shape_.inputs == edge::with_infinity;
+    const Index least = most >= 32 ? 32 : std::max(most / 2, std::min<Index>(most, needs_element ? 1 : 0));
     return index == 0 ? most
                       : least + static_cast<Index>(own.uniform() * static_cast<double>(most - least + 1));
   };
@@ -112,6 +115,8 @@ std::vector<double> edge::spectrum_or(std::vector<double> usual, const Shape& sh
   if (shape.inputs == very_ill) return geometric_spectrum(count, 0.1 / unit_roundoff);
   for (Index i = 0; i < count; ++i) {
     if (shape.inputs == zero || (shape.inputs == rank_deficient && 2 * i >= count)) usual[i] = 0;
+    if (shape.inputs == identity || shape.inputs == constant)
+      usual[i] = shape.inputs == identity || i == 0 ? 1 : 0;
     if (shape.inputs == repeated) usual[i] = 2 * i < count ? 1 : 0.5;
     if (shape.inputs == parallel && i > 0) usual[i] *= 20 * std::sqrt(unit_roundoff);
   }

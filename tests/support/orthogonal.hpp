@@ -82,13 +82,20 @@ Fill<T> planted(const Problem& problem, const Shape& shape, const Spectra& spect
   };
 }
 
+/// The limits of the check "element" count on dense factors, whose roundings mostly cancel. With exact
+/// structure only the norms are judged.
+inline void keep_what_holds(const Shape& shape, Judgement& judgement) {
+  if (shape.inputs == diagonal || shape.inputs == constant)
+    std::erase_if(judgement.findings, [](const Finding& one) { return one.check == "element"; });
+}
+
 /// The singular values that the shape asks for; `usual` has the right length, and serves if it asks for none.
 std::vector<double> spectrum_or(std::vector<double> usual, const Shape& shape, double unit_roundoff);
 
 template <class T>
 Spectra spectra(const Problem& problem, const Shape& shape, std::vector<double> usual) {
   return {spectrum_or(std::move(usual), shape, unit_roundoff<T>), problem.random_of_call("sizes"),
-          scale<T>(shape)};
+          scale<T>(shape), structure(shape)};
 }
 
 }  // namespace edge

@@ -8,6 +8,7 @@
 
 #include "fixtures/cases/shape.hpp"
 #include "fixtures/inputs/entries.hpp"
+#include "reference/product.hpp"
 #include "tests/support/special_values.hpp"
 
 namespace assay::edge {
@@ -24,6 +25,12 @@ inline constexpr Inputs sparse{"sparse"};
 
 inline constexpr std::array wide_range{wide_lines, wide_inner, wide_elements, spike, sparse, special};
 
+/// Where a few terms outweigh the rest, the partial sums do not stay small.
+inline reference::Terms terms_of(Inputs inputs) {
+  return inputs == wide_elements || inputs == wide_lines ? reference::Terms::any
+                                                         : reference::Terms::zero_mean;
+}
+
 /// What the inputs make of the element of A in row `line` and column `step`, or of B in column `line` and row
 /// `step`.
 template <class T>
@@ -31,15 +38,16 @@ T widened(T value, Inputs inputs, Side side, Index line, Index step, const Rando
   const bool left = side == Side::left;
   const auto exponent = [](Random own) { return static_cast<int>(own.bits() % 81) - 40; };
   const Random of_line = random.fork(left ? "A" : "B").fork(line);
-  if (inputs == wide_lines) return std::ldexp(value, exponent(of_line));
-  if (inputs == wide_inner) return std::ldexp(value, (left ? 1 : -1) * exponent(random.fork(step)));
-  if (inputs == wide_elements) return std::ldexp(value, exponent(of_line.fork(step)));
+  const auto times_two_to = [value](int power) { return value * std::ldexp(Real<T>{1}, power); };
+  if (inputs == wide_lines) return times_two_to(exponent(of_line));
+  if (inputs == wide_inner) return times_two_to((left ? 1 : -1) * exponent(random.fork(step)));
+  if (inputs == wide_elements) return times_two_to(exponent(of_line.fork(step)));
   if (inputs == sparse) return of_line.fork(step).uniform() < 0.1 ? value : 0;
-  if (inputs == spike && step == 7) return left ? std::ldexp(value, line % 300 == 5 ? 40 : 0) : 0;
+  if (inputs == spike && step == 7) return left ? times_two_to(line % 300 == 5 ? 40 : 0) : 0;
   if (inputs != special) return value;
-  constexpr T infinity = std::numeric_limits<T>::infinity();
+  constexpr Real<T> infinity = std::numeric_limits<Real<T>>::infinity();
   if (left && line == 3 && step == 2) return infinity;
-  if (left && line == 9 && step == 5) return std::numeric_limits<T>::quiet_NaN();
+  if (left && line == 9 && step == 5) return std::numeric_limits<Real<T>>::quiet_NaN();
   if (!left && line == 1 && step == 2) return 0;
   if (!left && line % 4 == 2 && line < 40 && step == 4) return -infinity;
   return value;
@@ -47,14 +55,15 @@ T widened(T value, Inputs inputs, Side side, Index line, Index step, const Rando
 
 /// `fill`, for the operand on this side of the product, and then what the inputs ask for.
 template <class T>
-Fill<T> with_wide_range(Fill<T> fill, Inputs inputs, Side side, Random random) {
+Fill<T> with_wide_range(Fill<T> fill, Inputs inputs, Side side, Random random, Op op = Op::none) {
   if (std::ranges::count(wide_range, inputs) == 0) return fill;
   return [=](Index index, Matrix<T> x) {
     fill(index, x);
     parallel_columns(x.rows, x.cols, [&](Index col, Index begin, Index end) {
       for (Index row = begin; row < end; ++row)
-        x(row, col) = side == Side::left ? widened(x(row, col), inputs, side, row, col, random)
-                                         : widened(x(row, col), inputs, side, col, row, random);
+        x(row, col) = (side == Side::left) == (op == Op::none)
+                          ? widened(x(row, col), inputs, side, row, col, random)
+                          : widened(x(row, col), inputs, side, col, row, random);
     });
   };
 }

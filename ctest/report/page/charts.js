@@ -116,6 +116,31 @@ function lineChart(title, lines, axes) {
 }
 
 /**
+ * A dot for each doubling of two sizes.
+ * @param {string} title @param {{x: number, y: number, trials: number, failed: number, excused: number}[]} cells
+ * @param {string[]} names of the two axes
+ */
+function searchChart(title, cells, [xName, yName]) {
+  const [across, up] = [axis(cells.map((cell) => cell.x), 2), axis(cells.map((cell) => cell.y), 2)];
+  const x = (value) => 62 + 216 * across.place(value);
+  const y = (value) => 154 - 120 * up.place(value);
+  const most = Math.max(...cells.map((cell) => cell.trials));
+  const dot = (cell) => {
+    const tone = cell.failed > 0 ? "bad" : cell.excused > 0 ? "watched" : "plain";
+    return svg("circle", {cx: x(cell.x), cy: y(cell.y), r: (tone === "plain" ? 1 : 2.5) + 2.5 * Math.sqrt(cell.trials / most), class: `${tone}-dot`},
+      svg("title", {}, `${xName} from ${cell.x}, ${yName} from ${cell.y}: ${cell.trials} trials, ${cell.failed} failed, ${cell.excused} known`));
+  };
+  return svg("svg", {viewBox: "0 0 300 190", role: "img", "aria-label": title},
+    svg("text", {x: 10, y: 17, class: "title"}, title),
+    svg("text", {x: 290, y: 17, "text-anchor": "end"}, `${yName.includes(",") ? "largest of " : ""}${yName}`),
+    svg("text", {x: 169, y: 184, "text-anchor": "middle"}, xName),
+    up.ticks.flatMap((tick) => [svg("line", {x1: 56, x2: 284, y1: y(tick), y2: y(tick)}),
+                                svg("text", {x: 52, y: y(tick) + 3, "text-anchor": "end"}, tick.toLocaleString("en"))]),
+    across.ticks.map((tick) => svg("text", {x: x(tick), y: 171, "text-anchor": "middle"}, tick.toLocaleString("en"))),
+    cells.map(dot));
+}
+
+/**
  * A dot for each card, from left to right. The axis spans at least a fifth of the median, so that noise looks small.
  * Of the cards that have a tone, those that lie far from the median in this chart get their names.
  * @param {string} title @param {string} unit

@@ -49,6 +49,25 @@ function shares(cases) {
     html("div", {class: "charts wide"}, charts));
 }
 
+/** Where the hunts searched, with all precisions of an implementation in one chart. @param {Card} card */
+function hunts(card) {
+  const all = card.hunts.map(([id, searched]) => {
+    const {routine, implementation} = caseOf(card, [id, 0]);
+    const [axes, ...cells] = searched.split(" ").map((word) => word.split(":"));
+    return {title: `${routine}, ${implementation}`, axes, cells: cells.map((cell) => cell.map(Number))};
+  });
+  const charts = [...groupBy(all, (hunt) => hunt.title)].map(([title, own]) => {
+    const cells = [...groupBy(own.flatMap((hunt) => hunt.cells), ([x, y]) => `${x}:${y}`).values()].map((same) => {
+      const sum = (column) => same.reduce((total, cell) => total + cell[column], 0);
+      return {x: same[0][0], y: same[0][1], trials: sum(2), failed: sum(3), excused: sum(4)};
+    });
+    return {title, cells, axes: own[0].axes, hasFailed: cells.some((cell) => cell.failed > 0)};
+  }).filter(({cells}) => cells.length > 0).sort((a, b) => Number(b.hasFailed) - Number(a.hasFailed));
+  return charts.length > 0 && section("hunts", "Where the hunt looked",
+    toneKey({searched: "a larger dot has more trials", bad: "a fault", slow: "a known issue"}),
+    html("div", {class: "charts"}, charts.map(({title, cells, axes}) => searchChart(title, cells, axes))));
+}
+
 /** @param {Case[]} cases */
 function caseTable(cases) {
   const orders = {
@@ -88,5 +107,6 @@ function caseViews({card, label}) {
     subjects.length > 1 && html("h2", {class: "part"}, `More on ${label}`),
     lacking > 0 && html("p", {class: "faint"},
       `This page lacks ${lacking.toLocaleString("en")} of its cases. assay-report html on that node's results alone shows all.`),
-    rates(ofRoutines(cases), cpu ? ofRoutines(casesOf(cpu)) : []), shares(ofRoutines(cases)), cases.length > 0 && caseTable(cases), about(card)];
+    rates(ofRoutines(cases), cpu ? ofRoutines(casesOf(cpu)) : []), shares(ofRoutines(cases)), hunts(card),
+    cases.length > 0 && caseTable(cases), about(card)];
 }

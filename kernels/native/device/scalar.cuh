@@ -124,6 +124,20 @@ __device__ E reciprocal(E x) {
   }
 }
 
+/// The reciprocal of a subnormal pivot may overflow. So its whole equation is first multiplied by this.
+template <class R>
+inline constexpr R lift = sizeof(R) == sizeof(float) ? 0x1p24 : 0x1p54;
+
+template <class E>
+__device__ bool is_subnormal(E x) {
+  constexpr Real<E> least_normal = sizeof(Real<E>) == sizeof(float) ? 0x1p-126 : 0x1p-1022;
+  if constexpr (is_complex<E>) {
+    return !is_zero(x) && fabs(x.re) < least_normal && fabs(x.im) < least_normal;
+  } else {
+    return !is_zero(x) && fabs(x) < least_normal;
+  }
+}
+
 /// As many elements as the widest load holds.
 template <class E>
 struct alignas(16) Pack {

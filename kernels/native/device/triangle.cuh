@@ -58,6 +58,22 @@ struct Triangle {
     __syncwarp();
     return __ffs(static_cast<int>(votes & (all_lanes >> (warp_size - Lanes))));
   }
+
+  /// Between prepare() and solve(): lifts each equation of L y = x that has a subnormal pivot.
+  __device__ __forceinline__ void lift_subnormal_rows(int lane, E (&x)[N]) {
+    const bool is_lifted = lane < N && is_subnormal(tile(lane, lane));
+    const unsigned votes = __ballot_sync(all_lanes, is_lifted);
+    if (votes == 0) return;
+    if (is_lifted) {
+      for (int col = 0; col <= lane; ++col) tile(lane, col) = tile(lane, col) * lift<Real<E>>;
+      inverse_diagonal[lane] = reciprocal(tile(lane, lane));
+    }
+    __syncwarp();
+#pragma unroll
+    for (int k = 0; k < N; ++k) {
+      if ((votes >> (lane_index() - lane + k) & 1) != 0) x[k] = x[k] * lift<Real<E>>;
+    }
+  }
 };
 
 /// Cholesky, right-looking. Each of Lanes lanes holds a row of a panel whose top N rows are the Hermitian

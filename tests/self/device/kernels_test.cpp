@@ -61,6 +61,8 @@ class Kernels : public testing::Test {
     return found;
   }
 
+  [[nodiscard]] int capability() const { return card_.capability; }
+
  private:
   DeviceInfo card_;
   std::unique_ptr<Device> device_;
@@ -81,7 +83,10 @@ TEST_F(Kernels, OnARealGpuHonestUsesOfStreamsPassAndAllTheirWorkIsTimed) {
   const double plain_us = run_square("add", "plain", 4096).timing.value_or(Timing{}).median_us;
   for (const std::string kernel :
        {"plain", "forkjoin", "defaultstream", "streamsync", "devicesync", "slowhost"}) {
-    EXPECT_THAT(quick_failures("add", kernel.c_str()), testing::IsEmpty());
+    // One that does not wait for the stream before it starts is wrong behind a producer.
+    EXPECT_THAT(quick_failures("add", kernel.c_str()),
+                testing::Each(HasSubstr(kernel.ends_with("sync") ? "_chained" : "no case")))
+        << kernel;
     const Outcome outcome = run_square("add", kernel.c_str(), 4096);
     ASSERT_EQ(failure_of(outcome), "") << kernel;
     // Work that escaped the timer would leave a fiftieth.
@@ -123,6 +128,14 @@ TEST_F(Kernels, OnARealGpuTheQuickTierHasTheInputsThatShowEachMistake) {
                                                  {"fft2", "unscaled", "I_m256_n128: bin"},
                                                  {"pow", "logarithm", "special: ulps"}})
     EXPECT_THAT(quick_failures(routine, kernel), testing::Contains(testing::EndsWith(failure))) << kernel;
+}
+
+TEST_F(Kernels, OnARealGpuEachWayOfCallingShowsItsMistake) {
+  for (const auto& [kernel, calling] :
+       {std::pair("counter", "_concurrent"), {"early", "_chained"}, {"epoch", "_graph"}}) {
+    if (calling == std::string("_chained") && capability() < 90) continue;
+    EXPECT_THAT(quick_failures("add", kernel), testing::Contains(HasSubstr(calling))) << kernel;
+  }
 }
 
 TEST_F(Kernels, OnARealGpuMatmulInHalvesPassesTheQuickTier) {

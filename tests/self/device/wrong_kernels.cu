@@ -299,5 +299,63 @@ const bool logarithm_registered =
       return [args, stream = context.stream()] { for_each(args.count, stream, ThroughLogarithm{args}); };
     });
 
+// Ways of calling.
+
+__device__ unsigned tickets;
+
+/// Its one warp draws each column from a counter that all calls share.
+__global__ void add_by_tickets(Add args) {
+  for (Index drawn = 0; drawn < args.c.cols; ++drawn) {
+    const unsigned ticket =
+        threadIdx.x == 0 ? atomicInc(&tickets, static_cast<unsigned>(args.c.cols - 1)) : 0;
+    const unsigned col = __shfl_sync(~0U, ticket, 0);
+    for (Index row = threadIdx.x; row < args.c.rows; row += blockDim.x)
+      args.c(row, col) = args.a(row, col) + args.b(row, col);
+  }
+}
+
+const bool counter_registered = define<AddArgs>("counter", [](const Add& args, Context& context) {
+  return [args, stream = context.stream()] {
+    if (args.c.rows * args.c.cols > 0) add_by_tickets<<<1, 32, 0, stream>>>(args);
+  };
+});
+
+/// It asks to start before its predecessor has ended, and never waits for it.
+const bool early_registered = define<AddArgs>("early", [](const Add& args, Context& context) {
+  return [args, stream = context.stream()] {
+    const Index count = args.c.rows * args.c.cols;
+    cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{static_cast<unsigned>(count / 256 + 1), 256, 0, stream, &early, 1};
+    ASSAY_CHECK(cudaLaunchKernelEx(&config, for_each_kernel<AddColumns>, count, AddColumns{args, 0}));
+  };
+});
+
+struct AddOncePerEpoch {
+  Add args;
+  const int* done;
+  int epoch;
+
+  __device__ void operator()(Index i) const {
+    if (*done != epoch) AddColumns{args, 0}(i);
+  }
+};
+
+struct EndEpoch {
+  int* done;
+  int epoch;
+
+  __device__ void operator()(Index /*only*/) const { *done = epoch; }
+};
+
+/// The host counts the calls, and a graph repeats one count.
+const bool epoch_registered = define<AddArgs>("epoch", [](const Add& args, Context& context) {
+  int* const done = const_cast<int*>(context.constant(std::vector{0}));
+  return [args, done, stream = context.stream(), epoch = 0]() mutable {
+    for_each(args.c.rows * args.c.cols, stream, AddOncePerEpoch{args, done, ++epoch});
+    for_each(1, stream, EndEpoch{done, epoch});
+  };
+});
+
 }  // namespace
 }  // namespace assay

@@ -66,6 +66,17 @@ def test_chromium_shows_every_section_and_names_as_text():
     assert not lacking(page, *parts, "&lt;/script&gt;&lt;img src=x")
 
 
+def test_the_page_plots_where_a_hunt_looked_and_what_it_found():
+    def hunt(precision, cells):
+        return Case(properties={"routine": "gemmex", "implementation": "vendor", "precision": precision, "searched": f"k:m,n {cells}"})
+
+    hunts = {"Gemmex.Hunt/vendor_a": hunt("a", "8:1:5:0:0 8192:8:7:2:0"), "Gemmex.Hunt/vendor_b": hunt("b", "8:1:4:0:1")}
+    store_card("hunted", "node", 0, hunts)
+    report("html hunted -o report.html")
+    parts = ["k from 8192, m,n from 8: 7 trials, 2 failed, 0 known", "k from 8, m,n from 1: 9 trials, 0 failed, 1 known"]
+    assert not lacking(shown("report.html"), 'aria-label="gemmex, vendor"', 'class="bad-dot"', *parts)
+
+
 @pytest.fixture
 def fleet_with_suspects():
     """b gpu1 is slow. c gpu1 computes wrongly, and its link from c gpu0 is corrupt."""
