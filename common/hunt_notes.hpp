@@ -39,7 +39,7 @@ struct HuntState {
   std::int64_t rounds = 0;
   std::int64_t draws = 0;
   std::int64_t trials = 0;
-  std::int64_t telling_trials = 0;  ///< with a size that is not tiny
+  std::int64_t telling_trials = 0;  ///< not excused, and with a size that is not tiny
   std::int64_t refused = 0;
   std::int64_t excused = 0;
   std::int64_t fresh_draws = 0;  ///< those that are no variation of an earlier case

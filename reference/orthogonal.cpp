@@ -55,11 +55,16 @@ Residual<T> residual_of(std::string_view name, const Full& left, const Full& rig
   return {name, left, right, std::move(target), reference_route_for<T>(judgement), std::nullopt};
 }
 
+/// The `element` check of A V = U S, or of its transpose. The reflectors of a tall A leave an error of the
+/// size of a whole column's in each of their pivot rows, and a row's own elements are smaller by the root of
+/// A's aspect.
 template <class T>
-void check_elements(std::string_view name, const Full& left, const Full& right, Full target, double limit,
-                    Judgement& judgement) {
-  judgement.add(residual_of<T>(name, left, right, std::move(target), judgement)
-                    .element_check(magnitudes(left), magnitudes(right), limit));
+void check_vectors(std::string_view name, const Full& a, const Full& v, Full target, Judgement& judgement) {
+  Residual<T> residual = residual_of<T>(name, a, v, std::move(target), judgement);
+  if (a.rows() > a.cols() && a.cols() > 0)
+    residual.discount_top_rows(a.cols(),
+                               std::sqrt(static_cast<double>(a.rows()) / static_cast<double>(a.cols())));
+  judgement.add(residual.element_check(magnitudes(a), magnitudes(v), svd_element_limit<T>()));
 }
 
 /// ||I - Q^T Q|| / (scale u).
@@ -111,7 +116,9 @@ std::optional<Residual<T>> check_factors(const Full& a, Matrix<const T> factors,
   check_orthogonal<T>("Q^T Q", q, static_cast<double>(a.rows()), lapack_limit, judgement);
   // A diagonal element sums a whole column's squares, and the error of that grows like a random walk.
   const double limit = std::max(lapack_limit, 1.5 * std::sqrt(static_cast<double>(a.rows())));
-  check_elements<T>("Q^T A", adjoint_of(q), a, r, limit, judgement);
+  const Full adjoint = adjoint_of(q);
+  judgement.add(residual_of<T>("Q^T A", adjoint, a, r, judgement)
+                    .element_check(magnitudes(adjoint), magnitudes(a), limit));
   return residual_of<T>("Q R", q, r, a, judgement);
 }
 
@@ -288,8 +295,8 @@ void check_svd(Matrix<const T> a, const std::vector<double>& sigma, const Svd<T>
   add_norm_check(residual_of<T>("U S V^T", u * s.asDiagonal(), v.transpose(), matrix, judgement), norm);
   // Each shows a wrong element of one factor as it is.
   const auto kept = s.head(significant).asDiagonal();
-  check_elements<T>("A V", matrix, v_kept, u_kept * kept, svd_element_limit<T>(), judgement);
-  check_elements<T>("A^T U", matrix.transpose(), u_kept, v_kept * kept, svd_element_limit<T>(), judgement);
+  check_vectors<T>("A V", matrix, v_kept, u_kept * kept, judgement);
+  check_vectors<T>("A^T U", matrix.transpose(), u_kept, v_kept * kept, judgement);
 }
 
 template <class T>

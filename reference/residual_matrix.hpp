@@ -64,6 +64,8 @@ class Residual {
 
   [[nodiscard]] const Dense<double>& error() const { return error_; }
 
+  void discount_top_rows(Index count, double factor) { error_.topRows(count) /= factor; }
+
   /// What underflow can add to one element, in units of u.
   [[nodiscard]] double underflow() const {
     return static_cast<double>(depth_ + 2) * underflow_error<T> / unit_roundoff<T>;

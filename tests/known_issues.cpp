@@ -25,12 +25,16 @@ using Issues = std::vector<KnownIssue>;
 
 void add_unscaled_columns(Issues& all) {
   const std::string cases = "routine=geqrf|tsqrt,implementation=vendor,";
-  const auto add = [&](const std::string& inputs, const char* check, double ceiling) {
+  const auto add = [&](const std::string& inputs, const char* check, double ceiling, bool sporadic = false) {
     all.push_back({"cublas", "13.1.0", "13.1.0", cases + inputs, check,
-                   "geqrfBatched does not scale a column whose squares underflow or overflow", false,
+                   "geqrfBatched does not scale a column whose squares underflow or overflow", sporadic,
                    ceiling});
   };
   add("inputs=huge", "finite", infinite_ratio);
+  // In a constant matrix each reflector leaves only its rounding errors, which soon become that small.
+  const std::string constant = "inputs=constant,route=*geqrfBatched*,";
+  add(constant + "precision=s", "orthogonality", 4 / unit_roundoff<float>, true);
+  add(constant + "precision=d", "orthogonality", 4 / unit_roundoff<double>, true);
   // A column that is taken for 0 leaves an error as large as the elements, which is a ratio of about 1 / u.
   for (const char* check : {"element", "residual"}) {
     add("inputs=tiny,precision=s", check, 4 / unit_roundoff<float>);
@@ -72,9 +76,10 @@ constexpr const char* in_algorithm_66 = "routine=gemmex,implementation=vendor*,r
 
 /// The terms that are left over when the route splits k into equal parts.
 Index left_over_terms(const Traits& traits) {
+  constexpr std::string_view label = "split of k ";
   const std::string& route = traits.at("route");
-  return number_of(traits, "k") %
-         std::max(1, std::atoi(route.substr(route.rfind(' ')).c_str()));  // NOLINT(cert-err34-c)
+  const std::string parts = route.substr(route.find(label) + label.size());
+  return number_of(traits, "k") % std::max(1, std::atoi(parts.c_str()));  // NOLINT(cert-err34-c)
 }
 
 void clear_left_over_terms(const Problem& problem, const Traits& traits) {
@@ -138,10 +143,45 @@ void add_overflowing_ld(Issues& all) {
   }
 }
 
+bool c_and_d_differ_in_ld(const Case& test_case, const Traits& /*traits*/) {
+  const Problem problem = make_problem(test_case, 0, nullptr, Problem::Contents::nothing);
+  const auto ld_of = [&](std::string_view name) {
+    const auto operand =
+        std::ranges::find(problem.operands(), name, [](const GuardedBuffer& one) { return one.spec().name; });
+    return operand->spec().spacing.ld.value_or(operand->ld());
+  };
+  return ld_of("C") != ld_of("D");
+}
+
+/// cuBLASLt documents that C may have a leading dimension of its own, which may be 0.
+void add_misread_c(Issues& all) {
+  const auto add = [&](const std::string& cases, const char* reason) {
+    all.push_back({.library = "cublas",
+                   .first_version = "13.1.0",
+                   .last_version = "13.1.0",
+                   .cases = "routine=gemmex,implementation=vendor*,precision=i8," + cases,
+                   .check = "exact",
+                   .reason = reason,
+                   .sporadic = true,
+                   .ceiling = infinite_ratio,
+                   .is_grave = true,
+                   .narrows = c_and_d_differ_in_ld});
+  };
+  add("output=i32,n>16,route=*id 20[!0-9]*",
+      "cublasLtMatmul can misread C in an INT8 product if its leading dimension is not D's");
+  add("output=f32,spacing=*cLd0*,route=*id 11[!0-9]*",
+      "cublasLtMatmul can misread C in an INT8 product if its leading dimension is 0");
+}
+
 Issues issues() {
   Issues all{
       giving(NAN, {"cublas", "13.1.0", "13.1.0", "routine=trsm,implementation=vendor,inputs=alpha0", "finite",
                    "trsmBatched with alpha 0 can pass on a NaN from operands that it should not read", true}),
+      giving(NAN, {"cublas", "13.1.0", "13.1.0",
+                   "routine=syrk,implementation=vendor,inputs=alpha0*,route=cublas syrk*", "finite",
+                   "syrk with alpha 0 can pass on a NaN from operands that it should not read", true}),
+      {"cublas", "13.1.0", "13.1.0", "routine=trsm,implementation=vendor,precision=c|z,inputs=subnormal",
+       "finite", "complex trsm gives NaN for a subnormal pivot", true, infinite_ratio},
       giving(0, {"cusolver", "12.0.4", "12.0.4", "routine=gesvj,implementation=vendor,inputs=nan",
                  "divergence", "gesvdjBatched returns info 0 for a matrix that holds a NaN", true}),
       giving(0, {"cusolver", "12.0.4", "12.0.4", "routine=po*,implementation=vendor,inputs=nanpivot",
@@ -151,11 +191,12 @@ Issues issues() {
                  "bad_pivot", "potrf returns info 0 for a NaN pivot, where LAPACK returns its index"}),
       {"openblas", "0.3.21", "0.3.34", "routine=trsm,implementation=host,inputs=subnormal", "finite",
        "trsm multiplies by the reciprocal of a subnormal pivot, which overflows", true, infinite_ratio},
-      // LAPACK raised the tolerance in slasd2 from 8 to 64 roundings. The worst ratio seen was 704.
-      {"openblas", "0.3.34", "0.3.34", "routine=gesvj,implementation=host,precision=s", "element",
+      // LAPACK raised the tolerance in slasd2, which it calls from order 26, from 8 to 64 roundings. The
+      // worst ratio seen was 704.
+      {"openblas", "0.3.34", "0.3.34", "routine=gesvj,implementation=host,precision=s,m>25,n>25", "element",
        "sgesdd deflates singular values that are up to 64 roundings apart", true, 1500}};
-  for (const auto add :
-       {add_unscaled_columns, add_drift, add_missed_last_pivot, add_dropped_terms, add_overflowing_ld})
+  for (const auto add : {add_unscaled_columns, add_drift, add_missed_last_pivot, add_dropped_terms,
+                         add_overflowing_ld, add_misread_c})
     add(all);
   return all;
 }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "common/text.hpp"
 
 namespace assay::report {
@@ -26,6 +28,8 @@ void Coverage::add(const CaseResult& result) {
   const bool ran = result.status != Status::skipped;
   ++cases_;
   ran_ += ran ? 1 : 0;
+  trials_ += std::llround(properties.number(property::trials).value_or(0));
+  refused_trials_ += std::llround(properties.number(property::refused_trials).value_or(0));
   const auto meet = [&](std::string_view kind, const std::optional<std::string>& value) {
     if (value) met_[std::string(kind)][*value] |= ran;
   };
@@ -36,7 +40,7 @@ void Coverage::add(const CaseResult& result) {
 }
 
 std::optional<std::string> Coverage::caveat() const {
-  if (ran_ == cases_ && !contract_) return std::nullopt;
+  if (ran_ == cases_ && !contract_ && refused_trials_ == 0) return std::nullopt;
   std::vector<std::string> never_met;
   for (const auto& [kind, values] : met_) {
     std::vector<std::string> missed;
@@ -45,10 +49,13 @@ std::optional<std::string> Coverage::caveat() const {
     }
     if (!missed.empty()) never_met.push_back(fmt::format("{} {}", kind, fmt::join(missed, ", ")));
   }
-  return fmt::format("'{}' ran {} of its {} cases of {} ({}%){}{}{}.", implementation_, ran_, cases_,
+  return fmt::format("'{}' ran {} of its {} cases of {} ({}%){}{}{}.{}", implementation_, ran_, cases_,
                      routine_, 100 * ran_ / cases_,
                      contract_ ? " under its contract (" + *contract_ + ")" : "",
-                     never_met.empty() ? "" : ", and never met: ", fmt::join(never_met, "; "));
+                     never_met.empty() ? "" : ", and never met: ", fmt::join(never_met, "; "),
+                     refused_trials_ == 0 ? ""
+                                          : fmt::format(" It refused {} of the {} cases that its hunts drew.",
+                                                        refused_trials_, refused_trials_ + trials_));
 }
 
 }  // namespace assay::report

@@ -23,6 +23,8 @@ class Coverage {
   std::optional<std::string> contract_;
   std::int64_t cases_ = 0;
   std::int64_t ran_ = 0;
+  std::int64_t trials_ = 0;  ///< of its hunts
+  std::int64_t refused_trials_ = 0;
   std::map<std::string, std::map<std::string, bool>> met_;  ///< by kind, such as "layout", and by its value
 };
 

@@ -77,7 +77,9 @@ def terms_of(**lists: Mapping[str, object] | None) -> tuple[Term, ...]:
     return tuple(terms)
 
 
-def declined_terms(kinds: str | Iterable[str]) -> tuple[Term, ...]:
+def declined_terms(kinds: str | Iterable[str] | None) -> tuple[Term, ...]:
+    if kinds is None:
+        return ()
     words = kinds.replace(",", " ").split() if isinstance(kinds, str) else kinds
     if not isinstance(words, list | tuple | set | frozenset) or not all(isinstance(word, str) for word in words):
         raise ValueError(f'`declines` is a word such as "graph", or a list of them, and not {kinds!r}')

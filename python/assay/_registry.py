@@ -63,7 +63,7 @@ def implement(
     contiguous: bool = False,
     has_info: bool = True,
     flushes_subnormals: bool = False,
-    declines: str | Iterable[str] = (),
+    declines: str | Iterable[str] | None = None,
     parameters: Mapping[str, Mapping[str, object]] | None = None,
 ) -> Callable[[_Prepare], _Prepare]:
     """Registers `prepare(args, context)`, which is not timed and returns the launch.

@@ -41,6 +41,32 @@ def test_a_wrong_result_is_shrunk_saved_and_replayed(folder):
     assert replay(folder, run.output).status == 0
 
 
+def test_a_case_with_the_scalars_of_a_contract_is_replayed(folder):
+    source = """
+        @assay.implement("gemm", name="mine", memory="host", precisions="s", scalars={"alpha": 1, "beta": 0})
+        def prepare(args, context):
+            return lambda: np.asarray(args.c).fill(0)
+        """
+    run = folder.judge(source, "--case", "Gemm.Matches/mine_s_NN_m2_n2_k2_b1_alpha1beta0")
+    assert run.status == 1 and "check 'element' failed" in run.output
+
+
+def test_a_fault_that_needs_earlier_trials_has_a_command_that_shows_it(folder):
+    run = folder.judge(add("prepare.__dict__.setdefault('first', (m, n)) != (m, n)", "c[0, 0] += 1"), *HUNT)
+    assert run.status == 1 and replay(folder, run.output).status == 0
+    assert folder.run(*shlex.split(re.search("earlier trials: (.*)", run.output)[1])).status == 1
+
+
+def test_huge_strides_are_met_in_any_precision(folder):
+    listing = folder.judge(add().replace('precisions="s"', 'precisions="d"'), "--gtest_list_tests").output
+    assert re.search(r"mine_d_\w+_aLd\d{8}", listing)
+
+
+def test_the_verdict_counts_the_trials_that_were_refused(folder):
+    run = folder.judge(add(check='assay.support_only(m % 2 == 0, "even rows")'), *HUNT, "--results", "results")
+    assert run.status == 0 and re.search(r"It refused \d+ of the \d+ cases that its hunts drew", run.output)
+
+
 def test_the_quick_tier_has_a_hunt_too(folder):
     in_no_list = "max(m, n) > 64 and max(m, n) % 8 == 0 and max(m, n) % 128 != 0"
     assert folder.judge(add(in_no_list, "c[0, 0] += 1"), "--results", "results").status == 1

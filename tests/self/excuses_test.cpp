@@ -3,7 +3,11 @@
 
 #include "common/exit_status.hpp"
 #include "common/text.hpp"
+#include "fixtures/run/problem.hpp"
+#include "fixtures/run/runner.hpp"
+#include "fixtures/run/untimed.hpp"
 #include "fixtures/suite/issues_file.hpp"
+#include "tests/self/faulty_cublas.hpp"
 #include "tests/self/named.hpp"
 
 namespace assay::self {
@@ -61,6 +65,54 @@ TEST(Excuses, OurOwnTableNeverCoversNativeAndOnlyTheEdgesOfQr) {
     EXPECT_EQ(count(name), 0U) << name;
 }
 
+TEST(Excuses, WhatTheHuntFoundIsCoveredOnlyOnItsRouteAndLayout) {
+  const auto covers = [](const std::string& name, const std::string& route) {
+    Traits traits = traits_named(name);
+    traits["route"] = route;
+    return std::ranges::any_of(issues_covering(known_issues(), traits, {{"cublas", "13.1.0"}}),
+                               [&](const KnownIssue& issue) {
+                                 return issue.narrows == nullptr || issue.narrows(host_case(name), traits);
+                               });
+  };
+  const std::string int8 = "Gemmex.Matches/vendor_i8_";
+  for (const auto& [found, route, near] : std::vector<std::array<std::string, 3>>{
+           {int8 + "i32_NT_m4_n24_k1_cLd11_exact", "id 20, tile 11", int8 + "i32_NT_m4_n24_k1_padded_exact"},
+           {int8 + "i32_NN_m1_n32_k1_spacious_exact", "id 20,", int8 + "i32_NN_m1_n16_k1_spacious_exact"},
+           {int8 + "f32_NN_m2_n4_k2_bLd4_cLd0_exact", "id 11,", int8 + "f32_NN_m2_n4_k2_bLd4_cLd4_exact"},
+           {"Geqrf.Matches/vendor_s_m7_n5_b1_constant", "cublas geqrfBatched",
+            "Geqrf.Matches/vendor_s_m7_n5_b1_identity"},
+           {"Syrk.Matches/vendor_s_LN_n1_k1_b1_alpha0beta0", "cublas syrk",
+            "Syrk.Matches/vendor_s_LN_n1_k1_b1_beta0"}}) {
+    EXPECT_TRUE(covers(found, route)) << found;
+    EXPECT_FALSE(covers(found, "id 21, cublas gemm")) << found;
+    EXPECT_FALSE(covers(near, route)) << near;
+  }
+}
+
+TEST(Excuses, DroppedTermsAreRecognisedBesideARowMajorKernelToo) {
+  const std::unique_ptr<Device> cpu = open_cpu();
+  const std::string name = "Gemmex.Matches/vendor_bf16_f32_NT_m8_n8_k11528_exact";
+  for (const bool is_row_major : {false, true}) {
+    Case one = host_case(name);
+    Implementation vendor = *one.implementation;
+    vendor.prepare = [host = one.implementation](const Arguments& args, Context& context) {
+      return like_cublas(args, context, host->prepare(args, context));
+    };
+    one.implementation = &vendor;
+    one.beside_row_major = is_row_major;
+    const auto problem = std::make_shared<const Problem>(make_problem(one, 1, &cpu->host_pool()));
+    UntimedRun run = run_untimed(one, problem, *cpu, {1});
+    ASSERT_FALSE(run.judge(reference_route_for(*cpu), one.arithmetic()).passed());
+    Traits traits = traits_named(name);
+    traits["route"] = run.route;
+    const Problem misread = make_problem(one, 1, &cpu->host_pool());
+    issues_covering(known_issues(), traits, {{"cublas", "13.1.0"}}).at(0).misreads(misread, traits);
+    EXPECT_TRUE(judge(misread, run.outputs.at(0).evidence.output, reference_route_for(*cpu), one.arithmetic())
+                    .passed())
+        << run.route;
+  }
+}
+
 TEST(Conditions, HoldForTheCasesThatTheyDescribe) {
   Traits traits = traits_named("Gemm.Matches/vendor_c_TN_m40_n7_k128_b3_aStride0_tiny");
   for (const char* text :
@@ -94,6 +146,14 @@ TEST(ExcusesFile, ABadLineIsNamed) {
   for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
            {"lib 1 2 Potrf.* info", "5 of 6 fields"},
            {"lib,1,2,Potrf.*,info,why", "1 of 6 fields"},
+           {"lib 1 2 routine=potrf&n>8 info why", "'routine=potrf&n>8' is not one comparison"},
+           {"lib 1 2 routine=potrf|n=8 info why", "'routine=potrf|n=8' is not one comparison"},
+           {"lib 1 2 routine!=ptorf info why", "no case has routine=ptorf"},
+           {"lib 1 2 precision=s|float info why", "no case has precision=float"},
+           {"lib 1 2 layout=strided info why", "no case has layout=strided"},
+           {"lib 1 2 uplo=L info why", "no case has uplo=L; it can be lower, upper"},
+           {"lib 1 2 n=1k info why", "no case has n=1k; it can be a whole number"},
+           {"lib 1 2 inputs>3 info why", "inputs is no number"},
            {"lib, 1, 2, Potrf.*, info, why", "'lib,' is not a library's name"},
            {"lib any 2 Potrf.* info why", "'any' is not a version"},
            {"lib 1.10 1.9 Potrf.* info why", "the versions end at 1.9"},

@@ -21,7 +21,8 @@ inline Launch like_cublas(const Arguments& args, Context& context, const Launch&
   const Index k = a.extents[along];
   const Index tiles =
       std::max<Index>(1, ceil_div(d.extents[1], 64) * ceil_div(d.extents[2], 64) * d.extents[0]);
-  const bool is_aligned = (a.strides[2] | b.strides[2] | d.strides[2]) % 8 == 0;
+  const auto ld_of = [](const AnyTensor& x) { return std::max(x.strides[1], x.strides[2]); };
+  const bool is_aligned = (ld_of(a) | ld_of(b) | ld_of(d)) % 8 == 0;
   const Index split = std::clamp<Index>(k / 1280, 1, std::max<Index>(1, 132 / tiles));
   context.set_route(fmt::format("cublasLt algorithm 1 of 8: id {}, tile {}, split of k {}",
                                 is_aligned ? 66 : 24, std::min<Index>(tiles, 4), split));

@@ -108,6 +108,15 @@ TEST_F(Hunts, ItLearnsWhatAKernelTakes) {
                nothing, 200);
   EXPECT_LT(state.refused, 3 * state.trials);  // under a twentieth of the fresh draws are taken
   EXPECT_GT(state.searched.size(), 4U);
+  EXPECT_THAT(state.faults, IsEmpty());
+}
+
+TEST_F(Hunts, AKernelCannotRefuseByValues) {
+  const auto refuses_negative = [](const Add& args) {
+    support_only(args.a.rows * args.a.cols == 0 || args.a(0, 0) > 0, "a positive start");
+  };
+  EXPECT_THAT(hunt_add(refuses_negative, nothing, 50).faults,
+              testing::Contains(Field(&HuntState::Fault::checks, ElementsAre("refusal"))));
 }
 
 TEST_F(Hunts, AKernelThatTakesNothingEndsIt) {

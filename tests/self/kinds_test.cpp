@@ -191,18 +191,18 @@ TEST_F(Kinds, GemmexMeetsTheEdgesOfTheOtherProducts) {
 }
 
 TEST_F(Kinds, AnSvdDividesZeroByZero) {
-  const auto rotates = [](const GesvjArgs<float>& args) {
+  const auto rotates = [](const GesvjArgs<double>& args) {
     if (args.a.empty() || args.a.cols < 2) return;
-    const Matrix<const float> a = args.a[0];
-    float product = 0;
-    float difference = 0;
+    const Matrix<const double> a = args.a[0];
+    double product = 0;
+    double difference = 0;
     for (Index row = 0; row < a.rows; ++row) {
       product += a(row, 0) * a(row, 1);
       difference += a(row, 0) * a(row, 0) - a(row, 1) * a(row, 1);
     }
     if (a(0, 0) == 1 && std::isnan(difference / product)) args.u[0](0, 0) = NAN;
   };
-  EXPECT_THAT(spoiling<GesvjArgs<float>>("gesvj", rotates, {.largest = {{"batch", 2}}, .has_info = false}),
+  EXPECT_THAT(spoiling<GesvjArgs<double>>("gesvj", rotates, {.largest = {{"batch", 2}}, .has_info = false}),
               only("identity"));
 }
 

@@ -8,6 +8,7 @@
 #include "fixtures/cases/options.hpp"
 #include "fixtures/run/runner.hpp"
 #include "fixtures/suite/issues_file.hpp"
+#include "fixtures/suite/known_issues.hpp"
 #include "tests/self/scratch.hpp"
 
 namespace assay {
@@ -128,21 +129,22 @@ TEST_F(Seeded, ADamagedResultFileIsNamedOrKeepsItsFailure) {
 
 TEST_F(Seeded, HostPassesOnRandomShapes) {
   const std::unique_ptr<Device> cpu = open_cpu();
+  const LibraryVersions versions = library_versions();
   for (const Routine* routine : all_routines()) {
     const std::vector<Case> quick = cases_of(*routine, {}, Memory::host);
     for (int trial = 0; trial < 100; ++trial) {
       // The precision, layout and kind of input of one quick case, at any size and in any variant.
       Case test_case = one_of(quick);
       Point& point = test_case.point;
-      if (point.inputs.tag == "nanpivot" || (routine->name == "trsm" && point.inputs.tag == "subnormal"))
-        continue;  // known issues of OpenBLAS
       const Point sized = routine->domain.sized({below(50), below(50), below(50)}, below(6));
       point = one_of(
           routine->domain.with_all_options({sized.sizes, {}, sized.batch, point.layout, point.inputs}));
       if (point.inputs.tag == "wide") point.sizes.back() = 0;
       if (test_case.typed->takes && !test_case.typed->takes(point)) continue;
       const std::uint64_t seed = random.bits();
-      EXPECT_EQ(describe(Runner(*cpu, seed).run(test_case, {exact_sampling(1)}).verdict.failures), "")
+      const Verdict verdict = Runner(*cpu, seed).run(test_case, {exact_sampling(1)}).verdict;
+      const auto of_openblas = issues_covering(known_issues(), traits_of(test_case), versions);
+      EXPECT_EQ(describe(apply_issues(of_openblas, verdict, versions).remaining), "")
           << test_case.full_name() << ", seed " << seed;
     }
   }

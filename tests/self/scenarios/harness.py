@@ -109,7 +109,8 @@ def read_devices(path):
     """Returns {label: Device} of a result file, or of GoogleTest's own XML. It shares no code with assay's reader."""
     root = ElementTree.parse(path).getroot()
     totals = {"name", "tests", "failures", "errors", "disabled", "skipped", "time", "timestamp"}
-    of_run = {name: value for name, value in root.items() if name not in totals}
+    # A run's properties are attributes of the root before GoogleTest 1.17.
+    of_run = {name: value for name, value in root.items() if name not in totals} | properties_of(root)
     devices = {}
     for suite in root.iter("testsuite"):
         for element in suite.iter("testcase"):

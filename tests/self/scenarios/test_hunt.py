@@ -38,6 +38,9 @@ def test_settings_that_a_hunt_cannot_use_are_refused():
         ("--duration 1s", "needs --tier"),
         ("--case Add.Matches/host_s_m1_n1 -N 8", "takes no other"),
         ("--case Add.Hunt/host_s", "full name"),
+        ("--case ''", "full name"),
+        ("--tier stress --case Add.Matches/host_s_m1_n1", "no routine's cases"),
+        ("--dev cpu --case Add.Matches/host_s_m1_n1_chained", "only a GPU"),
     ):
         assert cause in run(f"assay {options}", 2)
 
@@ -74,10 +77,15 @@ def test_another_fault_in_the_shape_of_a_known_one_still_fails():
     assert "check 'exact' failed" in run(f"assay --dev 0 --case {DROPPED}", 1, FAKE_CUBLAS="13.1.0")
 
 
+def test_lapacks_svd_of_thin_matrices_raises_no_false_alarm():
+    for shape in ("m3_n150", "m171_n3"):
+        run(f"assay --dev cpu --no-timing --case Gesvj.Matches/host_s_{shape}_b3000")
+
+
 def test_a_hunt_steps_over_a_users_known_issue_and_goes_on():
     command = "assay --dev 0 --tier hunt --duration 0.1s --routine add --known-issues issues --gtest_output=xml:out.xml"
     write("issues", "openblas 0 99 routine=add,implementation=vendor exact<=inf made up\n")
-    run(command, FAKE_FAULTS="*=wrong")
+    run(command, 3, FAKE_FAULTS="*=wrong")  # nothing is left to judge
     hunt = results("out.xml").cases["Add.Hunt/vendor_s"].properties
     assert hunt["excused_trials"] == hunt["trials"]
     write("issues", "openblas 0 99 routine=add,m<100 exact<=inf made up\n")

@@ -42,7 +42,7 @@ def test_the_tutorials_bug_is_caught_and_its_fix_passes_without_cuda():
     build("cholesky", "-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON")
     assert "saved: " in run_failing(CTEST, ASSAY_SAVE="saved")
     failures = results("out/results/my_tests/cpu.xml").failures()
-    assert sum(".Matches/" in name for name in failures) == 51 < len(failures)
+    assert sum(".Matches/" in name for name in failures) == 52 < len(failures)
     assert "Potrf.Matches/naive_s_L_n7_b7_scattered" in failures
 
     run('cp "$SOURCE/examples/cholesky/cholesky.hpp" cholesky && "$CMAKE" --build out')
@@ -73,7 +73,7 @@ def test_a_new_routine_is_one_file_and_suites_live_side_by_side():
     output = run(CTEST)
     cpu = results(f"out/results/{suite}/cpu.xml")
     (routine,) = {case.properties["routine"] for case in cpu.cases.values() if case.status == "passed"}
-    assert cpu.count("passed") == 138
+    assert cpu.count("passed") == 142
     padded = cpu.cases["Cumsum.Matches/loops_d_right_heads2_rows3_cols4_padded"].properties
     assert (padded["sizes"], padded["variant"]) == ("heads=2 rows=3 cols=4", "right")
     assert "2 passed" in run(f"out/{suite} -N 3:4:70 --option from=left")

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import read, results, run
+from harness import read, read_devices, results, run
 
 pytestmark = pytest.mark.usefixtures("machine")
 NUMBER = r"[0-9.]+(e[-+][0-9]+)?"
@@ -73,6 +73,8 @@ def test_of_the_burn_in():
 
 def test_of_the_burn_in_in_googletests_own_xml():
     run("assay --tier stress -N 8 --duration 1s --gtest_filter='*Stress.Holds/memory' --gtest_output=xml:out.xml")
-    of_run = ['device="run"', 'gpu0.gpu_name="Model 0"', 'gpu1.gpu_uuid="GPU-10000001"']
-    for text in [*of_run, 'classname="gpu1/Stress"', 'name="Holds/memory"', 'name="gbytes_per_s"']:
+    devices = read_devices("out.xml")
+    assert devices["gpu0"].properties["gpu_name"] == "Model 0"
+    assert devices["gpu1"].properties["gpu_uuid"] == "GPU-10000001"
+    for text in ['classname="gpu1/Stress"', 'name="Holds/memory"', 'name="gbytes_per_s"']:
         assert " " + text in read("out.xml")
