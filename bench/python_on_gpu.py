@@ -99,7 +99,7 @@ def try_examples() -> None:
     for name in ("triton_matmul", "torch_routines", "cupy_routines"):
         passed, cases = judged(EXAMPLES / f"{name}.py")
         failed = [case["message"] for case in cases.values() if case["status"] == "failed"]
-        missed_pivots = sum(message.startswith("check 'bad_pivot'") and "got 0," in message for message in failed)
+        missed_pivots = sum("check 'bad_pivot'" in message and "got 0," in message for message in failed)
         claim = f"{name}.py runs the quick tier: of {len(cases)} cases {len(failed)} fail, {missed_pivots} for a pivot"
         tell(passed or (name == "torch_routines" and 0 < len(failed) == missed_pivots), claim)
 

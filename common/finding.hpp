@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,7 +26,9 @@ struct Finding {
   std::complex<double> got{};
   std::complex<double> wanted{};
   std::string_view hint{};
-  std::vector<Index> element{};  ///< of a tensor, in place of row and col
+  std::vector<Index> element{};       ///< of a tensor, in place of row and col
+  std::optional<double> allowance{};  ///< the largest error that the element may have
+  std::string map{};                  ///< of the error over the operand, as the property `error_map` has it
 
   /// Written so that a NaN fails.
   [[nodiscard]] bool passed() const { return ratio <= limit; }
@@ -45,6 +48,8 @@ struct Judgement {
   /// neighbours.
   std::optional<Index> doubted_column{};
   Arithmetic arithmetic = Arithmetic::full;  ///< that the implementation declares
+  /// Why the result, or a part of it, could not be judged. Unless a check fails, the case is then skipped.
+  std::string_view unjudged{};
 
   void add(const Finding& finding) { findings.push_back(finding); }
 };

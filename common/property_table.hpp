@@ -145,6 +145,7 @@ struct Property {
   ROW(routes,                test_case, integer, "",        more) \
   ROW(refused_trials,        test_case, integer, "",        neither) \
   ROW(excused_trials,        test_case, integer, "",        neither) \
+  ROW(error_map,             test_case, text,    "",        neither) \
   ROW(searched,              test_case, text,    "",        neither) \
   ROW(known_fault,           test_case, text,    "",        neither) \
   \

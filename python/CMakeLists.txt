@@ -1,6 +1,6 @@
 # The compiled part of the Python package: the target assay-python and the install component `python`. Neither is part
 # of a plain build, and neither needs Python.
-assay_layer(assay_python OBJECT python/native native/interface.cpp)
+assay_layer(assay_python OBJECT python/native native/interface.cpp native/operations.cpp)
 target_link_libraries(assay_python PUBLIC assay_fixtures PRIVATE fmt::fmt)
 set_target_properties(assay_python PROPERTIES EXCLUDE_FROM_ALL ON)
 

@@ -54,7 +54,7 @@ std::optional<std::string> Coverage::caveat() const {
                      contract_ ? " under its contract (" + *contract_ + ")" : "",
                      never_met.empty() ? "" : ", and never met: ", fmt::join(never_met, "; "),
                      refused_trials_ == 0 ? ""
-                                          : fmt::format(" It refused {} of the {} cases that its hunts drew.",
+                                          : fmt::format(" Its hunts left out {} of their {} cases.",
                                                         refused_trials_, refused_trials_ + trials_));
 }
 

@@ -6,9 +6,13 @@ namespace assay::report {
 
 std::size_t Details::add(std::size_t id, const CaseResult& result) {
   constexpr std::size_t room_of_series = 100;
+  constexpr std::size_t most_error_maps = 200;
   CaseDetail& detail = cases.emplace_back(CaseDetail{id, result.status});
   for (std::size_t i = 0; i < detail.figures.size(); ++i)
     detail.figures.at(i) = result.properties.number(*CaseDetail::properties.at(i)).value_or(NAN);
+  if (const auto map = result.properties.text(property::error_map);
+      map && error_maps.size() < most_error_maps)
+    return 1 + error_maps.emplace_back(id, *map).second.size() / sizeof(CaseDetail);
   if (const auto searched = result.properties.text(property::searched))
     return 1 + hunts.emplace_back(id, *searched).second.size() / sizeof(CaseDetail);
   if (std::ranges::none_of(result.properties.entries(), is_series, &Properties::Entry::first)) return 1;

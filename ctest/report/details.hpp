@@ -23,8 +23,9 @@ struct CaseDetail {
 /// A card's figures for each case. They are too large to keep for every card of a fleet.
 struct Details {
   std::vector<CaseDetail> cases{};
-  std::vector<CaseResult> with_series{};                     ///< the cases that have a time series
-  std::vector<std::pair<std::size_t, std::string>> hunts{};  ///< the id of each, and where it searched
+  std::vector<CaseResult> with_series{};                          ///< the cases that have a time series
+  std::vector<std::pair<std::size_t, std::string>> hunts{};       ///< the id of each, and where it searched
+  std::vector<std::pair<std::size_t, std::string>> error_maps{};  ///< of the first cases that have one
 
   /// Returns the room that it takes, in cases without a series.
   std::size_t add(std::size_t id, const CaseResult& result);

@@ -100,6 +100,9 @@ Details details_read_again(const CardRecord& card, const Fleet& fleet, bool with
 }
 
 Json card_data(const CardRecord& card, const Details& details, double speed) {
+  const auto text_row = [](const auto& of_case) {
+    return Json::array({of_case.first, printable(of_case.second)});
+  };
   const auto suite_row = [](const auto& suite) {
     const auto& [name, counts] = suite;
     return Json::array({printable(name), counts.passed, counts.failed, counts.skipped});
@@ -115,20 +118,19 @@ Json card_data(const CardRecord& card, const Details& details, double speed) {
   const auto reading_row = [](const CheckReading& reading) {
     return Json::array({reading.id, static_cast<int>(reading.status), json_object(reading.properties)});
   };
-  return {
-      {"node", printable(card.node)},
-      {"device", card.device},
-      {"model", printable(card.model())},
-      {"properties", json_object(shown_properties(card, details))},
-      {"suites", array_of(card.suites, suite_row)},
-      {"failures", array_of(card.failures, failure_row)},
-      {"notes", array_of(card.notes, note_row)},
-      {"speed", json_number(speed)},
-      {"readings", array_of(card.readings, reading_row)},
-      {"withSeries", array_of(details.with_series, series_row)},
-      {"hunts", array_of(details.hunts,
-                         [](const auto& hunt) { return Json::array({hunt.first, printable(hunt.second)}); })},
-      {"cases", array_of(details.cases, detail_row)}};
+  return {{"node", printable(card.node)},
+          {"device", card.device},
+          {"model", printable(card.model())},
+          {"properties", json_object(shown_properties(card, details))},
+          {"suites", array_of(card.suites, suite_row)},
+          {"failures", array_of(card.failures, failure_row)},
+          {"notes", array_of(card.notes, note_row)},
+          {"speed", json_number(speed)},
+          {"readings", array_of(card.readings, reading_row)},
+          {"withSeries", array_of(details.with_series, series_row)},
+          {"hunts", array_of(details.hunts, text_row)},
+          {"errorMaps", array_of(details.error_maps, text_row)},
+          {"cases", array_of(details.cases, detail_row)}};
 }
 
 Json suspect_data(const Concern& concern, const Fleet& fleet) {

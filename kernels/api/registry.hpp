@@ -72,6 +72,12 @@ class Context {
   /// Declares that the launch may write to the unreferenced triangle of a matrix that it overwrites.
   virtual void allow_other_triangle() = 0;
 
+  /// For a launch that leaves its results in memory of its own. `collect` moves them into the operands after
+  /// each launch, and is not timed.
+  virtual void collect_with(Launch /*collect*/) {
+    throw Unsupported("here a launch must write its operands itself");
+  }
+
   /// For a launch whose block i computes the i-th run of `elements_per_block` output elements: an array in
   /// which each block notes its multiprocessor, so that the burn-in can blame one. It is null outside the
   /// burn-in.
@@ -89,7 +95,8 @@ enum class CasePolicy : std::uint8_t {
   always,
   full_tier,
   same_arithmetic,  ///< beside another that declares the same reduced arithmetic
-  burn_in_only,     ///< never: it is right only on the inputs of a load that names it
+  yardstick,  ///< only to be timed beside others, on large or chosen sizes. A wrong result just has no time
+  burn_in_only,  ///< never: it is right only on the inputs of a load that names it
 };
 
 /// One routine in one precision.

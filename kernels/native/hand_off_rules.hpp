@@ -132,10 +132,8 @@ bool is_few_large_triangles(const Batch<T>& a, Index most_own_order,
   return a.rows > most_own_order && a.count <= most_count;
 }
 
-/// With an alpha of 0, cuBLAS can pass on a NaN from operands that it should not read.
 template <class T>
-bool suits_vendor(const TrsmArgs<T>& args) {
-  if (args.alpha == T{0}) return false;
+bool is_faster_by_vendor(const TrsmArgs<T>& args) {
   const Batch<const T>& a = args.a;
   const Index vectors = vector_count(args);
   const bool padded = is_complex<T> && a.rows > tuning::small_order_complex &&
@@ -145,9 +143,17 @@ bool suits_vendor(const TrsmArgs<T>& args) {
   return padded || is_few_large_triangles(a, tuning::most_own_triangle);
 }
 
+/// With an alpha of 0, cuBLAS can pass on a NaN from operands that it should not read. It also gives NaN for
+/// a complex pivot that is subnormal.
+template <class T>
+bool suits_vendor(const TrsmArgs<T>& args) {
+  return args.alpha != T{0} && (!is_complex<T> || args.diag == Diag::unit) && is_faster_by_vendor(args);
+}
+
+/// The pivots of a Cholesky factor are square roots, and so are not subnormal.
 template <class T>
 bool suits_vendor(const PotrsArgs<T>& args) {
-  return suits_vendor(args.solves().front());
+  return is_faster_by_vendor(args.solves().front());
 }
 
 template <class T>

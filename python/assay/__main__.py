@@ -1,6 +1,7 @@
 """Judges and times the implementations that a Python file registers.
 
 usage: python -m assay FILE.py [--results FOLDER] [options of assay]
+       python -m assay SOLUTION.py --kernelbench PROBLEM.py [--original-sizes] [the same]
 
 Without --results or ASSAY_RESULTS it is one process on one device. With a folder, every device is tested, a crash or
 a hang fails only its own case, --baseline works, and the folder gets JUnit files and report.html.
@@ -19,7 +20,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import _native, _programs, _registry
-from ._runner import Runner, describe
+from ._errors import describe
+from ._runner import Runner
 from ._supervisor import supervised
 
 _FAILED = 1
@@ -34,14 +36,16 @@ def _stop(status: int, message: str) -> NoReturn:
 def _settings() -> set[tuple[str, str]]:
     """The variables that choose the tests, as the C library has them: `os.environ` misses what `os.putenv` does."""
     entries = ctypes.POINTER(ctypes.c_char_p).in_dll(ctypes.CDLL(None), "environ")
-    variables = (os.fsdecode(entry).partition("=") for entry in itertools.takewhile(bool, entries))
+    texts = itertools.takewhile(bool, (entries[place] or b"" for place in itertools.count()))
+    variables = (os.fsdecode(text).partition("=") for text in texts)
     return {(name, value) for name, _, value in variables if name.startswith(("ASSAY_", "GTEST_", "TESTBRIDGE_"))}
 
 
-def _import(file: Path) -> None:
+def _import(source: _programs.Source) -> None:
     """As `python FILE` would, but not as `__main__`. It takes no cached bytecode, which may be a second out of date."""
+    file = source.file
     try:
-        source = file.read_bytes()
+        code = file.read_bytes()
     except OSError as error:
         _stop(_USAGE, f"cannot read {file}: {error.strerror}")
     module = sys.modules[_programs.KERNEL_MODULE] = types.ModuleType(_programs.KERNEL_MODULE)
@@ -50,16 +54,20 @@ def _import(file: Path) -> None:
     sys.path.insert(0, str(file.resolve().parent))
     settings = _settings()
     try:
-        exec(compile(source, file, "exec"), vars(module))  # noqa: S102
+        exec(compile(code, file, "exec"), vars(module))  # noqa: S102
+        if source.problem:
+            from . import _kernelbench
+
+            _kernelbench.register(source.problem, vars(module), keeps_sizes=source.keeps_sizes)
     except BaseException as error:  # noqa: BLE001 - sys.exit(0) must not look like a pass
         _stop(_FAILED, f"{file} could not be imported:\n{describe(error)}")
     if changed := sorted({name for name, _ in settings ^ _settings()}):
         _stop(_FAILED, f"{file} changes {', '.join(changed)}; a file cannot choose its own tests, so set that outside it")
     if not _registry.declared:
-        _stop(_FAILED, f'{file} registers no implementation; is @assay.implement under `if __name__ == "__main__"`?')
+        _stop(_FAILED, f'{file} registers no implementation; is its decorator under `if __name__ == "__main__"`?')
 
 
-def _import_quietly(file: Path) -> None:
+def _import_quietly(source: _programs.Source) -> None:
     """The launcher reads a listing, and would take a line that the file or its subprocess prints for a part of it."""
     kept = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
     with tempfile.TemporaryFile() as printed:
@@ -67,7 +75,7 @@ def _import_quietly(file: Path) -> None:
             os.dup2(printed.fileno(), descriptor)
         has_failed = True
         try:
-            _import(file)
+            _import(source)
             has_failed = False
         finally:
             for stream in (sys.stdout, sys.stderr):
@@ -80,13 +88,31 @@ def _import_quietly(file: Path) -> None:
                 os.write(2, printed.read())
 
 
-def _run(file: Path, options: list[str], *, lists: bool) -> int:
-    (_import_quietly if lists else _import)(file)
+def _run(source: _programs.Source, options: list[str], *, lists: bool) -> int:
+    (_import_quietly if lists else _import)(source)
     try:
         runner = Runner(_registry.declared)
     except _native.RunnerError as error:
         _stop(_FAILED, str(error))
-    return runner.run(_programs.suite_command(file), options)
+    return runner.run(source.command(), options)
+
+
+def _parser() -> argparse.ArgumentParser:
+    return argparse.ArgumentParser("assay", usage=argparse.SUPPRESS, add_help=False, allow_abbrev=False)
+
+
+def _source_in(words: list[str]) -> tuple[_programs.Source, list[str]]:
+    """With the other words."""
+    parser = _parser()
+    parser.add_argument("--kernelbench")
+    parser.add_argument("--original-sizes", action="store_true")
+    own, others = parser.parse_known_args(words[1:])
+    if own.kernelbench is None and own.original_sizes:
+        _stop(_USAGE, "--original-sizes needs --kernelbench")
+    if own.kernelbench is not None and not os.path.isfile(own.kernelbench):
+        _stop(_USAGE, f"--kernelbench {own.kernelbench}: there is no such file")
+    problem = None if own.kernelbench is None else Path(os.path.abspath(own.kernelbench))
+    return _programs.Source(Path(os.path.abspath(words[0])), problem, own.original_sizes), others
 
 
 def main(words: list[str]) -> int:
@@ -106,10 +132,9 @@ def main(words: list[str]) -> int:
         return Runner([]).run(["assay"], words)
     if not words or words[0].startswith("-"):
         _stop(_USAGE, "name the file first: python -m assay FILE.py [options] (see --help)")
-    file = Path(os.path.abspath(words[0]))
-    options = words[1:]
+    source, options = _source_in(words)
     lists = any(option.startswith(("--list-", "--gtest_list_tests", "--version")) for option in options)
-    parser = argparse.ArgumentParser("assay", usage=argparse.SUPPRESS, add_help=False, allow_abbrev=False)
+    parser = _parser()
     parser.add_argument("--results")
     own, others = parser.parse_known_args(options)
     if own.results == "":
@@ -118,11 +143,11 @@ def main(words: list[str]) -> int:
     if lists:
         options = others
     elif own.results or (reads_variables and os.environ.get("ASSAY_RESULTS")):
-        command = _programs.launcher_command(file, options)
+        command = _programs.launcher_command(source, options)
         os.execv(command[0], command)
     if lists or any(option.startswith("--journal=") for option in options):
-        return _run(file, options, lists=lists)
-    return supervised(lambda: _run(file, options, lists=False))
+        return _run(source, options, lists=lists)
+    return supervised(lambda: _run(source, options, lists=False))
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def _words(option: str, given: object) -> Iterable[Term]:
     words = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
     if not words or not all(isinstance(word, str) for word in words):
         raise ValueError(f'`options` has {given!r} for {option}; it must be a word such as "lower", or a list of them')
-    return (Term("options", option, word) for word in sorted(words))
+    return (Term("options", option, word) for word in sorted(map(str, words)))
 
 
 def _value(scalar: str, value: object) -> Iterable[Term]:

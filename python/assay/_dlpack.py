@@ -25,6 +25,7 @@ CODES = {
     **dict.fromkeys(("u8", "u16", "u32", "u64"), 1),
     **dict.fromkeys(("f16", "tf32", "f32", "f64"), 2),
     "bf16": 4,
+    "bool": 6,
     "e4m3": 10,  # the kind without infinities, which DLPack calls e4m3fn
     "e5m2": 12,
 }
@@ -45,12 +46,8 @@ class _Tensor(Structure):
     )
 
 
-# Each has room at its end for the shape and the strides, so that one call of `free` is all that its deleter must do.
-_AXES = (("shape", c_int64 * 3), ("strides", c_int64 * 3))
-
-
 class _Managed(Structure):
-    _fields_ = (("tensor", _Tensor), ("manager", c_void_p), ("deleter", c_void_p), *_AXES)
+    _fields_ = (("tensor", _Tensor), ("manager", c_void_p), ("deleter", c_void_p))
 
 
 class _Versioned(Structure):
@@ -61,7 +58,6 @@ class _Versioned(Structure):
         ("deleter", c_void_p),
         ("flags", c_uint64),
         ("tensor", _Tensor),
-        *_AXES,
     )
 
 
@@ -89,13 +85,16 @@ def capsule(
 ) -> object:
     """Its deleter runs no Python, since a framework may call it on any thread, or after the interpreter has ended."""
     layout = _Versioned if versioned else _Managed
-    block = _calloc(1, ctypes.sizeof(layout))
+    # The shape and the strides follow it in one block, so that one call of `free` is all that its deleter must do.
+    axes = c_int64 * len(shape)
+    block = _calloc(1, ctypes.sizeof(layout) + 2 * ctypes.sizeof(axes))
     if block is None:
         raise MemoryError
     managed = layout.from_address(block)
     if versioned:
         managed.major, managed.minor = 1, 1  # FP8 came with 1.1
     managed.deleter = ctypes.cast(_process.free, c_void_p)
-    managed.shape, managed.strides = shape, strides
-    managed.tensor = _Tensor(address, *device, len(shape), code, bits, 1, managed.shape, managed.strides, 0)
+    kept = [axes.from_address(block + ctypes.sizeof(layout) + place * ctypes.sizeof(axes)) for place in (0, 1)]
+    kept[0][:], kept[1][:] = [*shape], [*strides]
+    managed.tensor = _Tensor(address, *device, len(shape), code, bits, 1, *kept, 0)
     return _new_capsule(block, _VERSIONED_NAME if versioned else _NAME, destructor)

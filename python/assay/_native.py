@@ -2,7 +2,19 @@
 
 import ctypes
 import enum
-from ctypes import CFUNCTYPE, POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_int64, c_uint8, c_void_p
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_uint8,
+    c_uint64,
+    c_void_p,
+)
 from pathlib import Path
 
 from . import _dlpack
@@ -56,7 +68,7 @@ class Request(Structure):
 
 
 class Reply(Structure):
-    _fields_ = (("status", c_uint8), ("launch", c_int64), ("message", c_char_p))
+    _fields_ = (("status", c_uint8), ("launch", c_int64), ("collect", c_int64), ("message", c_char_p))
 
 
 PrepareCallback = CFUNCTYPE(None, POINTER(Request), POINTER(Reply))
@@ -86,10 +98,60 @@ class Declaration(Structure):
         ("contiguous", c_bool),
         ("has_info", c_bool),
         ("flushes_subnormals", c_bool),
+        ("is_yardstick", c_bool),
         ("arithmetic", c_uint8),
         ("term_count", c_int64),
         ("terms", POINTER(Term)),
     )
+
+
+class InputDeclaration(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("axes", c_char_p),
+        ("format", c_char_p),
+        ("has_range", c_bool),
+        ("has_make", c_bool),
+        ("has_gradient", c_bool),
+        ("low", c_double),
+        ("high", c_double),
+        ("below", c_char_p),
+    )
+
+
+class OperationDeclaration(Structure):
+    _fields_ = (
+        ("suite", c_char_p),
+        ("formats", c_char_p),
+        ("sizes", c_char_p),
+        ("options", c_char_p),
+        ("returns", c_char_p),
+        ("flops", c_char_p),
+        ("has_gradient", c_bool),
+        ("input_count", c_int64),
+        ("inputs", POINTER(InputDeclaration)),
+    )
+
+
+REFERENCE = -1
+GRADIENT = -2
+
+
+class Question(Structure):
+    _fields_ = (
+        ("operation", c_int64),
+        ("function", c_int64),
+        ("format", c_char_p),
+        ("fields", POINTER(Field)),
+        ("field_count", c_int64),
+        ("roundoff", c_double),
+        ("quantum", c_double),
+        ("seed", c_uint64),
+        ("shared_seed", c_uint64),
+    )
+
+
+AskCallback = CFUNCTYPE(None, POINTER(Question), c_void_p)
 
 
 class RunnerError(RuntimeError):
@@ -111,8 +173,12 @@ def _open(name: str) -> ctypes.CDLL:
     library = ctypes.CDLL(str(LIBRARIES / name))
     library.assay_run.argtypes = (POINTER(c_char_p), c_int64, c_int64)
     library.assay_run.restype = c_int
+    library.assay_end_answer.argtypes = (c_void_p, c_uint8, c_char_p, c_int64, c_int64, c_bool)
+    library.assay_end_answer.restype = None
     for function, arguments in (
         (library.assay_implement, (POINTER(Declaration), c_int64, POINTER(Callbacks))),
+        (library.assay_define_operation, (POINTER(OperationDeclaration), c_int64, AskCallback)),
+        (library.assay_answer_with, (c_void_p, c_void_p, POINTER(c_int64), c_int64, c_uint8)),
         (library.assay_declare_library, (c_char_p, c_char_p)),
         (library.assay_workspace, (c_void_p, c_int64, POINTER(c_void_p))),
         (library.assay_set_route, (c_void_p, c_char_p)),

@@ -1,5 +1,6 @@
 """The compiled programs that the package carries: the launcher, and assay-report."""
 
+import dataclasses
 import os
 import subprocess
 import sys
@@ -15,14 +16,23 @@ KERNEL_MODULE = "__kernels__"
 StrPath = str | os.PathLike[str]
 
 
-def suite_command(file: StrPath) -> list[str]:
-    """The words that run a file in one process."""
-    return [sys.executable, "-m", "assay", os.path.abspath(file)]
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """The file that has the kernels. With a `problem` of KernelBench, it is the solution. The paths are absolute."""
+
+    file: Path
+    problem: Path | None = None
+    keeps_sizes: bool = False
+
+    def command(self) -> list[str]:
+        """The words that run it in one process."""
+        of_problem = [f"--kernelbench={self.problem}"] if self.problem else []
+        return [sys.executable, "-m", "assay", str(self.file), *of_problem, *["--original-sizes"] * self.keeps_sizes]
 
 
-def launcher_command(file: StrPath, options: Sequence[str], *, quiet: bool = False) -> list[str]:
-    """The words that run a file under the launcher, which survives its crashes and writes the reports."""
-    return [str(_PROGRAMS / "assay-launch"), "quiet-suite" if quiet else "suite", *suite_command(file), "--", *options]
+def launcher_command(source: Source, options: Sequence[str], *, quiet: bool = False) -> list[str]:
+    """The words that run it under the launcher, which survives its crashes and writes the reports."""
+    return [str(_PROGRAMS / "assay-launch"), "quiet-suite" if quiet else "suite", *source.command(), "--", *options]
 
 
 def judge(file: StrPath, *options: str | int, results: StrPath | None = None) -> str:
@@ -37,9 +47,10 @@ def judge(file: StrPath, *options: str | int, results: StrPath | None = None) ->
             "assay.judge was called while assay judges the file, and would start itself without end; "
             'call it in a test function, or under `if __name__ == "__main__"`'
         )
+    source = Source(Path(os.path.abspath(file)))
     with tempfile.TemporaryDirectory(prefix="assay-") as scratch:
         run = subprocess.run(
-            launcher_command(file, [*map(str, options), f"--results={os.fspath(results or scratch)}"], quiet=True),
+            launcher_command(source, [*map(str, options), f"--results={os.fspath(results or scratch)}"], quiet=True),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -10,6 +10,18 @@ from ._contract import Contract, declined_terms, terms_of
 Launch = Callable[[], object]
 """Does the routine's work, or queues it on the current stream. It is called many times, and timed."""
 
+
+@dataclasses.dataclass(frozen=True)
+class Collected:
+    """A launch that leaves its results in memory of its own, and the call that moves them into the operands."""
+
+    launch: Launch
+    collect: Launch
+
+    def __call__(self) -> object:
+        return self.launch()
+
+
 _Prepare = TypeVar("_Prepare", bound=Callable[..., Launch])
 
 
@@ -22,6 +34,7 @@ class Implementation:
     contract: Contract
     prepare: Callable[..., Launch]
     parameters: Mapping[str, object]
+    is_yardstick: bool = False
 
 
 declared: list[Implementation] = []

@@ -7,26 +7,19 @@ import itertools
 import os
 import platform
 import sys
-import traceback
 from collections.abc import Sequence
-from pathlib import Path
 
 from . import _native
 from ._case import Context, Unsupported, arguments_of
 from ._contract import ARITHMETICS
+from ._errors import describe
 from ._native import Status
-from ._registry import Implementation, Launch
+from ._operation import defined
+from ._references import References
+from ._registry import Collected, Implementation, Launch
 from ._streams import on_stream_of
 
 _FRAMEWORKS = ("cupy", "numpy", "torch", "triton")
-
-
-def describe(error: BaseException) -> str:
-    """With its traceback, from the first frame that is not this package's."""
-    frames = error.__traceback__
-    while frames is not None and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
-        frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
 
 
 def _on_stream(launch: Launch, context: Context) -> Launch:
@@ -51,6 +44,8 @@ class Runner:
             _native.LaunchCallback(self._launch),
             _native.ReleaseCallback(self._release),
         )
+        implemented = {one.routine for one in implementations}
+        self._references = References(self._library, [one for one in defined if one.name in implemented])
         for number, implementation in enumerate(implementations):
             self._declare(number, implementation)
         _native.check(self._library.assay_declare_library(b"python", platform.python_version().encode()))
@@ -77,13 +72,15 @@ class Runner:
             contract.contiguous,
             contract.has_info,
             contract.flushes_subnormals,
+            one.is_yardstick,
             ARITHMETICS.index(contract.arithmetic),
             len(terms),
             (_native.Term * len(terms))(*terms),
         )
         _native.check(self._library.assay_implement(declaration, number, self._callbacks))
 
-    def _make_launch(self, request: _native.Request) -> Launch:
+    def _make_launches(self, request: _native.Request) -> list[Launch]:
+        """The launch, and what collects its results if it needs that."""
         implementation = self._implementations[request.implementation]
         gpu = request.gpu if implementation.on_device else None
         context = Context(self._library, request, gpu)
@@ -105,7 +102,8 @@ class Runner:
             raise TypeError(f"`prepare` must return the launch, a function without arguments, and not {type(launch)}")
         if inspect.iscoroutinefunction(launch) or inspect.isgeneratorfunction(launch):
             raise TypeError("the launch is a coroutine or a generator, so a call of it would do nothing")
-        return launch if gpu is None else _on_stream(launch, context)
+        launches = [launch.launch, launch.collect] if isinstance(launch, Collected) else [launch]
+        return [one if gpu is None else _on_stream(one, context) for one in launches]
 
     def _answer(self, reply: _native.Reply, status: Status, message: str) -> None:
         reply.message = self._message = _native.encoded(message)
@@ -116,14 +114,16 @@ class Runner:
         # Only now, because the runner leaves a signal alone that has a handler. This one passes it on to the runner's.
         faulthandler.enable(sys.__stderr__ or 2, all_threads=False)
         try:
-            launch = self._make_launch(request.contents)
+            launches = self._make_launches(request.contents)
         except Unsupported as refusal:
             self._answer(reply.contents, Status.UNSUPPORTED, str(refusal))
         except BaseException as error:  # noqa: BLE001
             self._answer(reply.contents, Status.FAILED, f"`prepare` raised an exception:\n{describe(error)}")
         else:
-            reply.contents.launch = number = next(self._launch_numbers)
-            self._launches[number] = launch
+            for field, launch in zip(("launch", "collect"), launches, strict=False):
+                number = next(self._launch_numbers)
+                self._launches[number] = launch
+                setattr(reply.contents, field, number)
             reply.contents.status = Status.DONE
 
     def _launch(self, number: int, reply: "ctypes._Pointer[_native.Reply]") -> None:

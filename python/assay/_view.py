@@ -4,7 +4,7 @@ import dataclasses
 
 from . import _dlpack
 
-_NUMPY_KINDS = {0: "i", 1: "u", 2: "f", _dlpack.COMPLEX: "c"}
+_NUMPY_KINDS = {0: "i", 1: "u", 2: "f", 6: "b", _dlpack.COMPLEX: "c"}
 
 
 @dataclasses.dataclass(frozen=True)

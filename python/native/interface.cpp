@@ -15,6 +15,7 @@
 #include "common/text.hpp"
 #include "fixtures/cases/routine.hpp"
 #include "fixtures/suite/program.hpp"
+#include "python/native/calls.hpp"
 
 namespace assay::python {
 namespace {
@@ -22,18 +23,6 @@ namespace {
 /// No exception can pass through Python's frames. One from the context waits here until `prepare` has
 /// returned, so that a lack of memory skips the case as it does in C++.
 std::exception_ptr context_error;
-
-const char* message_of(const std::function<void()>& work, std::exception_ptr* kept = nullptr) noexcept {
-  static std::string message;
-  try {
-    work();
-    return nullptr;
-  } catch (const std::exception& error) {
-    if (kept != nullptr) *kept = std::current_exception();
-    message = error.what();
-    return message.c_str();
-  }
-}
 
 /// Python keeps the launch, with all that it refers to, for as long as this lives.
 class HeldLaunch {
@@ -59,8 +48,13 @@ Launch prepare_in_python(const Callbacks& callbacks, const Request& request) {
   context_error = nullptr;
   Reply reply;
   callbacks.prepare(&request, &reply);
-  if (reply.status == Reply::Status::done)
-    return [held = std::make_shared<HeldLaunch>(callbacks, reply.launch)] { held->run(); };
+  const auto launch_of = [&](Index number) -> Launch {
+    return [held = std::make_shared<HeldLaunch>(callbacks, number)] { held->run(); };
+  };
+  if (reply.status == Reply::Status::done) {
+    if (reply.collect >= 0) request.context->collect_with(launch_of(reply.collect));
+    return launch_of(reply.launch);
+  }
   if (context_error) std::rethrow_exception(context_error);
   if (reply.status == Reply::Status::unsupported) throw Unsupported(reply.message);
   throw std::runtime_error(reply.message);
@@ -149,7 +143,8 @@ void add_declared(const Declaration& declaration, Index number, const Callbacks&
                                 context.stream(), memory == Memory::device ? current_gpu() : 0});
     };
     add_implementation({declaration.name, memory, routine.name,
-                        routine.in_precision(precision).formats.name(), prepare, contract});
+                        routine.in_precision(precision).formats.name(), prepare, contract,
+                        declaration.is_yardstick ? CasePolicy::yardstick : CasePolicy::always});
   }
 }
 

@@ -41,7 +41,8 @@ struct Reply {
   enum class Status : std::uint8_t { failed, done, unsupported };
 
   Status status = Status::failed;
-  Index launch = 0;  ///< Python's number for the launch that `prepare` returned
+  Index launch = 0;    ///< Python's number for the launch that `prepare` returned
+  Index collect = -1;  ///< likewise for what collects its results; -1 if it needs none
   const char* message = "Python did not finish the call";  ///< valid until the next call
 };
 
@@ -71,10 +72,58 @@ struct Declaration {
   bool contiguous;
   bool has_info;
   bool flushes_subnormals;
+  bool is_yardstick;
   Arithmetic arithmetic;
   Index term_count;
   const Term* terms;
 };
+
+/// A list in one of these texts has a line for each entry.
+struct InputDeclaration {
+  const char* name;
+  const char* axes;
+  const char* format;
+  bool has_range;
+  bool has_make;
+  bool has_gradient;
+  double low;
+  double high;
+  const char* below;
+};
+
+struct OperationDeclaration {
+  const char* suite;
+  const char* formats;
+  const char* sizes;
+  const char* options;  ///< each a name and its words, with spaces between
+  const char* returns;  ///< with "-" for a default
+  const char* flops;
+  bool has_gradient;
+  Index input_count;
+  const InputDeclaration* inputs;
+};
+
+/// Takes the arrays that Python gives, or its error.
+struct Answer;
+
+/// What a reference is called with, or a function that makes an input. Any thread may call one.
+struct Question {
+  static constexpr Index reference = -1;
+  static constexpr Index gradient = -2;
+
+  Index operation = 0;
+  Index function = reference;  ///< or the number of the input to make
+  const char* format = "";
+  const Field* fields =
+      nullptr;  ///< the sizes, the options, and the inputs in FP64, with their kind as `integer`
+  Index field_count = 0;
+  double roundoff = 0;
+  double quantum = 0;
+  std::uint64_t seed = 0;
+  std::uint64_t shared_seed = 0;
+};
+
+using Ask = void (*)(const Question*, Answer*);
 
 /// The calling thread's. with_cuda.cpp or without_cuda.cpp defines it.
 Index current_gpu();
@@ -87,6 +136,15 @@ extern "C" {
 /// `number` comes back as Request::implementation.
 const char* assay_implement(const assay::python::Declaration* declaration, assay::Index number,
                             const assay::python::Callbacks* callbacks);
+/// `number` comes back as Question::operation.
+const char* assay_define_operation(const assay::python::OperationDeclaration* declaration,
+                                   assay::Index number, assay::python::Ask ask);
+/// Adds a row-major array to the answer. `kind` is an Array::Kind.
+const char* assay_answer_with(assay::python::Answer* answer, const double* values,
+                              const assay::Index* extents, assay::Index rank, std::uint8_t kind);
+/// An answer is a failure until this is called.
+void assay_end_answer(assay::python::Answer* answer, assay::python::Reply::Status status, const char* message,
+                      assay::Index largest_step, assay::Index longest_sum, bool rounds);
 const char* assay_declare_library(const char* name, const char* version);
 
 /// The first `command_words` start the program again, and the rest are its options. Returns the exit status.

@@ -60,7 +60,7 @@ def passed(folder, prefix):
         ('register("mine", takes=lambda m, n: m == 257)', (), "a pass needs"),
         ('register("mine", takes=lambda m, n: m == 257)', ("-s", "--gtest_filter=*/mine_*"), "a pass needs"),
         (PICKY.format('context.precision == "s"'), ("-N", "3"), "skipped the precision d"),
-        (PICKY.format("not (abs(np.asarray(args.a)) > 1e9).any()"), (), "_huge, but not mine_s_"),
+        (PICKY.format("not (abs(np.asarray(args.a)) > 1e9).any()"), ("--gtest_filter=-*.Hunt/*",), "_huge, but not mine_s_"),
         ('register("mine", takes=lambda m, n: m < 99)', ("-N", "32", "-N", "1024"), "skipped the size 1024:1024"),
         ('register("mine", contract={"multiples": {"m": 8}})', ("-N", "8", "-N", "9"), "skipped the size 9:9"),
         ('register("good"), register("mine", takes=lambda m, n: False)', ("-N", "3"), "'mine' of add skipped every"),

@@ -64,7 +64,7 @@ def test_huge_strides_are_met_in_any_precision(folder):
 
 def test_the_verdict_counts_the_trials_that_were_refused(folder):
     run = folder.judge(add(check='assay.support_only(m % 2 == 0, "even rows")'), *HUNT, "--results", "results")
-    assert run.status == 0 and re.search(r"It refused \d+ of the \d+ cases that its hunts drew", run.output)
+    assert run.status == 0 and re.search(r"Its hunts left out \d+ of their \d+ cases", run.output)
 
 
 def test_the_quick_tier_has_a_hunt_too(folder):

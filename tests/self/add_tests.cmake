@@ -4,9 +4,9 @@ cmake_policy(VERSION 3.25)
 
 # The run under the sanitizers leaves out the tests with the label `slow`. A scenario gets it from pytest's mark `slow`.
 # A GoogleTest test gets it if its Suite.Name matches one of these patterns, unless it is a sample of its suite.
-set(assay_slow_tests "^(Largest|MixedFormats|OrthogonalPrecision/.|Reach|ScanRounds)\\."
-  BeyondAGridsLimit EachFaultFailsItsCheck EveryVariantMeets OnlyWithWhatItDeclares)
-set(assay_samples_of_slow_suites "^MixedFormats\\..*/i8_")
+set(assay_slow_tests "^(Kinds|Largest|MixedFormats|OrthogonalPrecision/.|Reach|ScanRounds)\\."
+  AFaultOfOneRoute BeyondAGridsLimit EachFaultFailsItsCheck EveryVariantMeets OnlyWithWhatItDeclares)
+set(assay_samples_of_slow_suites "^MixedFormats\\..*/i8_|^Kinds\\.AnOffset")
 list(JOIN assay_slow_tests "|" assay_slow_tests)
 
 # assay_add_self_test(<suite> <test> <is slow> <command>...) adds self.<suite in lower case>.<test>.

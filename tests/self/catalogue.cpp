@@ -203,7 +203,7 @@ Case Subject::largest_case(Tier tier) const {
   constexpr Index deepest_sharp = 16384;  // the limit of a deeper sum may allow 0.1% of an element
   Shapes shapes = shapes_of(*routine_, tier);
   std::erase_if(shapes, [inputs = revealing_inputs()](const Shape& shape) {
-    return shape.inputs != inputs || shape.k > deepest_sharp;
+    return shape.inputs != inputs || shape.k > deepest_sharp || shape.gauge;
   });
   if (shapes.empty())
     throw std::logic_error(routine_->name + " has no shape with ordinary inputs in this tier");

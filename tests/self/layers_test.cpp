@@ -40,6 +40,7 @@ TEST(Layers, IncludesGoOneWay) {
                                             {"links", below_links},
                                             {"stress", below_stress},
                                             {"hunt", {"cases", "inputs", "device", "run"}},
+                                            {"operation", {"cases", "inputs", "device", "run"}},
                                             {"suite", below_suite}};
   for (const auto& folder : std::filesystem::directory_iterator(ASSAY_SOURCE_DIR "/fixtures")) {
     const std::string layer = folder.path().filename();

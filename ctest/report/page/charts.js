@@ -141,6 +141,31 @@ function searchChart(title, cells, [xName, yName]) {
 }
 
 /**
+ * A cell for each band of a result's rows and columns.
+ * @param {string} name of the case @param {string} result @param {[number, number]} extents
+ * @param {string[]} bands each with a digit for each cell, as in the property error_map
+ */
+function errorChart(name, result, [rows, cols], bands) {
+  const leastFailure = 3;
+  const span = (place, places, size) => [Math.ceil(place * size / places), Math.ceil((place + 1) * size / places) - 1].join(" to ");
+  const cells = bands.flatMap((band, row) => [...band].map(Number).map((level, col) =>
+    svg("rect", {x: 46 + 240 * col / band.length, y: 40 + 126 * row / bands.length, width: 240 / band.length, height: 126 / bands.length,
+                 class: level < leastFailure ? "plain-dot" : "bad-dot", "shape-rendering": "crispEdges",
+                 style: `stroke:none;opacity:${(level < leastFailure ? 0.12 : 0.3) + 0.08 * level}`},
+        level >= leastFailure && svg("title", {},
+          `rows ${span(row, bands.length, rows)}, columns ${span(col, band.length, cols)}: over ${4 ** (level - leastFailure)} times the limit`))));
+  return svg("svg", {viewBox: "0 0 300 190", role: "img", "aria-label": `error map of ${name}`},
+    svg("text", {x: 10, y: 17, class: "title"}, `${result} of ${name.slice(0, name.indexOf("."))}`),
+    svg("text", {x: 10, y: 31}, tailOf(name)),
+    svg("text", {x: 42, y: 48, "text-anchor": "end"}, "0"),
+    svg("text", {x: 42, y: 166, "text-anchor": "end"}, String(rows - 1)),
+    svg("text", {x: 46, y: 180}, "0"),
+    svg("text", {x: 166, y: 180, "text-anchor": "middle"}, "last axis"),
+    svg("text", {x: 286, y: 180, "text-anchor": "end"}, String(cols - 1)),
+    cells);
+}
+
+/**
  * A dot for each card, from left to right. The axis spans at least a fifth of the median, so that noise looks small.
  * Of the cards that have a tone, those that lie far from the median in this chart get their names.
  * @param {string} title @param {string} unit

@@ -4,7 +4,7 @@
  * @typedef {{node: string, device: string, model: string, properties: Object<string, any>, speed: ?number,
  *            suites: [string, number, number, number][], failures: [string, string][], notes: [string, number][],
  *            readings: [number, number, Object<string, any>][], withSeries: [string, Object<string, any>][],
- *            hunts: [number, string][], cases: ?number[][]}} Card
+ *            hunts: [number, string][], errorMaps: [number, string][], cases: ?number[][]}} Card
  * @typedef {{node: string, title: string, reason: string, proven: boolean, card: ?number}} Suspect
  * @typedef {{label: string, card: ?Card, suspect: ?Suspect}} Subject what the page can open on
  * @typedef {ReturnType<typeof caseOf>} Case

@@ -68,6 +68,17 @@ function hunts(card) {
     html("div", {class: "charts"}, charts.map(({title, cells, axes}) => searchChart(title, cells, axes))));
 }
 
+/** Where the results of failed operations are wrong. The most detailed maps come first. @param {Card} card */
+function errorMaps(card) {
+  const mostMaps = 12;
+  const maps = card.errorMaps.toSorted(([, a], [, b]) => b.length - a.length).slice(0, mostMaps).map(([id, text]) => {
+    const [result, rows, cols, ...bands] = text.split(" ");
+    return errorChart(String(data.facts[id][0]), result, [Number(rows), Number(cols)], bands);
+  });
+  return maps.length > 0 && section("maps", "Where the results are wrong",
+    toneKey({searched: "within the limit", bad: "beyond it; stronger is worse"}), html("div", {class: "charts"}, maps));
+}
+
 /** @param {Case[]} cases */
 function caseTable(cases) {
   const orders = {
@@ -107,6 +118,7 @@ function caseViews({card, label}) {
     subjects.length > 1 && html("h2", {class: "part"}, `More on ${label}`),
     lacking > 0 && html("p", {class: "faint"},
       `This page lacks ${lacking.toLocaleString("en")} of its cases. assay-report html on that node's results alone shows all.`),
+    errorMaps(card),
     rates(ofRoutines(cases), cpu ? ofRoutines(casesOf(cpu)) : []), shares(ofRoutines(cases)), hunts(card),
     cases.length > 0 && caseTable(cases), about(card)];
 }

@@ -68,7 +68,8 @@ def test_the_tutorials_bug_is_caught_and_its_fix_passes_without_cuda():
 def test_a_new_routine_is_one_file_and_suites_live_side_by_side():
     project = read("new_routine/CMakeLists.txt")
     suite = re.search(r"assay_add_suite\((\w+)", project)[1]
-    write("new_routine/CMakeLists.txt", project + "assay_add_suite(second ../cholesky/on_host.cpp)\n")
+    second = read("operation/CMakeLists.txt").partition("find_package(assay REQUIRED)")[2]
+    write("new_routine/CMakeLists.txt", project + second.replace("rmsnorm.cpp", "../operation/rmsnorm.cpp"))
     build("new_routine")
     output = run(CTEST)
     cpu = results(f"out/results/{suite}/cpu.xml")
@@ -77,8 +78,9 @@ def test_a_new_routine_is_one_file_and_suites_live_side_by_side():
     padded = cpu.cases["Cumsum.Matches/loops_d_right_heads2_rows3_cols4_padded"].properties
     assert (padded["sizes"], padded["variant"]) == ("heads=2 rows=3 cols=4", "right")
     assert "2 passed" in run(f"out/{suite} -N 3:4:70 --option from=left")
-    for text in (f"{suite}.cpu.{routine}", f"results/{suite}\n", "results/second\n"):
+    for text in (f"{suite}.cpu.{routine}", f"results/{suite}\n", "results/rmsnorm_tests\n"):
         assert text in output
+    assert results("out/results/rmsnorm_tests/cpu.xml").cases["Rmsnorm.Matches/loops_bf16_rows64_cols4096"].status == "passed"
 
 
 def test_the_kernels_build_alone_and_on_a_real_gpu_run():
@@ -111,7 +113,8 @@ def test_each_public_header_compiles_alone_and_no_other_is_installed_without_nee
 
     os.chdir("tree/include/assay")
     compiler = cmake_setting("CMAKE_CXX_COMPILER")
-    run(f"xargs -a ../../../public -P 2 -I{{}} '{compiler}' -std=c++20 -fsyntax-only -I. -MMD -MF {{}}.d -x c++ {{}}")
+    flags = f"-std=c++20 -fsyntax-only -I. -isystem '{cmake_setting('Eigen3_DIR')}/../../../include/eigen3'"
+    run(f"xargs -a ../../../public -P 2 -I{{}} '{compiler}' {flags} -MMD -MF {{}}.d -x c++ {{}}")
     needed = {name for file in Path().rglob("*.d") for name in re.findall(r"[a-z][a-z_/]+\.hpp", read(file))}
     assert {str(file) for file in Path().rglob("*.hpp")} == needed
 

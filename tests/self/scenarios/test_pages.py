@@ -77,6 +77,14 @@ def test_the_page_plots_where_a_hunt_looked_and_what_it_found():
     assert not lacking(shown("report.html"), 'aria-label="gemmex, vendor"', 'class="bad-dot"', *parts)
 
 
+def test_the_page_maps_the_error_of_an_operation():
+    properties = {"routine": "softmax", "implementation": "mine", "precision": "f32", "error_map": "out 4 300 012 025"}
+    store_card("mapped", "node", 0, {"Softmax.Matches/mine_f32": Case("failed", "wrong", properties)})
+    report("html mapped -o report.html")
+    page = shown("report.html")
+    assert re.findall(r"rows \d.*?limit", page) == ["rows 2 to 3, columns 200 to 299: over 16 times the limit"]
+
+
 @pytest.fixture
 def fleet_with_suspects():
     """b gpu1 is slow. c gpu1 computes wrongly, and its link from c gpu0 is corrupt."""

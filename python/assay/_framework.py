@@ -1,0 +1,68 @@
+"""What an operation needs of the library in which its reference and its kernels are written."""
+
+import dataclasses
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Protocol, cast
+
+from ._view import View
+
+Array = Any
+"""A framework's own type. The frameworks are imported only when an operation names one."""
+
+Function = Callable[..., Array | Sequence[Array]]
+FrameworkName = Literal["torch", "numpy", "cupy"]
+FRAMEWORKS = {"torch": "._torch", "numpy": "._numpy", "cupy": "._numpy"}
+
+
+@dataclasses.dataclass
+class Disturbance:
+    """As in fixtures/operation/operation.hpp. One seed gives the same errors, whatever the sign of `roundoff`."""
+
+    roundoff: float
+    quantum: float
+    seed: int
+    # What the run shows of the reference's steps.
+    largest_step: int = 0
+    longest_sum: int = 0
+    rounds: bool = True
+
+    def note_step(self, operands: Sequence[int], results: Sequence[int]) -> None:
+        """Each by its count of elements."""
+        self.largest_step = max([self.largest_step, *results])
+        if operands and results:
+            self.longest_sum = max(self.longest_sum, max(operands) // max([1, *results]))
+
+
+TIE_BREAK = 2.0**-126
+"""It is added, times a normal number, to what a step puts in order. So zeros tie, and what a kernel may flush to zero."""
+
+
+class Framework(Protocol):
+    """A module of this package."""
+
+    def evaluate(self, function: Function, inputs: Sequence[Array], disturbance: Disturbance) -> list[Array]:
+        """Calls a reference on the CPU, with each of its steps disturbed. NumPy's arrays go in and come out."""
+
+    def take(self, view: View) -> Array:
+        """The operand, without a copy."""
+
+    def settled(self, result: Array, inputs: Sequence[Array]) -> Array:
+        """The result in row-major memory of its own. A view would leave its work to the copy that is not timed."""
+
+    def move(self, results: Sequence[Array], outputs: Sequence[Array]) -> None:
+        """Copies each result into its output, and then spoils it, since the next launch may be given its memory."""
+
+
+def framework_called(name: FrameworkName) -> Framework:
+    if name == "cupy":
+        importlib.import_module(name)  # so that its stream is set, and its version recorded
+    return cast("Framework", importlib.import_module(FRAMEWORKS[name], __package__))
+
+
+def results_of(returned: Array | Sequence[Array]) -> list[Array]:
+    results = list(returned) if isinstance(returned, tuple | list) else [returned]
+    for result in results:
+        if not hasattr(result, "dtype"):
+            raise TypeError(f"the function must return an array, or a tuple of them, and not {type(result)}")
+    return results
