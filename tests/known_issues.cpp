@@ -79,7 +79,7 @@ Index left_over_terms(const Traits& traits) {
   constexpr std::string_view label = "split of k ";
   const std::string& route = traits.at("route");
   const std::string parts = route.substr(route.find(label) + label.size());
-  return number_of(traits, "k") % std::max(1, std::atoi(parts.c_str()));  // NOLINT(cert-err34-c)
+  return number_of(traits, "k") % std::max(1, std::stoi(parts));
 }
 
 void clear_left_over_terms(const Problem& problem, const Traits& traits) {

@@ -74,7 +74,7 @@ class Context {
 
   /// For a launch that leaves its results in memory of its own. `collect` moves them into the operands after
   /// each launch, and is not timed.
-  virtual void collect_with(Launch /*collect*/) {
+  virtual void collect_with(const Launch& /*collect*/) {
     throw Unsupported("here a launch must write its operands itself");
   }
 
@@ -115,7 +115,7 @@ struct Implementation {
 template <class Args, class Prepare>
 Implementation make_implementation(std::string name, Memory memory, Prepare prepare,
                                    const Contract& contract = {}, CasePolicy policy = CasePolicy::always) {
-  const auto unpack = [prepare](const Arguments& args, Context& context) -> Launch {
+  const auto unpack = [prepare = std::move(prepare)](const Arguments& args, Context& context) -> Launch {
     return prepare(std::any_cast<const Args&>(args.typed), context);
   };
   return {std::move(name), memory, "", "", unpack, contract, policy, typeid(Args)};

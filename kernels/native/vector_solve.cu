@@ -11,6 +11,7 @@ namespace {
 
 template <class E>
 __global__ void __launch_bounds__(tuning::most_order_by_vector<E>)
+    // NOLINTNEXTLINE(readability-function-cognitive-complexity): its steps share registers and barriers
     vector_solve_kernel(Triangles<E> batch, E alpha, Views<E> vectors) {
   const auto matrix = static_cast<int>(blockIdx.x / vectors.rows);
   const View<E> a = batch.views[matrix];

@@ -20,6 +20,7 @@ namespace {
 
 Arrays ask_python(Ask ask, Index operation, Index function, Evaluation& at) {
   std::vector<Field> fields;
+  fields.reserve(at.sizes.size() + at.options.size() + at.inputs.size());
   for (const auto& [name, size] : at.sizes)
     fields.push_back({.name = name.c_str(), .kind = Field::Kind::integer, .integer = size});
   for (const auto& [name, word] : at.options)

@@ -256,8 +256,8 @@ std::unique_ptr<DataMaker> make_gpu_data_maker(Device& /*gpu*/) { return make_ho
 
 int main(int argc, char** argv) {
   assay::declare_library("driver", assay::driver_version);
-  if (const std::string version = assay::made_up("FAKE_CUBLAS", ""); !version.empty())
-    assay::declare_library("cublas", [version] { return version; });
+  if (!assay::made_up("FAKE_CUBLAS", "").empty())
+    assay::declare_library("cublas", [] { return assay::made_up("FAKE_CUBLAS", ""); });
   for (const assay::Routine* routine : assay::all_routines()) {
     for (const assay::TypedRoutine& typed : routine->typed)
       assay::add_vendor(*routine->implementations(typed).front());

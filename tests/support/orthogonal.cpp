@@ -84,6 +84,7 @@ Shapes orthogonal_shapes(Tier tier, const OrthogonalFamily& family) {
   return shapes;
 }
 
+// NOLINTNEXTLINE(modernize-pass-by-value): every caller keeps its shape
 OwnSizes::OwnSizes(Problem& problem, const Shape& shape)
     : shape_(shape), random_(problem.random_of_call("extents")) {
   rows = problem.per_matrix<int>("rows", [&](Index i) { return static_cast<int>(of(i).rows); });

@@ -62,7 +62,7 @@ struct Triangle {
   /// Between prepare() and solve(): lifts each equation of L y = x that has a subnormal pivot.
   __device__ __forceinline__ void lift_subnormal_rows(int lane, E (&x)[N]) {
     const bool is_lifted = lane < N && is_subnormal(tile(lane, lane));
-    const unsigned votes = __ballot_sync(all_lanes, is_lifted);
+    const unsigned votes = __ballot_sync(all_lanes, static_cast<int>(is_lifted));
     if (votes == 0) return;
     if (is_lifted) {
       for (int col = 0; col <= lane; ++col) tile(lane, col) = tile(lane, col) * lift<Real<E>>;
