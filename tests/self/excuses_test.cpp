@@ -159,9 +159,9 @@ TEST(ExcusesFile, ABadLineIsNamed) {
            {"lib 1.10 1.9 Potrf.* info why", "the versions end at 1.9"},
            {"lib 1 2 info it is wrong", "'info' is not a pattern"},
            {"lib 1 2 order>64 info why", "'order' is nothing that a case has"},
-           {"lib 1 2 n>many info why", "'n>many' is no comparison"},
-           {"lib 1 2 n%0=1 info why", "'n%0=1' is no comparison"},
-           {"lib 1 2 n=>1 info why", "'n=>1' is no comparison"},
+           {"lib 1 2 n>many info why", "'n>many' is not one comparison"},
+           {"lib 1 2 n%0=1 info why", "'n%0=1' is not one comparison"},
+           {"lib 1 2 n=>1 info why", "'n=>1' is not one comparison"},
            {"lib 1 2 routine=potrf, n>1 info why", "'routine=potrf,' is not a pattern"},
            {"lib 1 2 Potrf.* * why", "'*' is not the name of one check"}}) {
     EXPECT_THAT([&given = line] { parse_known_issues("# ours\r\n\r\n" + given, "mine.txt"); },

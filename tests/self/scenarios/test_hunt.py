@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import results, run, run_failing, write
+from harness import attempt, results, run, run_failing, write
 
 DROPPED = "Gemmex.Matches/vendor_bf16_f32_TN_m8_n8_k11528_exact"
 HUGE_LD = "Gemmex.Matches/vendor_bf16_f32_TN_m64_n4_k64_bLd1073741888_exact"
@@ -13,7 +13,7 @@ BOTH = "assay-validate -L '^gemmex$' -L gpu0"
 
 @pytest.fixture(autouse=True)
 def one_card(machine):
-    os.environ.update(FAKE_GPUS="1", FAKE_GPU_BYTES="1e10")
+    os.environ.update(FAKE_GPUS="1")
 
 
 def cases():
@@ -55,7 +55,7 @@ def test_a_card_that_a_trial_spoils_fails_that_hunt_alone():
 
 
 def test_the_faults_of_cublas_are_named_in_the_verdict_until_a_version_mends_them():
-    os.environ["GTEST_FILTER"] = f"{DROPPED}:{HUGE_LD}:*vendor_bf16_f32_TN_m1_n1_*"
+    os.environ.update(GTEST_FILTER=f"{DROPPED}:{HUGE_LD}:*vendor_bf16_f32_TN_m1_n1_*", FAKE_GPU_BYTES="1e10")
     verdict = re.search("Verdict: PASSED.*", run(BOTH, FAKE_CUBLAS="13.1.0"))[0]
     assert "Known fault in cublas 13.1.0: cublasLtMatmul drops" in verdict and "13.8.0 mends it" in verdict
     assert all("known_issue" in cases()[name].properties for name in (DROPPED, HUGE_LD))
@@ -66,8 +66,9 @@ def test_the_faults_of_cublas_are_named_in_the_verdict_until_a_version_mends_the
         ("13.8.0", "", {DROPPED, HUGE_LD}),
         ("12.4.5", "", {DROPPED, HUGE_LD}),
     ):
-        run_failing(f"{BOTH} {options}", FAKE_CUBLAS=version)
-        assert set(results("results/gpu0.xml").failures()) == failed
+        command = f"assay --dev 0 --routine gemmex {options} --gtest_filter="
+        statuses = {name: attempt(command + name, FAKE_CUBLAS=version)[0] for name in (DROPPED, HUGE_LD)}
+        assert {name for name, status in statuses.items() if status not in (0, 3)} == failed
 
 
 def test_another_fault_in_the_shape_of_a_known_one_still_fails():
