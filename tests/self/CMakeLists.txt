@@ -17,10 +17,10 @@ add_dependencies(assay-fake assay_fake_nvml assay_fake_nccl)
 
 add_library(assay_self_main OBJECT main.cpp)
 target_link_libraries(assay_self_main PUBLIC assay_common GTest::gmock)
-# The tests spend their time in the libraries, so optimising or sanitizing them would only slow the build.
+# The tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(assay_self_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 if(ASSAY_SANITIZE)
-  target_compile_options(assay_self_main PUBLIC -fno-sanitize=all)
+  target_compile_options(assay_self_main PUBLIC -fno-sanitize=null,vptr,alignment,pointer-overflow,nonnull-attribute)
 endif()
 
 assay_glob(sources *_test.cpp)
