@@ -30,6 +30,9 @@ _ORDERING = {"argmax", "argmin", "kthvalue", "max", "median", "min", "sort", "to
 # Of a step that does not depend on the inputs. A kernel makes such constants in FP32 at least.
 _MOST_ROUNDOFF_OF_CONSTANTS = 2.0**-22
 
+# Steps whose usual formula cancels inside, as 1 + erf(x) does. Each also has FP32's rounding of its first operand.
+_CANCELLING = {"gelu", "gelu_backward"}
+
 
 def _tensors_in(tree: object) -> list[Array]:
     return [one for one in tree_leaves(tree) if isinstance(one, torch.Tensor)]
@@ -70,6 +73,8 @@ class _Disturbing(TorchDispatchMode):  # type: ignore[misc]
             result = tree_map_only(
                 torch.Tensor, lambda one: self._disturbed(one, in_place=name.endswith("_"), is_constant=is_constant), result
             )
+        if name in _CANCELLING and self._disturbance.roundoff:
+            result = result + self._roundoff_in_fp32() * arguments[0] * self._noise_for(result)
         memory = set(map(_memory_of, _tensors_in(result)))
         self._from_inputs = self._from_inputs - memory if is_constant else self._from_inputs | memory
         return result
@@ -82,6 +87,10 @@ class _Disturbing(TorchDispatchMode):  # type: ignore[misc]
         if name == "lift_fresh" or (rounded and any(one.is_floating_point() for one in (*rounded, *results))):
             self._disturbance.rounds = True
 
+    def _roundoff_in_fp32(self) -> float:
+        roundoff = self._disturbance.roundoff
+        return math.copysign(min(abs(roundoff), _MOST_ROUNDOFF_OF_CONSTANTS), roundoff)
+
     def _noise_for(self, tensor: Array) -> Array:
         return torch.randn(tensor.shape, generator=self._generator, dtype=torch.float32).double()
 
@@ -91,7 +100,7 @@ class _Disturbing(TorchDispatchMode):  # type: ignore[misc]
         tensor = tensor if in_place else tensor.clone()
         roundoff, quantum = self._disturbance.roundoff, self._disturbance.quantum
         if is_constant:
-            roundoff = math.copysign(min(abs(roundoff), _MOST_ROUNDOFF_OF_CONSTANTS), roundoff)
+            roundoff = self._roundoff_in_fp32()
         elif quantum:
             tensor.div_(quantum).round_().mul_(quantum)
         return tensor.mul_(self._noise_for(tensor).mul_(roundoff).add_(1))

@@ -57,6 +57,15 @@ def test_a_reference_keeps_fp64_and_one_that_only_chooses_is_exact(folder):
     assert failing(folder.judge(source, "-N", "50").output) == {"near_bf16"}
 
 
+def test_gelu_may_cancel_in_its_tail(folder):
+    source = """
+        import torch
+        gelu = assay.operation(name="gelu", x=assay.Tensor("n", range=(-6, -5)))(torch.nn.functional.gelu)
+        gelu.kernel(name="erf", memory="host")(lambda x: x / 2 * (1 + (x / 2**0.5).erf()))
+        """
+    assert not failing(folder.judge(source, "-N", "50").output)
+
+
 def test_a_kernelbench_solution_is_judged_at_reduced_sizes(folder):
     problem = folder.write(PROBLEM, "1_Problem.py")
     solution = PROBLEM.replace("class Model", "class ModelNew")
