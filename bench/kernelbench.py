@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
 """Tries assay on each KernelBench problem in a folder: the problem as its own solution must pass, and zeros must fail.
 
-It needs the package and PyTorch. It prints the problems for which that does not hold, and exits with 1 if they are over a
-tenth of all.
+It needs the package and PyTorch. It takes one problem for each core, and exits with 1 if that does not hold for over a tenth
+of them.
 usage: python bench/kernelbench.py FOLDER [options of assay]
 """
 
+import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ZEROS = """
@@ -21,12 +23,13 @@ class ModelNew(Model):
 
 def output_of(solution: Path, problem: Path, *options: str) -> tuple[int, str]:
     command = [sys.executable, "-m", "assay", str(solution), "--kernelbench", str(problem), *options, *sys.argv[2:]]
-    run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    variables = {**os.environ, "OMP_NUM_THREADS": "1"}
+    run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False, env=variables)
     return run.returncode, run.stdout
 
 
 def obstacle_of(problem: Path) -> str | None:
-    status, output = output_of(problem, problem, "--gtest_brief=1")
+    status, output = output_of(problem, problem, "--gtest_brief=1", "--no-timing")
     if status != 0:
         return f"as its own solution it does not pass:\n{output}"
     with tempfile.TemporaryDirectory() as folder:
@@ -41,11 +44,10 @@ def main() -> int:
     if not problems:
         sys.exit(__doc__)
     judged = 0
-    for problem in problems:
-        if obstacle := obstacle_of(problem):
-            print(f"{problem.name}: {obstacle}", flush=True)
-        else:
-            judged += 1
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for problem, obstacle in zip(problems, pool.map(obstacle_of, problems), strict=True):
+            print(f"{problem.name}: {obstacle or 'judged'}", flush=True)
+            judged += not obstacle
     print(f"{judged} of {len(problems)} problems can be judged")
     return 0 if 10 * judged >= 9 * len(problems) else 1
 

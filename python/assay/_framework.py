@@ -22,6 +22,7 @@ class Disturbance:
     roundoff: float
     quantum: float
     seed: int
+    format: str
     # What the run shows of the reference's steps.
     largest_step: int = 0
     longest_sum: int = 0

@@ -87,20 +87,31 @@ def _reduced_sizes(file: Path) -> dict[int, int]:
     return {size: reduced for size, reduced in sizes.items() if reduced != size}
 
 
+def _train(model: Any) -> None:
+    """Moves each weight that starts as all 0 or all 1. Its new values follow from that and its size, and not from its name."""
+    for weight in model.parameters():
+        for start in (0, 1):
+            if weight.is_floating_point() and bool((weight == start).all()):
+                steps = torch.rand(weight.numel(), generator=torch.Generator().manual_seed(start)) - 0.5
+                weight.detach().add_(steps.view(weight.shape).to(weight))
+
+
 def _function_of(model_type: Any, problem: Names, samples: list[object]) -> Callable[..., Any]:
     """It takes the problem's tensors, and puts its other inputs between them."""
 
     @functools.cache
-    def model_in(device: Any, *, is_exact: bool) -> Any:
+    def model_in(device: Any, *, is_exact: bool, is_trained: bool) -> Any:
         with torch.utils._python_dispatch._disable_current_modes(), default_type(torch.float32):  # as for the solution
             torch.manual_seed(_WEIGHTS_SEED)
             arguments = problem["get_init_inputs"]()
             torch.manual_seed(_WEIGHTS_SEED)
             model = model_type(*arguments).to(device)
+            if is_trained:
+                _train(model)
             return model.double() if is_exact else model
 
-    def function(*tensors: Array, is_exact: bool = False, **_options: str) -> Any:
-        model, given = model_in(tensors[0].device, is_exact=is_exact), iter(tensors)
+    def function(*tensors: Array, values: str, is_exact: bool = False, **_options: str) -> Any:
+        model, given = model_in(tensors[0].device, is_exact=is_exact, is_trained=values != "given"), iter(tensors)
         with torch.no_grad():
             return model(*(next(given) if isinstance(one, torch.Tensor) else one for one in samples))
 

@@ -49,7 +49,7 @@ def _call(operation: Operation, question: _native.Question, disturbance: Disturb
 
     fields = question.fields[: question.field_count]
     options = {field.name.decode(): field.text.decode() for field in fields if field.kind == Kind.WORD}
-    format = question.format.decode()
+    format = disturbance.format
     if question.function >= 0 and (make := operation.inputs[question.function][1].make):
         sizes = {field.name.decode(): field.integer for field in fields if field.kind == Kind.INTEGER}
         case = types.SimpleNamespace(**{"format": format, "seed": question.shared_seed, **sizes, **options})
@@ -99,12 +99,13 @@ class References:
         values.fill(math.nan)  # a kernel on the CPU may be given this memory next
 
     def _answer(self, question: "ctypes._Pointer[_native.Question]", answer: int) -> None:
-        operation = self._operations[question.contents.operation]
-        disturbance = Disturbance(question.contents.roundoff, question.contents.quantum, question.contents.seed)
+        asked = question.contents
+        operation = self._operations[asked.operation]
+        disturbance = Disturbance(asked.roundoff, asked.quantum, asked.seed, asked.format.decode())
         status, message = Status.DONE, ""
         try:
             with self._lock:
-                for array in _call(operation, question.contents, disturbance):
+                for array in _call(operation, asked, disturbance):
                     self._hand_over(answer, array)
         except Unsupported as refusal:
             status, message = Status.UNSUPPORTED, f"the operation has no meaning here: {refusal}"

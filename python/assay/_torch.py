@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -106,6 +107,18 @@ class _Disturbing(TorchDispatchMode):  # type: ignore[misc]
         return tensor.mul_(self._noise_for(tensor).mul_(roundoff).add_(1))
 
 
+class _DefaultsOfFp32(TorchFunctionMode):  # type: ignore[misc]
+    """The default `eps` of rms_norm follows the type of its sums. A reference in FP64 must get that of the case."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, arguments: Sequence[Any] = (), keywords: Mapping[str, Any] | None = None
+    ) -> Any:
+        keywords = dict(keywords or {})
+        if function in (torch.rms_norm, torch.nn.functional.rms_norm) and (*arguments[3:], keywords.get("eps"))[0] is None:
+            arguments, keywords["eps"] = arguments[:3], torch.finfo(torch.float32).eps
+        return function(*arguments, **keywords)
+
+
 @contextlib.contextmanager
 def default_type(dtype: torch.dtype) -> Iterator[None]:
     before = torch.get_default_dtype()
@@ -118,7 +131,8 @@ def default_type(dtype: torch.dtype) -> Iterator[None]:
 
 def evaluate(function: Function, inputs: Sequence[Array], disturbance: Disturbance) -> list[Array]:
     tensors = [torch.from_numpy(one) for one in inputs]
-    with default_type(torch.float64), _Disturbing(disturbance, tensors):
+    defaults = contextlib.nullcontext() if disturbance.format == "f64" else _DefaultsOfFp32()
+    with default_type(torch.float64), defaults, _Disturbing(disturbance, tensors):
         results = results_of(function(*tensors))
     return [(one.double() if one.is_floating_point() else one).numpy(force=True) for one in results]
 

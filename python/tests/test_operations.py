@@ -97,13 +97,24 @@ add(define("gate", lambda x: (np.where(x * 1.1 > 0.7, x, 0), x * 1.1 > 0.7), **r
     divided=lambda x: (np.where(x > np.float16(0.7 / 1.1), x, 0), x > np.float16(0.7 / 1.1)),
     late=lambda x: (np.where(x > 0.7, x, 0), x > np.float16(0.7 / 1.1)))
 """
-    source += """
-add(define("zeros", lambda x: np.maximum(x - 3, 0).argmax(-1), **rows),
-    last=lambda x: x.shape[1] - 1 - np.maximum(x - 3, 0)[:, ::-1].argmax(-1))
-"""
     output = folder.judge(source, "--no-timing", "--size", "rows=200,cols=500").output
     assert failing(output) == {"absolute_f16", "down_f16", "late_f16"}
-    assert "4 passed, 3 failed, 0 skipped" in output.splitlines()[-1]
+    assert "3 passed, 3 failed, 0 skipped" in output.splitlines()[-1]
+
+
+def test_an_index_at_a_tie_must_be_one_of_those_that_tie(folder):
+    source = F32 + """
+def tied(case, random):
+    x = random.uniform(size=(case.rows, case.cols))
+    x[1:, ::4] = 2
+    return x
+add(define("argmax", lambda x: x.argmax(-1), x=Tensor("rows", "cols", make=tied)),
+    last=lambda x: x.shape[1] - 1 - x[:, ::-1].argmax(-1), between=lambda x: x.argmax(-1) + (x[:, 0] == 2))
+"""
+    run = folder.judge(source, "--no-timing", "--size", "rows=9,cols=11")
+    assert failing(run.output) == {"between_f32"} and "1 passed, 1 failed" in run.output.splitlines()[-1]
+    run = folder.judge(source, "--no-timing", "--size", "rows=9,cols=4000")
+    assert run.status == 3 and "too many values tie" in run.output and "0 passed" in run.output
 
 
 def test_what_the_rule_cannot_judge_is_no_pass(folder):

@@ -66,6 +66,44 @@ def test_gelu_may_cancel_in_its_tail(folder):
     assert not failing(folder.judge(source, "-N", "50").output)
 
 
+def test_the_default_eps_of_rms_norm_is_that_of_the_case(folder):
+    source = """
+        import torch
+        from torch.nn.functional import rms_norm
+        for name, function in dict(
+            bare=lambda x: rms_norm(x, x.shape),
+            module=lambda x: torch.nn.RMSNorm(x.shape, elementwise_affine=False)(x),
+            given=lambda x: torch.rms_norm(x, x.shape, None, 1e-9),
+        ).items():
+            norm = assay.operation(name=name, x=assay.Tensor("n", range=(-1e-3, 1e-3)), formats="f64 f32 bf16")(function)
+            norm.kernel(name="own", memory="host")(function)
+        """
+    assert not failing(folder.judge(source, "-N", "50", "--no-timing").output)
+
+
+def test_a_kernelbench_solution_must_use_weights_that_start_as_1_and_0(folder):
+    text = """
+import torch
+class Model(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm = torch.nn.LayerNorm(8)
+    def forward(self, x):
+        return self.norm(x)
+class ModelNew(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.shift, self.scale = torch.nn.Parameter(torch.zeros(1, 8)), torch.nn.Parameter(torch.ones(8))
+    def forward(self, x):
+        return torch.nn.functional.layer_norm(x, [8]) * self.scale + self.shift
+get_inputs = lambda: [torch.rand(4, 8)]
+get_init_inputs = list
+"""
+    problem = folder.write(text, "1_Problem.py")
+    for ignored, status in (("", 0), ("* self.scale", 1), ("+ self.shift", 1)):
+        assert folder.judge(text.replace(ignored, ""), "--kernelbench", problem, "--no-timing").status == status
+
+
 def test_a_kernelbench_solution_is_judged_at_reduced_sizes(folder):
     problem = folder.write(PROBLEM, "1_Problem.py")
     solution = PROBLEM.replace("class Model", "class ModelNew")

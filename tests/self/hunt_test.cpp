@@ -58,23 +58,9 @@ class Hunts : public testing::Test, public hunt::Keeper {
   void begin_trial(const Case& trial, bool /*is_shrinking*/, double /*timeout*/) override {
     begun_.push_back(trial.name());
   }
-  void end_trials() override {}
-  void lose_device(const std::string& /*cause*/) override {}
-  [[nodiscard]] const std::map<std::string, std::string>& lost_trials() const override { return lost_; }
-  bool steps_over(const Case& /*trial*/, const std::string& /*route*/) override { return false; }
-  std::vector<Failure> unexplained(const Case& /*trial*/, const std::string& /*route*/,
-                                   const Verdict& verdict, const Evidence& /*evidence*/,
-                                   HuntState& /*state*/) override {
-    return verdict.failures;
-  }
-  std::string report(const Case& /*smallest*/, const hunt::TrialResult& result) override {
-    return result.message;
-  }
-  void checkpoint(const HuntState& /*state*/) override {}
 
   HostAsGpu card_;
   Implementation implementation_;
-  std::map<std::string, std::string> lost_;
   std::vector<std::string> begun_;
 };
 
