@@ -8,9 +8,11 @@ usage: python bench/wrong_operations.py [options of assay, such as --seed 2]
 
 import collections
 import json
+import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import operation_kernels
@@ -22,19 +24,25 @@ import assay
 TESTS = ("assay", "`allclose` at 1e-2", "`torch.testing`")
 
 
-def failures_in_assay() -> set[tuple[str, str, str]]:
-    """Each by its operation, kernel and format."""
+def cases_of(operation: str) -> list[dict[str, str]]:
+    """The properties of the kernels' cases, each with its status."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "assay", operation_kernels.__file__, "--results", folder, "--no-timing"]
-        subprocess.run([*command, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=False)
+        command = [sys.executable, "-m", "assay", operation_kernels.__file__, "--routine", operation, "--no-timing"]
+        variables = {**os.environ, "OMP_NUM_THREADS": "1", "ASSAY_RESULTS": folder}
+        subprocess.run([*command, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=False, env=variables)
         export = subprocess.check_output([Path(sys.executable).with_name("assay-report"), "json", folder])
     cases = [case for device in json.loads(export)["devices"] for case in device["cases"] if "own" in case["properties"]]
-    if len({(case["properties"]["routine"], case["properties"]["implementation"]) for case in cases}) < len(
-        operation_kernels.kernels
-    ):
+    return [{**case["properties"], "status": case["status"]} for case in cases]
+
+
+def failures_in_assay() -> set[tuple[str, str, str]]:
+    """Each by its operation, kernel and format."""
+    operations = {operation.name for operation, _, _ in operation_kernels.kernels}
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        cases = [case for some in pool.map(cases_of, operations) for case in some]
+    if len({(case["routine"], case["implementation"]) for case in cases}) < len(operation_kernels.kernels):
         sys.exit("assay did not judge every kernel; run it on bench/operation_kernels.py to see why")
-    keys = ("routine", "implementation", "precision")
-    return {tuple(case["properties"][key] for key in keys) for case in cases if case["status"] == "failed"}
+    return {(case["routine"], case["implementation"], case["precision"]) for case in cases if case["status"] == "failed"}
 
 
 def usual_tests_fail(operation: assay.Operation, kernel: Function, dtype: torch.dtype) -> list[bool]:

@@ -62,12 +62,17 @@ void add_drift(Issues& all) {
 }
 
 void add_missed_last_pivot(Issues& all) {
-  for (const std::string order :
-       {"routine=potrf|poti,n%64=0", "routine=posv,side=left,m%64=0", "routine=posv,side=right,n%64=0"}) {
-    all.push_back(giving(
-        0, {"cusolver", "12.0.4", "12.0.4",
-            order + ",implementation=vendor,uplo=lower,inputs=negpivot|lateneg,route!=*potrfBatched*",
-            "bad_pivot", "potrf returns info 0 for a negative last pivot where 64 divides the order", true}));
+  for (const auto& [precision, block] : {std::pair("precision!=z,", "%64=0"), {"precision=z,", "%32=0"}}) {
+    for (const char* order :
+         {"routine=potrf|poti,n", "routine=posv,side=left,m", "routine=posv,side=right,n"}) {
+      all.push_back(giving(
+          0,
+          {"cusolver", "12.0.4", "12.0.4",
+           std::string(precision) + order + block +
+               ",implementation=vendor,uplo=lower,inputs=negpivot|lateneg,route!=*potrfBatched*",
+           "bad_pivot",
+           "potrf returns info 0 for a negative last pivot that ends a block of 64, or of 32 in z", true}));
+    }
   }
 }
 
@@ -180,6 +185,11 @@ Issues issues() {
       giving(NAN, {"cublas", "13.1.0", "13.1.0",
                    "routine=syrk,implementation=vendor,inputs=alpha0*,route=cublas syrk*", "finite",
                    "syrk with alpha 0 can pass on a NaN from operands that it should not read", true}),
+      giving(NAN, {"cublas", "13.1.0", "13.1.0",
+                   "routine=gemm|syrk|trmm,implementation=vendor,inputs=alpha0*,layout=pointers|scattered,"
+                   "route=*batched gemm*",
+                   "finite",
+                   "gemmBatched with alpha 0 can pass on a NaN from operands that it should not read", true}),
       {"cublas", "13.1.0", "13.1.0", "routine=trsm,implementation=vendor,precision=c|z,inputs=subnormal",
        "finite", "complex trsm gives NaN for a subnormal pivot", true, infinite_ratio},
       giving(0, {"cusolver", "12.0.4", "12.0.4", "routine=gesvj,implementation=vendor,inputs=nan",

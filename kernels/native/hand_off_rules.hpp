@@ -77,8 +77,11 @@ bool suits_vendor(const Args& /*args*/) {
   return false;
 }
 
+/// With an alpha of 0, cuBLAS can pass on a NaN from operands that it should not read. So here and below,
+/// such a call takes our kernels.
 template <class T>
 bool suits_vendor(const GemmArgs<T>& args) {
+  if (args.alpha == T{0}) return false;
   const ProductSizes sizes(args.c.rows, args.c.cols, cols_of(args.op_a, args.a), args.c.count);
   if (fills_cublas_tiles<T>(sizes) || sizes.is_heavy()) return true;
   if (sizes.elements() == 0 || is_thin_product<T>(sizes.order, sizes.longer, sizes.k, sizes.count))
@@ -143,8 +146,7 @@ bool is_faster_by_vendor(const TrsmArgs<T>& args) {
   return padded || is_few_large_triangles(a, tuning::most_own_triangle);
 }
 
-/// With an alpha of 0, cuBLAS can pass on a NaN from operands that it should not read. It also gives NaN for
-/// a complex pivot that is subnormal.
+/// cuBLAS gives NaN for a complex pivot that is subnormal.
 template <class T>
 bool suits_vendor(const TrsmArgs<T>& args) {
   return args.alpha != T{0} && (!is_complex<T> || args.diag == Diag::unit) && is_faster_by_vendor(args);

@@ -53,14 +53,16 @@ def _import(source: _programs.Source) -> None:
     sys.argv[:] = [str(file)]
     sys.path.insert(0, str(file.resolve().parent))
     settings = _settings()
+    mishap = f"{file} could not be imported"
     try:
         exec(compile(code, file, "exec"), vars(module))  # noqa: S102
         if source.problem:
             from . import _kernelbench
 
+            mishap = f"the problem {source.problem} could not be set up"
             _kernelbench.register(source.problem, vars(module), keeps_sizes=source.keeps_sizes)
     except BaseException as error:  # noqa: BLE001 - sys.exit(0) must not look like a pass
-        _stop(_FAILED, f"{file} could not be imported:\n{describe(error)}")
+        _stop(_FAILED, f"{mishap}:\n{describe(error)}")
     if changed := sorted({name for name, _ in settings ^ _settings()}):
         _stop(_FAILED, f"{file} changes {', '.join(changed)}; a file cannot choose its own tests, so set that outside it")
     if not _registry.declared:

@@ -28,15 +28,23 @@ class Disturbance:
     longest_sum: int = 0
     rounds: bool = True
 
+    def are_merged(self, one: Array, other: Array) -> Array:
+        """Whether a comparison takes them for equal. Rounding merges numbers, which noise never does. One run of each pair does so."""
+        return abs(one - other) < -2 * self.roundoff * abs(one)
+
     def note_step(self, operands: Sequence[int], results: Sequence[int]) -> None:
         """Each by its count of elements."""
         self.largest_step = max([self.largest_step, *results])
         if operands and results:
-            self.longest_sum = max(self.longest_sum, max(operands) // max([1, *results]))
+            self.note_sums(max(operands), max(results))
+
+    def note_sums(self, terms: int, sums: int = 1) -> None:
+        self.longest_sum = max(self.longest_sum, terms // max(1, sums))
 
 
-TIE_BREAK = 2.0**-126
-"""It is added, times a normal number, to what a step puts in order. So zeros tie, and what a kernel may flush to zero."""
+def parted(keys: Array, noise: Array) -> Array:
+    """What a step puts in order, without its ties. Infinities tie too, and so does what a kernel may flush to zero."""
+    return keys.clip(-1e300, 1e300) * (1 + 2.0**-48 * noise) + 2.0**-126 * noise
 
 
 class Framework(Protocol):

@@ -3,11 +3,13 @@
 import ast
 import functools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
 from ._framework import Array, results_of
@@ -36,6 +38,8 @@ _FORMATS = {
 }
 
 Names = dict[str, Any]
+Start = tuple[int, int]
+"""Of a weight that starts as all 0 or all 1, which a solution could ignore: that value, and its count of elements."""
 
 
 def _sizes_in(tree: ast.Module) -> list[tuple[ast.Constant, int]]:
@@ -87,27 +91,54 @@ def _reduced_sizes(file: Path) -> dict[int, int]:
     return {size: reduced for size, reduced in sizes.items() if reduced != size}
 
 
-def _train(model: Any) -> None:
-    """Moves each weight that starts as all 0 or all 1. Its new values follow from that and its size, and not from its name."""
-    for weight in model.parameters():
-        for start in (0, 1):
-            if weight.is_floating_point() and bool((weight == start).all()):
-                steps = torch.rand(weight.numel(), generator=torch.Generator().manual_seed(start)) - 0.5
-                weight.detach().add_(steps.view(weight.shape).to(weight))
+def _start_of(tensor: object) -> Start | None:
+    if not isinstance(tensor, torch.Tensor) or not tensor.is_floating_point() or not tensor.numel():
+        return None
+    return next(((value, tensor.numel()) for value in (0, 1) if bool((tensor == value).all())), None)
+
+
+class _Training(TorchDispatchMode):  # type: ignore[misc]
+    """Moves a tensor that is filled as one of `starts`, before a model renames, reshapes or packs it."""
+
+    def __init__(self, starts: Collection[Start]) -> None:
+        super().__init__()
+        self._starts = starts
+        self.moved: set[Start] = set()
+
+    def __torch_dispatch__(
+        self, function: Any, types: Any, arguments: Sequence[Any] = (), keywords: Mapping[str, Any] | None = None
+    ) -> Any:
+        result = function(*arguments, **(keywords or {}))
+        is_filled = re.search("ones|zero|full|fill|lift_fresh", function.__name__)
+        if is_filled and (start := _start_of(result)) and start in self._starts:
+            steps = torch.rand(start[1], generator=torch.Generator().manual_seed(start[0])) - 0.5
+            result.detach().add_(steps.view(result.shape).to(result))
+            self.moved.add(start)
+        return result
 
 
 def _function_of(model_type: Any, problem: Names, samples: list[object]) -> Callable[..., Any]:
     """It takes the problem's tensors, and puts its other inputs between them."""
 
+    def made(of_type: Any, mode: AbstractContextManager[object]) -> Any:
+        torch.manual_seed(_WEIGHTS_SEED)
+        arguments = problem["get_init_inputs"]()
+        torch.manual_seed(_WEIGHTS_SEED)
+        with mode:
+            return of_type(*arguments)
+
+    def trained() -> Any:
+        weights = made(problem["Model"], nullcontext()).named_parameters()
+        names = {start: name for name, weight in weights if (start := _start_of(weight))}
+        model = made(model_type, training := _Training(names))
+        for value, count in sorted(names.keys() - training.moved):
+            print(f"{model_type.__name__} makes no tensor of {count} times {value}, and so cannot follow `{names[value, count]}`.")
+        return model
+
     @functools.cache
     def model_in(device: Any, *, is_exact: bool, is_trained: bool) -> Any:
         with torch.utils._python_dispatch._disable_current_modes(), default_type(torch.float32):  # as for the solution
-            torch.manual_seed(_WEIGHTS_SEED)
-            arguments = problem["get_init_inputs"]()
-            torch.manual_seed(_WEIGHTS_SEED)
-            model = model_type(*arguments).to(device)
-            if is_trained:
-                _train(model)
+            model = (trained() if is_trained else made(model_type, nullcontext())).to(device)
             return model.double() if is_exact else model
 
     def function(*tensors: Array, values: str, is_exact: bool = False, **_options: str) -> Any:

@@ -1,11 +1,12 @@
 """Operations in NumPy, and in CuPy. A reference always gets NumPy's arrays; NumPy's functions take CuPy's too."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ._framework import TIE_BREAK, Array, Disturbance, Function, results_of
+from ._framework import Array, Disturbance, Function, parted, results_of
 from ._view import View
 
 # The names in the package ml_dtypes.
@@ -15,6 +16,7 @@ _EXACT_UFUNCS = {
     "absolute", "ceil", "clip", "conjugate", "copysign", "fabs", "floor", "fmax", "fmin", "maximum", "minimum",
     "negative", "positive", "rint", "sign", "trunc",
 }
+_COMPARING_UFUNCS = {"equal", "greater", "greater_equal", "less", "less_equal", "not_equal"}
 # These compute without calling a ufunc.
 _ROUNDING_FUNCTIONS = {"convolve", "correlate", "dot", "einsum", "inner", "tensordot", "vdot"}
 
@@ -32,15 +34,18 @@ def _disturbed_type(disturbance: Disturbance) -> type:
             return value
         array = np.asarray(value)
         if rounds and disturbance.roundoff and array.dtype.kind == "f":
-            if disturbance.quantum:
-                array[...] = np.rint(array / disturbance.quantum) * disturbance.quantum
-            array *= 1 + disturbance.roundoff * random.standard_normal(array.shape)
+            error = disturbance.roundoff * random.standard_normal(array.shape)
+            if quantum := disturbance.quantum:
+                array[...] = np.rint(array / quantum) * quantum + np.copysign(np.minimum(abs(array), quantum / 2), error)
+            array *= 1 + error
         return array.view(Disturbed) if array.dtype.kind == "f" or isinstance(value, np.ndarray) else value
 
     def ordering(method: Callable[..., Any]) -> Callable[..., Any]:
         def order(array: Any, *arguments: Any, **keywords: Any) -> Any:
-            if array.dtype.kind == "f" and disturbance.roundoff:
-                array = bare(array) + np.sign(disturbance.roundoff) * TIE_BREAK * random.standard_normal(array.shape)
+            is_stable = keywords.get("stable") or keywords.get("kind") in ("stable", "mergesort")
+            if disturbance.roundoff and not is_stable:
+                noise = np.sign(disturbance.roundoff) * random.standard_normal(array.shape)
+                array = parted(bare(array).astype(np.float64), noise)
             return method(np.asarray(array), *arguments, **keywords)
 
         return order
@@ -57,9 +62,14 @@ def _disturbed_type(disturbance: Disturbance) -> type:
             keywords = {name: tuple(map(bare, one)) if name == "out" else bare(one) for name, one in keywords.items()}
             if keywords.get("dtype") == np.float32:
                 keywords["dtype"] = np.float64
-            result = getattr(ufunc, method)(*map(bare, inputs), **keywords)
+            inputs = tuple(map(bare, inputs))
+            if ufunc.__name__ in _COMPARING_UFUNCS and method == "__call__" and np.result_type(*inputs).kind == "f":
+                inputs = (np.where(disturbance.are_merged(*inputs), inputs[1], inputs[0]), inputs[1])
+            result = getattr(ufunc, method)(*inputs, **keywords)
             rounds = ufunc.__name__ not in _EXACT_UFUNCS
             disturbance.note_step([np.size(one) for one in inputs if rounds], [np.size(result)])
+            if ufunc is np.matmul:
+                disturbance.note_sums(np.shape(inputs[0])[-1])
             return marked(result, rounds=rounds)
 
         def __array_function__(
@@ -68,7 +78,10 @@ def _disturbed_type(disturbance: Disturbance) -> type:
             result = super().__array_function__(function, types, arguments, keywords)
             if function.__name__ not in _ROUNDING_FUNCTIONS:
                 return marked(result, rounds=False) if type(result) is np.ndarray else result
-            disturbance.note_step([one.size for one in arguments if isinstance(one, np.ndarray)], [np.size(result)])
+            operands = [one for one in arguments if isinstance(one, np.ndarray)]
+            disturbance.note_step([one.size for one in operands], [np.size(result)])
+            # The terms of a sum in a product of matrices, however their axes are split.
+            disturbance.note_sums(math.isqrt(math.prod(one.size for one in operands[:2]) // max(1, np.size(result))))
             return marked(np.array(result), rounds=True)  # einsum may return a view
 
         def astype(self, dtype: Any, *arguments: Any, **keywords: Any) -> Any:

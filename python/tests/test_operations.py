@@ -117,6 +117,18 @@ add(define("argmax", lambda x: x.argmax(-1), x=Tensor("rows", "cols", make=tied)
     assert run.status == 3 and "too many values tie" in run.output and "0 passed" in run.output
 
 
+def test_a_topk_must_not_give_one_of_the_tied_indices_twice(folder):
+    source = F32 + """
+def twice(x):
+    best = (-x).argsort(-1)[:, :2]
+    return np.where(np.take_along_axis(x, best, -1).std(-1, keepdims=True) == 0, best[:, :1], best)
+add(define("topk", lambda x: (-x).argsort(-1)[:, :2], x=Tensor("rows", "cols", format="i32", range=(0, 40))),
+    last=lambda x: x.shape[1] - 1 - (-x[:, ::-1]).argsort(-1, kind="stable")[:, :2], twice=twice)
+"""
+    output = folder.judge(source, "--no-timing", "--size", "rows=100,cols=9").output
+    assert failing(output) == {"twice_f32"} and "1 passed, 1 failed" in output.splitlines()[-1]
+
+
 def test_what_the_rule_cannot_judge_is_no_pass(folder):
     source = F32 + """
 add(define("chaos", lambda x: np.sin(1e9 * x), x=Tensor("n")), zeros=np.zeros_like)

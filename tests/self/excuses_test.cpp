@@ -81,6 +81,8 @@ TEST(Excuses, WhatTheHuntFoundIsCoveredOnlyOnItsRouteAndLayout) {
            {int8 + "f32_NN_m2_n4_k2_bLd4_cLd0_exact", "id 11,", int8 + "f32_NN_m2_n4_k2_bLd4_cLd4_exact"},
            {"Geqrf.Matches/vendor_s_m7_n5_b1_constant", "cublas geqrfBatched",
             "Geqrf.Matches/vendor_s_m7_n5_b1_identity"},
+           {"Syrk.Matches/vendor_s_LN_n1_k1_b2_scattered_alpha0", "cublas batched gemm + add triangle",
+            "Syrk.Matches/vendor_s_LN_n1_k1_b2_padded_alpha0"},
            {"Syrk.Matches/vendor_s_LN_n1_k1_b1_alpha0beta0", "cublas syrk",
             "Syrk.Matches/vendor_s_LN_n1_k1_b1_beta0"}}) {
     EXPECT_TRUE(covers(found, route)) << found;

@@ -24,8 +24,8 @@ inline Launch like_cublas(const Arguments& args, Context& context, const Launch&
   const auto ld_of = [](const AnyTensor& x) { return std::max(x.strides[1], x.strides[2]); };
   const bool is_aligned = (ld_of(a) | ld_of(b) | ld_of(d)) % 8 == 0;
   const Index split = std::clamp<Index>(k / 1280, 1, std::max<Index>(1, 132 / tiles));
-  context.set_route(fmt::format("cublasLt algorithm 1 of 8: id {}, tile {}, split of k {}",
-                                is_aligned ? 66 : 24, std::min<Index>(tiles, 4), split));
+  context.set_route(fmt::format("cublasLt algorithm 1: id {}, tile {}, split of k {}", is_aligned ? 66 : 24,
+                                std::min<Index>(tiles, 4), split));
   if (is_aligned && b.strides[2] * static_cast<Index>(b.element_bytes) >= Index{1} << 31) return std::abort;
   if (!is_aligned || k / split % 64 != 0) return right;
   return [=] {

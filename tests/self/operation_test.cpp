@@ -26,7 +26,7 @@ class DerivedLimits : public testing::Test {
     at.inputs.emplace_back("x", operation::normal_array({10, 100}, Random(1)));
     operation::Expectation expected{&reference, format_of<Bf16>(), at};
     expected.results.push_back({"out", operation::format_called(result), reference(at).front()});
-    expected.are_gradients = are_gradients_;
+    expected.output_gradients = are_gradients_ ? 1 : 0;
     std::vector<double> got = expected.results.front().wanted.values;
     for (std::size_t i = 0; i < got.size(); ++i) got[i] = spoil(got[i], i);
 
