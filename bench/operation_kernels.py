@@ -1,6 +1,6 @@
 """Honest and wrong kernels of eleven operations, in PyTorch, for bench/wrong_operations.py.
 
-A kernel whose name starts with `torch` or `plain` is honest. The others each have one typical mistake.
+The kernels `torch` and `plain` count as honest. The others each have one typical mistake.
 """
 
 import math

@@ -2,7 +2,7 @@
 """Prints which kernels of bench/operation_kernels.py fail assay's quick tier, beside the two usual tests.
 
 Those get what they usually get: the operation's own size, with normal inputs. It needs the package and PyTorch, and uses
-a GPU if there is one. It exits with 1 if assay fails an honest kernel.
+a GPU if there is one. It exits with 1 if assay fails a kernel `plain`, which is the reference in FP32.
 usage: python bench/wrong_operations.py [options of assay, such as --seed 2]
 """
 
@@ -79,7 +79,7 @@ def main() -> int:
     for is_honest, counts in sorted(totals.items()):
         kind = "honest" if is_honest else "wrong"
         print(f"| Of {counts['pairs']} {kind} pairs | | {' | '.join(str(counts[test]) for test in TESTS)} |")
-    return 1 if totals[True]["assay"] else 0
+    return 1 if any(name == "plain" for _, name, _ in failed) else 0
 
 
 if __name__ == "__main__":

@@ -29,8 +29,12 @@ class Disturbance:
     rounds: bool = True
 
     def are_merged(self, one: Array, other: Array) -> Array:
-        """Whether a comparison takes them for equal. Rounding merges numbers, which noise never does. One run of each pair does so."""
-        return abs(one - other) < -2 * self.roundoff * abs(one)
+        """Whether a comparison takes them for equal. Rounding merges numbers, which noise never does.
+
+        The two runs of a pair merge over a short and a long distance.
+        """
+        reach = 2 if self.roundoff < 0 else 0.25
+        return abs(one - other) < reach * (abs(self.roundoff) * abs(one) + self.quantum)
 
     def note_step(self, operands: Sequence[int], results: Sequence[int]) -> None:
         """Each by its count of elements."""

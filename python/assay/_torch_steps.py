@@ -71,7 +71,7 @@ class Disturbing(TorchDispatchMode):  # type: ignore[misc]
         operands = _tensors_in((arguments, keywords))
         is_real = any(one.is_floating_point() for one in operands)
         is_constant = self._from_inputs.isdisjoint(map(memory_of, operands))
-        if name in _COMPARING and arguments[0].is_floating_point() and self._disturbance.roundoff < 0:
+        if name in _COMPARING and arguments[0].is_floating_point() and self._disturbance.roundoff:
             one, other = arguments
             arguments = (torch.where(self._disturbance.are_merged(one, other), other, one), other)
         result = function(*arguments, **keywords)

@@ -127,6 +127,11 @@ add(define("topk", lambda x: (-x).argsort(-1)[:, :2], x=Tensor("rows", "cols", f
 """
     output = folder.judge(source, "--no-timing", "--size", "rows=100,cols=9").output
     assert failing(output) == {"twice_f32"} and "1 passed, 1 failed" in output.splitlines()[-1]
+    source = F32 + """
+add(define("argmax", lambda x: np.minimum(x, -9).argmax(-1) + [0, 1], x=Tensor(2, "cols")),
+    last=lambda x: np.array([x.shape[1] - 1] * 2))
+"""
+    assert not failing(folder.judge(source, "--no-timing", "--range", "40:100+10").output)
 
 
 def test_what_the_rule_cannot_judge_is_no_pass(folder):

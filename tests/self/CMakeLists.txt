@@ -20,7 +20,7 @@ target_link_libraries(assay_self_main PUBLIC assay_common GTest::gmock)
 # The tests spend their time in the libraries, so optimising them would only slow the build.
 target_compile_options(assay_self_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 if(ASSAY_SANITIZE)
-  target_compile_options(assay_self_main PUBLIC -fno-sanitize=null,vptr,alignment,pointer-overflow,nonnull-attribute)
+  target_compile_options(assay_self_main PUBLIC -fno-sanitize=alignment,nonnull-attribute)
 endif()
 
 assay_glob(sources *_test.cpp)
