@@ -158,24 +158,34 @@ bool c_and_d_differ_in_ld(const Case& test_case, const Traits& /*traits*/) {
   return ld_of("C") != ld_of("D");
 }
 
+bool is_huge_and_differs_in_ld(const Case& test_case, const Traits& traits) {
+  return std::ranges::any_of(test_case.point.spacings, &Spacing::is_huge) &&
+         c_and_d_differ_in_ld(test_case, traits);
+}
+
 /// cuBLASLt documents that C may have a leading dimension of its own, which may be 0.
-void add_misread_c(Issues& all) {
-  const auto add = [&](const std::string& cases, const char* reason) {
-    all.push_back({.library = "cublas",
-                   .first_version = "13.1.0",
-                   .last_version = "13.1.0",
-                   .cases = "routine=gemmex,implementation=vendor*,precision=i8," + cases,
-                   .check = "exact",
-                   .reason = reason,
-                   .sporadic = true,
-                   .ceiling = infinite_ratio,
-                   .is_grave = true,
-                   .narrows = c_and_d_differ_in_ld});
-  };
-  add("output=i32,n>16,route=*id 20[!0-9]*",
-      "cublasLtMatmul can misread C in an INT8 product if its leading dimension is not D's");
-  add("output=f32,spacing=*cLd0*,route=*id 11[!0-9]*",
-      "cublasLtMatmul can misread C in an INT8 product if its leading dimension is 0");
+void add_mixed_up_ld(Issues& all) {
+  all.push_back(
+      {.library = "cublas",
+       .first_version = "13.1.0",
+       .last_version = "13.1.0",
+       .cases = "routine=gemmex,implementation=vendor*,precision=i8,output=i32,n>16,route=*id 20[!0-9]*",
+       .check = "exact",
+       .reason = "cublasLtMatmul can misread C in an INT8 product if its leading dimension is not D's",
+       .sporadic = true,
+       .ceiling = infinite_ratio,
+       .is_grave = true,
+       .narrows = c_and_d_differ_in_ld});
+  all.push_back(
+      {.library = "cublas",
+       .first_version = "13.1.0",
+       .last_version = "13.1.0",
+       .cases = "routine=gemmex,implementation=vendor*,route=*id 11[!0-9]*",
+       .check = std::string(crash_check),
+       .reason = "beside an operand of 2^31 elements, cublasLtMatmul can write D with C's leading dimension",
+       .sporadic = true,
+       .ceiling = infinite_ratio,
+       .narrows = is_huge_and_differs_in_ld});
 }
 
 Issues issues() {
@@ -206,7 +216,7 @@ Issues issues() {
       {"openblas", "0.3.34", "0.3.34", "routine=gesvj,implementation=host,precision=s,m>25,n>25", "element",
        "sgesdd deflates singular values that are up to 64 roundings apart", true, 1500}};
   for (const auto add : {add_unscaled_columns, add_drift, add_missed_last_pivot, add_dropped_terms,
-                         add_overflowing_ld, add_misread_c})
+                         add_overflowing_ld, add_mixed_up_ld})
     add(all);
   return all;
 }

@@ -78,7 +78,10 @@ TEST(Excuses, WhatTheHuntFoundIsCoveredOnlyOnItsRouteAndLayout) {
   for (const auto& [found, route, near] : std::vector<std::array<std::string, 3>>{
            {int8 + "i32_NT_m4_n24_k1_cLd11_exact", "id 20, tile 11", int8 + "i32_NT_m4_n24_k1_padded_exact"},
            {int8 + "i32_NN_m1_n32_k1_spacious_exact", "id 20,", int8 + "i32_NN_m1_n16_k1_spacious_exact"},
-           {int8 + "f32_NN_m2_n4_k2_bLd4_cLd0_exact", "id 11,", int8 + "f32_NN_m2_n4_k2_bLd4_cLd4_exact"},
+           {int8 + "f32_NN_m2_n4_k2_bLd306783488_cLd0_exact", "id 11,",
+            int8 + "f32_NN_m2_n4_k2_bLd306783488_exact"},
+           {"Gemmex.Matches/vendor_f16_f16_NN_m6676_n3_k15_aLd153391808_cLd6678_exact", "id 11,",
+            "Gemmex.Matches/vendor_f16_f16_NN_m6676_n3_k15_cLd6678_exact"},
            {"Geqrf.Matches/vendor_s_m7_n5_b1_constant", "cublas geqrfBatched",
             "Geqrf.Matches/vendor_s_m7_n5_b1_identity"},
            {"Syrk.Matches/vendor_s_LN_n1_k1_b2_scattered_alpha0", "cublas batched gemm + add triangle",
@@ -89,6 +92,17 @@ TEST(Excuses, WhatTheHuntFoundIsCoveredOnlyOnItsRouteAndLayout) {
     EXPECT_FALSE(covers(found, "id 21, cublas gemm")) << found;
     EXPECT_FALSE(covers(near, route)) << near;
   }
+}
+
+TEST(Excuses, AMissedLastPivotIsCoveredAtTheEndOfItsPrecisionsBlocks) {
+  const auto count = [](const std::string& name) {
+    return issues_covering(known_issues(), traits_named("Potrf.Matches/vendor_" + name + "_b2_negpivot"),
+                           {{"cusolver", "12.0.4"}})
+        .size();
+  };
+  EXPECT_EQ(count("z_L_n96"), 1U);
+  EXPECT_EQ(count("d_L_n128"), 1U);
+  EXPECT_EQ(count("d_L_n96") + count("z_L_n80") + count("z_U_n96"), 0U);
 }
 
 TEST(Excuses, DroppedTermsAreRecognisedBesideARowMajorKernelToo) {

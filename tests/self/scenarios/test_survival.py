@@ -75,7 +75,7 @@ def test_without_a_launcher_the_program_still_fails_and_names_the_case():
         write("old.xml", "an earlier run's")
         output = run_failing(f"{ALONE} --timeout 1s --gtest_output=xml:old.xml", **in_second_gemm(fault))
         assert re.search(f"FAILED +(in )?{SECOND_GEMM}", output)
-        assert "ok      Gemm.Matches/vendor_s_NN_m3" not in output
+        assert not re.search("(ok|FAILED) +Gemm.Matches/vendor_s_NN_m3", output)
         assert "earlier" not in read("old.xml")
 
 
