@@ -32,9 +32,19 @@ struct CardHistory {
     bool operator==(const InSlot&) const = default;
   };
 
+  /// How far the kernel's log has been read.
+  struct LogPlace {
+    std::string boot_id{};  ///< empty before the first look
+    std::uint64_t next_line = 0;
+    std::vector<int> faulty_xids{};  ///< they stand until a reboot, or a test of the card
+
+    bool operator==(const LogPlace&) const = default;
+  };
+
   std::vector<WrongResult> wrong_results{};  ///< each flags the card until it is cleared
   InSlot slot{};
   std::map<std::string, std::uint64_t> counters{};  ///< by property, as of the last pass
+  LogPlace kernel_log{};
 
   bool operator==(const CardHistory&) const = default;
 };

@@ -148,6 +148,9 @@ struct Property {
   ROW(error_map,             test_case, text,    "",        neither) \
   ROW(searched,              test_case, text,    "",        neither) \
   ROW(known_fault,           test_case, text,    "",        neither) \
+  ROW(fabric_nodes,          test_case, text,    "",        neither) \
+  ROW(pair_rates,            test_case, text,    "",        neither) \
+  ROW(ports,                 test_case, text,    "",        neither) \
   \
   ROW(format_version,        file,      text,    "",        neither) \
   ROW(assay_version,         file,      text,    "",        neither) \

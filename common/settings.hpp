@@ -33,7 +33,7 @@ namespace setting {
 
 /// What the cases are, and how they run. Every command honours these.
 inline constexpr std::array<Setting, 16> of_cases{
-    {{"tier", "TIER", "quick (default), health, full, perf, large, hunt or stress", true},
+    {{"tier", "TIER", "quick (default), health, full, perf, large, hunt, stress, passive or fabric", true},
      {"dev", "DEVICES", "Indices or UUIDs of GPUs, or cpu, with commas between (default: all GPUs)", true},
      {"require-gpus", "N", "Fail unless the run has this many GPUs to choose from", true},
      {"node", "NAME", "The node's name in the results (default: its host name)"},

@@ -1,4 +1,5 @@
-// assay-drain: checks a node that no job is using, and drains it for a fault. See docs/check-a-node.md.
+// assay-drain: checks a node, passively if a job is using it, and drains it for a fault. See
+// docs/check-a-node.md.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
@@ -133,10 +134,13 @@ class NodeCheck {
     const NodeJobs before = slurm_->jobs();
     if (!before.error.empty()) return cannot_check(before.error);
     for (const auto& [job, is_on_node] : before.is_on_node) {
-      if (job != own_job_ && is_on_node) return put_off(fmt::format("the job {} is on the node", job));
+      if (job != own_job_ && is_on_node) return check_beside(job, gpus);
     }
 
-    Conclusion health = run_health(gpus);
+    for (const char* file : {"passed", "failed"}) files_.forget(file);
+    Conclusion health = run_health(gpus, "", {});
+    if (health.status == exit_status::passed && health.check == Check::done)
+      files_.note("passed", std::to_string(std::time(nullptr)));
     if (health.status != exit_status::failed) return health;
 
     // A job that no Prolog held back has met the check on the cards. If that cannot be known, the fault
@@ -154,8 +158,16 @@ class NodeCheck {
     return drain(health.message);
   }
 
-  /// Its status is 1 if the node is to be drained.
-  [[nodiscard]] Conclusion run_health(int gpus) const {
+  [[nodiscard]] Conclusion check_beside(const std::string& job, int gpus) const {
+    Conclusion look = run_health(gpus, "passive-", {"--passive"});
+    if (look.status == exit_status::failed) return drain(look.message);
+    return look.check == Check::done
+               ? put_off(fmt::format("the job {} is on the node. {}", job, look.message))
+               : look;
+  }
+
+  /// Its status is 1 if the node is to be drained. The names of its files start with `prefix`.
+  [[nodiscard]] Conclusion run_health(int gpus, const std::string& prefix, const Strings& options) const {
     const std::filesystem::path programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
     if (const Answer version = ask({programs / "assay", "--version"}); !version.succeeded)
       return cannot_check("assay does not start: " + version.text, exit_status::usage);
@@ -169,8 +181,9 @@ class NodeCheck {
                 files_.folder.parent_path(),
                 fmt::format("--require-gpus={}", gpus),
                 fmt::format("--time-limit={}", time_limit_)} +
-        health_options_;
-    if (const std::filesystem::path results = files_.folder / "results"; has_room_for_results(results)) {
+        options + health_options_;
+    if (const std::filesystem::path results = files_.folder / (prefix + "results");
+        has_room_for_results(results)) {
       setenv("ASSAY_RESULTS", results.c_str(), 1);
     } else {
       // A full disk must not stop the check. Its working files go to memory, and no report is kept.
@@ -178,8 +191,8 @@ class NodeCheck {
       unsetenv("ASSAY_RESULTS");
       setenv("TMPDIR", "/dev/shm", 1);
     }
-    for (const char* file : {"passed", "failed", "output"}) files_.forget(file);
-    std::ofstream file(files_.folder / "output");
+    files_.forget(prefix + "output");
+    std::ofstream file(files_.folder / (prefix + "output"));
     std::string output;
     const launcher::Ending ending = launcher::run_child(command, [&](std::string_view piece) {
       output += piece;
@@ -190,9 +203,7 @@ class NodeCheck {
     constexpr int killed = 128 + SIGKILL;
     const std::string verdict = last_line(output);
     switch (ending.status.value_or(128 + ending.signal)) {
-      case exit_status::passed:
-        files_.note("passed", std::to_string(std::time(nullptr)));
-        return {exit_status::passed, verdict};
+      case exit_status::passed: return {exit_status::passed, verdict};
       case exit_status::failed:
         return {exit_status::failed, verdict.empty() ? "FAILED, and assay-health printed nothing" : verdict};
       case exit_status::usage: return cannot_check(verdict, exit_status::usage);

@@ -25,12 +25,14 @@ struct Conclusion {
 };
 
 /// The node's folder. A failure to write these files stops nothing:
-///   passed          the time of the last check, if that passed
-///   failed          a line that no other check has, and the verdict of the last one, if that drained the
-///   node undrained       a verdict that Slurm has not yet taken, so that the next run tries again gres the
-///   node's Gres, for a Prolog waiting.JOB     a Prolog holds this job back, so it cannot have disturbed a
-///   check released        the uptime at which a Prolog last ended unchecked.ROLE  why the Prolog, or the
-///   periodic check, could not check the node output          what assay-health printed last
+/// - passed: the time of the last check, if that passed.
+/// - failed: a line that no other check has, and the verdict of the last one, if that drained the node.
+/// - undrained: a verdict that Slurm has not yet taken, so that the next run tries again.
+/// - gres: the node's Gres, for a Prolog.
+/// - waiting.JOB: a Prolog holds this job back, so it cannot have disturbed a check.
+/// - released: the uptime at which a Prolog last ended.
+/// - unchecked.ROLE: why the Prolog, or the periodic check, could not check the node.
+/// - output, passive-output: what assay-health printed last.
 struct NodeFiles {
   std::filesystem::path folder;
 

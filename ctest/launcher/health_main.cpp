@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <random>
+#include <utility>
 
 #include "common/card_history.hpp"
 #include "common/parse.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr auto own_options = std::to_array<Setting>(
     {{"time-limit", "SECONDS", "Give up after this many seconds (default 120). A card that hung fails", true},
+     {"passive", "", "Only read the driver, the kernel's log and the records. It can run beside jobs"},
      {"prometheus", "FILE.prom", "Also write the verdict and the measurements there, for node_exporter"},
      {"clear", "UUID", "Delete this card's record, as after a repair, and stop; repeatable", true},
      {"version", "", "Print the version, and stop"}});
@@ -70,21 +72,34 @@ std::optional<std::string> error_of(const std::function<void()>& step) {
   }
 }
 
-/// Whatever a caller's environment holds, the verdict covers the whole health tier. Returns the checks'
-/// options.
-Strings hold_to_health_tier(RunPlanner& planner, Strings words) {
+/// A site gives the passive check the options of its full one. Those that are about running the cards have no
+/// meaning here, and a baseline would miss its cases.
+void drop_what_needs_cards(Settings& settings, Settings& of_checks) {
+  Strings dropped = std::exchange(of_checks, {}).as_options();
+  std::erase_if(settings.entries, [&](const Settings::Entry& entry) {
+    if (entry.setting.name != "baseline") return false;
+    dropped = dropped + Strings{entry.setting.option(), entry.value};
+    return true;
+  });
+  if (!dropped.empty())
+    fmt::print("A passive check has no use for {}\n", one_line(fmt::format("{}", fmt::join(dropped, " "))));
+}
+
+/// Whatever a caller's environment holds, the verdict covers the whole tier. Returns the checks' options.
+Strings hold_to_tier(RunPlanner& planner, const std::string& tier, Strings words) {
   for (const char* name : {"GTEST_FILTER", "GTEST_REPEAT"}) unsetenv(name);
   setenv("OMP_WAIT_POLICY", "passive", 0);  // idle threads would spin on the other cards' cores
-  planner.set("tier", "health");
+  planner.set("tier", tier);
   planner.set_default("seed", std::to_string(std::random_device()()));
   planner.set_default("timeout", "30s");
   Settings of_checks;
   planner.attempt([&] {
-    if (planner.settings.all("tier").front() != "health")
-      throw UsageError("--tier: it runs only the health tier");
+    if (planner.settings.all("tier").front() != tier)
+      throw UsageError(fmt::format("--tier: it runs only the {} tier", tier));
     if (!words.empty()) of_checks.take_options(planner.program.check_options(), words);
     if (!words.empty()) throw UsageError(words.front() + " is no option or setting (see --help)");
   });
+  if (tier == "passive") drop_what_needs_cards(planner.settings, of_checks);
   return of_checks.as_options();
 }
 
@@ -119,9 +134,9 @@ report::DeviceResults plan_checks(RunPlanner& planner) {
 }
 
 /// Prints all but the verdict.
-HealthOutcome check_node(RunPlanner& planner, const Strings& words, const Schedule& schedule,
-                         bool wants_devices) {
-  const Strings check_options = hold_to_health_tier(planner, words);
+HealthOutcome check_node(RunPlanner& planner, const std::string& tier, const Strings& words,
+                         const Schedule& schedule, bool wants_devices) {
+  const Strings check_options = hold_to_tier(planner, tier, words);
   std::optional<TemporaryFolder> temporary;
   if (planner.settings.text("results").empty()) planner.set("results", temporary.emplace().path);
   planner.outline(check_options);
@@ -145,7 +160,7 @@ HealthOutcome check_node(RunPlanner& planner, const Strings& words, const Schedu
   }
   folder.store(of_node, {{report::no_device, "cards"}});
   const report::Summary summary = run_tests(folder, schedule);
-  fmt::print("{}Tier health, seed {}.\n{}", summary.details, planner.settings.text("seed"),
+  fmt::print("{}Tier {}, seed {}.\n{}", summary.details, tier, planner.settings.text("seed"),
              temporary ? "" : summary.footer);
   HealthOutcome outcome{status_of(summary.verdict.kind), one_line(summary.verdict.line)};
   // If they cannot be read, the verdict says why.
@@ -189,8 +204,10 @@ int run_health(Strings words) {
   if (own.find("clear")) return clear_records(planner, own.all("clear"), words);
   catch_interrupts();
   std::optional<MetricsFile> metrics;
+  bool is_passive = false;
   planner.attempt([&] {
-    if (const auto name = own.find("prometheus")) metrics.emplace(*name);
+    is_passive = own.is_on("passive");
+    if (const auto name = own.find("prometheus")) metrics.emplace(*name, is_passive);
     planner.program.patience = std::chrono::seconds(
         parse_number("--time-limit", own.find("time-limit").value_or("120"), longest_limit));
     if (planner.program.patience.count() == 0) throw UsageError("--time-limit 0: the least is 1");
@@ -203,7 +220,7 @@ int run_health(Strings words) {
 
   HealthOutcome outcome;
   try {
-    outcome = check_node(planner, words, schedule, metrics.has_value());
+    outcome = check_node(planner, is_passive ? "passive" : "health", words, schedule, metrics.has_value());
   } catch (const std::exception& error) {
     outcome = {exit_status::nothing_judged, "UNKNOWN: " + one_line(error.what())};
   }

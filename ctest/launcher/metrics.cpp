@@ -120,16 +120,26 @@ void add_device_gauges(Gauges& gauges, const report::DeviceResults& device) {
   }
 }
 
+constexpr const char* usual_prefix = "assay_";
+
+/// Renames the metrics. A label has no line break.
+std::string with_prefix(std::string text, const std::string& old, const std::string& prefix) {
+  text.insert(0, "\n");
+  for (const std::string start : {"\n", "\n# HELP ", "\n# TYPE "})
+    text = replace_all(text, start + old, start + prefix);
+  return text.substr(1);
+}
+
 constexpr const char* fault_gauge = "assay_fault_timestamp_seconds";
 
 double seconds_since_1970() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-std::vector<StoredFault> faults_in(const std::filesystem::path& file) {
+std::vector<StoredFault> faults_in(const std::string& text) {
   const std::string start = fmt::format("{}{{", fault_gauge);
   std::vector<StoredFault> faults;
-  for (const std::string& line : split(contents_of(file).value_or(""), "\n")) {
+  for (const std::string& line : split(text, "\n")) {
     const std::size_t comma = line.find(",verdict=\"");
     const std::size_t end = line.rfind("} ");
     if (!line.starts_with(start) || end == std::string::npos || comma > end) continue;
@@ -208,7 +218,9 @@ std::string format_metrics(const HealthOutcome& outcome, const std::vector<Store
   return gauges.text();
 }
 
-MetricsFile::MetricsFile(const std::filesystem::path& name) : file_(destination_of(absolute(name))) {
+MetricsFile::MetricsFile(const std::filesystem::path& name, bool is_passive)
+    : file_(destination_of(is_passive ? absolute(name).replace_extension(".passive.prom") : absolute(name))),
+      prefix_(is_passive ? "assay_passive_" : usual_prefix) {
   const auto require = [&](bool holds, const char* problem) {
     if (!holds) throw UsageError(fmt::format("--prometheus {}: {}", name.string(), problem));
   };
@@ -216,10 +228,14 @@ MetricsFile::MetricsFile(const std::filesystem::path& name) : file_(destination_
   std::error_code unreadable;
   require(is_directory(file_.parent_path(), unreadable), "there is no such folder");
   require(!exists(file_, unreadable) || is_regular_file(file_, unreadable), "it is not a plain file");
-  const std::string text = contents_of(file_).value_or("");
+  const std::string text = stored_text();
   require(text.empty() || text.find("assay_health_status ") != std::string::npos,
           "assay did not write this file, and will not replace it");
-  faults_at_start_ = faults_in(file_);
+  faults_at_start_ = faults_in(stored_text());
+}
+
+std::string MetricsFile::stored_text() const {
+  return with_prefix(contents_of(file_).value_or(""), prefix_, usual_prefix);
 }
 
 void MetricsFile::publish(const HealthOutcome& outcome) const {
@@ -227,18 +243,19 @@ void MetricsFile::publish(const HealthOutcome& outcome) const {
   std::error_code read_only;
   try {
     const FileLock lock(file_.parent_path(), for_up_to(std::chrono::seconds(1)));
-    std::vector<StoredFault> faults = faults_in(file_);
+    std::vector<StoredFault> faults = faults_in(stored_text());
     std::erase_if(faults, [&](const StoredFault& fault) {
       return std::ranges::count(faults_at_start_, fault) > 0 && has_judged(outcome, fault);
     });
     const bool is_new = !exists(file_);
-    write_text(file_, format_metrics(outcome, faults));
+    write_text(file_, with_prefix(format_metrics(outcome, faults), usual_prefix, prefix_));
     // node_exporter runs as a user of its own.
     if (is_new)
       fs::permissions(file_, fs::perms::group_read | fs::perms::others_read,
                       fs::perm_options::add | fs::perm_options::nofollow, read_only);
   } catch (const std::runtime_error&) {
-    if (faults_in(file_).empty() && !fs::remove(file_, read_only) && !fs::is_symlink(file_, read_only))
+    if (faults_in(stored_text()).empty() && !fs::remove(file_, read_only) &&
+        !fs::is_symlink(file_, read_only))
       fs::resize_file(file_, 0, read_only);
     throw;
   }

@@ -33,14 +33,19 @@ std::string format_metrics(const HealthOutcome& outcome, const std::vector<Store
 class MetricsFile {
  public:
   /// Throws UsageError for a name that the collector would not read, and for a file that is not assay's.
-  explicit MetricsFile(const std::filesystem::path& name);
+  /// A passive check must not replace a full one's verdict, so it has a file beside that one, and names of
+  /// its own.
+  explicit MetricsFile(const std::filesystem::path& name, bool is_passive = false);
 
   /// Replaces the file in one step. If it cannot, it throws std::runtime_error, and first removes or empties
   /// the last one unless that holds a fault.
   void publish(const HealthOutcome& outcome) const;
 
  private:
+  [[nodiscard]] std::string stored_text() const;
+
   std::filesystem::path file_;
+  std::string prefix_;
   std::vector<StoredFault> faults_at_start_;
 };
 

@@ -152,8 +152,12 @@ std::string line_of(const RunVerdict& verdict, std::span<const CardRecord> cards
     if (card.is_gpu()) judged.push_back(card.device);
     warnings += card.findings.warnings;
   }
-  return fmt::format("PASSED: {} {} healthy{}.{}{}", fmt::join(judged, ", "),
-                     judged.size() == 1 ? "is" : "are",
+  const bool is_passive =
+      std::ranges::any_of(cards, [](const CardRecord& card) { return card.tiers.contains("passive"); });
+  const std::string names = fmt::format("{}", fmt::join(judged, ", "));
+  return fmt::format("PASSED: {}{}.{}{}",
+                     is_passive ? "a passive look found no fault in " + names
+                                : names + (judged.size() == 1 ? " is healthy" : " are healthy"),
                      warnings == 0 ? "" : ", with " + count_of(warnings, "warning"),
                      limits.empty() ? "" : " ", fmt::join(limits, " "));
 }

@@ -11,6 +11,7 @@
 #include "fixtures/checks/host_link.hpp"
 #include "fixtures/checks/own_past.hpp"
 #include "fixtures/checks/slowdowns.hpp"
+#include "fixtures/checks/xid.hpp"
 #include "fixtures/device/hidden_cards.hpp"
 #include "tests/checks/shared_options.hpp"
 
@@ -191,7 +192,10 @@ void lifetime_counters(const DriverCard& card, CheckResult& result) {
     }
   }
   if (result.measurements.empty()) throw NotReported();
-  remember(card.info, card.options, result, [&](CardHistory& history) { history.counters = past; });
+  remember(card.info, card.options, result, [&](CardHistory& history) {
+    // If each passive look moved the counts, a steady rise would never add up.
+    card.options.selection.tier == Tier::passive ? history.counters.merge(past) : history.counters.swap(past);
+  });
 }
 
 void inforom(const DriverCard& card, CheckResult& result) {
@@ -323,11 +327,21 @@ void all_cards(const DriverCard& /*card*/, CheckResult& result) {
   }
 }
 
-/// The suite watches for Xids during every case, and fixtures/checks/xid.cpp judges them. This case only says
-/// whether the driver gives them.
+/// The suite watches for Xids during every case, and fixtures/checks/xid.cpp judges them. This case has the
+/// earlier ones, and says whether the driver gives new ones.
 void xid_events(const DriverCard& card, CheckResult& result) {
-  if (!card.nvml.watch_xids()) throw NotReported();
-  result.summary = "they are watched during every case";
+  const Tier tier = card.options.selection.tier;
+  const auto logged = tier == Tier::passive || tier == Tier::health
+                          ? judge_logged_xids(card, card.nvml.recovery_action())
+                          : std::nullopt;
+  result = logged.value_or(result);
+  if (tier == Tier::passive) {
+    if (!logged) result.leave_unchecked("the kernel's log", "/dev/kmsg cannot be read");
+  } else if (card.nvml.watch_xids()) {
+    result.summary = "they are watched during every case";
+  } else {
+    throw NotReported();
+  }
 }
 
 constexpr DriverRule rules[] = {{"gpu_lost", "lost cards", gpu_lost},
@@ -369,14 +383,16 @@ CheckResult run(const Card& card, const std::string& name) {
 
 CardCheck check() {
   return {.suite = "State",
-          .tiers = {Tier::health, Tier::quick, Tier::full},
+          .tiers = {Tier::passive, Tier::health, Tier::quick, Tier::full},
           .options = {check_option::shared, check_option::link},
           .validate = [](const Options& options) { stated_link(options); },
           .test = CardTest{.cases = cases,
                            .run = run,
                            .need_no_cuda = {"earlier_faults", "gpu_lost", "recovery_action", "sram_threshold",
                                             "pending_repairs", "fabric", "remapped_rows", "retired_pages",
-                                            "uncorrected_errors", "inforom"}},
+                                            "uncorrected_errors", "inforom", "spare_rows", "ecc_mode",
+                                            "lifetime_counters", "power_limit", "clocks",
+                                            "memory_temperature", "xid_events"}},
           .turn = 1};
 }
 

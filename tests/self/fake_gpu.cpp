@@ -13,10 +13,12 @@
 //                    and copy; and for peak_fp64 and peak_copy
 //   FAKE_BUSES       the PCI bus of each card, such as 0,1,1 for two MIG instances; by default its number
 //   FAKE_ON_BUS      how many cards the PCI bus has
+//   FAKE_ROOT        a folder with the machine's dev, proc and sys
 //   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>. In place of a case's name, "open"
-//                    stands for opening the card, and "stress" for all else outside a case. A fault happens
-//                    in `vendor`, or with "copy" before its name in a copy. faulty_parts.hpp has those of the
-//                    checks, and faulty_results.hpp those that change a result
+//                    stands for opening the card, "cuda" for asking CUDA about its cards, and "stress" for
+//                    all else outside a case. A fault happens in `vendor`, or with "copy" before its name in
+//                    a copy. faulty_parts.hpp has those of the checks, and faulty_results.hpp those that
+//                    change a result
 //   FAKE_CUBLAS      a version of cuBLAS. gemmex then has its faults
 //   FAKE_LINKS       see fake_transport.cpp
 #include <fmt/format.h>
@@ -218,6 +220,7 @@ void self::commit(const std::string& fault) {
 }
 
 Inventory ask_cuda() {
+  commit(self::fault_matching("FAKE_FAULTS", "cuda"));
   const std::string count = made_up("FAKE_GPUS", "0");
   if (count == "0" || count == "broken") return {.gpus = {}, .obstacle = "no made-up driver is installed"};
   Inventory inventory;
@@ -243,6 +246,7 @@ Inventory ask_cuda() {
 
 bool gpu_is_installed() { return made_up("FAKE_GPUS", "0") != "0"; }
 std::size_t gpus_on_bus() { return std::stoul(made_up("FAKE_ON_BUS", "0")); }
+std::filesystem::path system_root() { return made_up("FAKE_ROOT", "/absent"); }
 
 std::unique_ptr<Device> open_gpu(int index) {
   this_card = "gpu" + std::to_string(card_at(index));

@@ -341,6 +341,11 @@ int nvmlDeviceGetNvLinkState(FakeCard* card, unsigned link, int* is_up) {
 int nvmlDeviceGetNvLinkRemoteDeviceType(FakeCard* card, unsigned /*link*/, int* type) {
   return answer(type, card->number("bridged") != 0 ? 0 : 2);
 }
+int nvmlDeviceGetPciInfo_v3(FakeCard* card, std::array<unsigned, 17>* info) {
+  constexpr std::size_t bus = 5;
+  return answer(&info->at(bus), card->index());
+}
+
 int nvmlDeviceGetNvLinkRemotePciInfo_v2(FakeCard* card, unsigned /*link*/, std::array<unsigned, 17>* info) {
   constexpr std::size_t bus = 5;
   return answer(&info->at(bus), card->number("bridged") != 0 ? card->index() ^ 1 : 0xff);

@@ -269,6 +269,8 @@ Shapes batched_shapes(Tier tier, const Family& family) {
     case Tier::large: return large(family);
     case Tier::stress:
     case Tier::health:
+    case Tier::passive:
+    case Tier::fabric:
     case Tier::hunt: break;  // they ask for no shapes
   }
   return {};

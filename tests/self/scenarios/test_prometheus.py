@@ -139,7 +139,7 @@ def test_the_detector_takes_only_a_recent_pass_for_no_problem():
 def test_the_rule_agrees_with_its_condition_and_with_the_job():
     """The detector ends at once on a rule without its condition. The plugin must read the file that the Job writes."""
     detector = json.loads(read(SOURCE / "ci/templates/node-problem-detector.json"))
+    assert [rule["condition"] for rule in detector["rules"]] == [one["type"] for one in detector["conditions"]]
     rule = detector["rules"][0]
-    assert rule["condition"] == detector["conditions"][0]["type"]
     assert rule["path"].endswith("/node-problem-plugin")
     assert f"--prometheus, {rule['args'][0]}]" in read(SOURCE / "ci/templates/kubernetes-job.yml")

@@ -1,0 +1,104 @@
+"""assay-health --passive, and what uses it. Asking CUDA or opening a card would end the made-up machine's process."""
+
+import json
+import os
+from os.path import exists
+
+import pytest
+from harness import read, results, run, write
+
+PASSIVE = "assay-health --passive --state state"
+CUDA = {"FAKE_FAULTS": ""}
+
+
+@pytest.fixture(autouse=True)
+def node(healthy_node):
+    os.environ.update(FAKE_GPUS="2", FAKE_FAULTS="cuda=abort */open=abort", FAKE_ROOT=os.path.abspath("root"))
+    os.environ["FAKE_NVML"] = "*:processes=3"
+    boot("first")
+
+
+def boot(name):
+    write("root/proc/sys/kernel/random/boot_id", name + "\n")
+    write("root/dev/kmsg", "6,0,0,-;Linux version 6.8\n SUBSYSTEM=pci\n")
+
+
+def log(line, xid, address="0000:01:00"):
+    write("root/dev/kmsg", read("root/dev/kmsg") + f"4,{line},95211,-;NVRM: Xid (PCI:{address}): {xid}, pid=7 (x): 13\n")
+
+
+def verdict(options="", status=0, **variables):
+    return run(f"{PASSIVE} {options}", status, **variables).splitlines()[-1]
+
+
+def test_it_judges_the_driver_and_the_count_of_cards_without_cuda():
+    output = run(f"{PASSIVE} --require-gpus 2 --results results --link 5x16 --baseline absent")
+    assert "no use for --link 5x16 --baseline" in output
+    assert output.splitlines()[-1].startswith("PASSED: a passive look found no fault in gpu0, gpu1.")
+    assert results("results/gpu1.xml").properties["tier"] == "passive"
+    assert "gpu1 (GPU-10000001) has a corrupt InfoROM" in verdict(status=1, FAKE_NVML="1:inforom=0")
+    assert verdict("--require-gpus 3", 1) == "FAILED: the node has 2 of its 3 GPUs"
+    assert verdict(status=3, FAKE_GPUS=0).startswith("UNKNOWN")
+    assert "the kernel's log" in verdict(FAKE_ROOT="absent")
+
+
+def test_a_fatal_xid_stands_until_a_reboot_or_a_test_of_the_card():
+    log(5, 79)
+    assert "with 1 warning" in verdict()
+    log(6, 13)
+    log(7, 48, "0000:07:00")
+    assert "warning" not in verdict()
+    log(8, 48, "0000:01:00 GPU-I:05 GPU-CI:00")
+    assert verdict(status=1) == "FAILED: gpu1 (GPU-10000001) reported Xid 48"
+    boot("first")  # the log has been overwritten
+    verdict(status=1)
+    boot("second")
+    verdict()
+    log(1, 74)
+    verdict(status=1)
+    tested = run("assay --tier health --dev 1 --gtest_filter='*xid_events' --state state", FAKE_NVML="", **CUDA)
+    assert "earlier reported Xid 74" in tested
+    verdict()
+
+
+def test_a_steady_rise_of_errors_adds_up_over_many_looks():
+    for count in (0, 4, 8):
+        verdict(FAKE_NVML=f"0:lifetime_uncorrected={count}")
+    assert "12 more uncorrected ECC errors" in verdict(status=1, FAKE_NVML="0:lifetime_uncorrected=12")
+
+
+def test_it_keeps_a_cards_flag_and_the_metrics_of_a_full_check():
+    full = "assay_health_status 3\n"
+    write("a.prom", full)
+    verdict("--prometheus a.prom")
+    record = json.loads(read("state/GPU-10000000.json"))
+    record["wrong_results"] = [{"date": "2026-01-01", "fault": "computes fp32 wrongly"}]
+    write("state/GPU-10000000.json", json.dumps(record))
+    assert "is flagged since 2026-01-01" in verdict("--prometheus a.prom", 1)
+    verdict("--prometheus a.prom --dev 1")
+    assert read("a.prom") == full and "\nassay_passive_health_status 1\n" in read("a.passive.prom")
+    assert "is flagged" in run('"$SOURCE/ci/templates/node-problem-plugin" a.passive.prom 1', 1)
+
+
+def test_a_busy_node_is_drained_for_what_a_passive_look_finds():
+    run('cp "$SOURCE/ci/drain" bin/assay-drain && cp "$BUILD/assay-cluster" bin')
+    slurm = {"sinfo": "echo 'mixed|gpu:2|none'", "squeue": "echo 7 RUNNING", "scontrol": 'echo "$*" >>drained', "logger": ":"}
+    for command, script in slurm.items():
+        write(f"bin/{command}", f"#!/bin/bash\n{script}\n")
+    drain = "assay-drain --node one --state state --floors absent"
+    assert "the job 7 is on the node. PASSED: a passive look" in run(drain)
+    assert not exists("drained") and not exists("state/one/passed")
+    log(3, 79)
+    run(drain, 1)
+    assert "reported Xid 79" in read("drained")
+
+
+def test_the_results_of_a_kubernetes_cluster_are_collected():
+    verdict("--node a --results pod-a")
+    verdict("--node b --results pod-b", 1, FAKE_GPUS=3, FAKE_NVML="2:inforom=0")
+    kubectl = "[[ $1 == get ]] && exec printf 'pod-%s   %s\\n' a a b b c c; cd $2 && tar -c *.xml"
+    write("bin/kubectl", f"#!/bin/bash\n{kubectl}\n")
+    collect = '"$SOURCE/ci/templates/kubernetes-collect" passive fleet --gpus 2'
+    run(collect, 1)
+    assert {line.split()[0] for line in read("fleet/drain.txt").splitlines()} >= {"b", "c"}
+    assert "exists" in run(collect, 2)
