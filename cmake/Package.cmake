@@ -27,7 +27,7 @@ endif()
 if(ASSAY_WITH_SUITE)
   include(cmake/Install.cmake)
   assay_export(suite assay_common assay_files assay_journal assay_settings assay_scan assay_reference assay_cases assay_inputs assay_device assay_run assay_record
-               assay_checks assay_links assay_stress assay_hunt assay_operation assay_suite assay_fixtures assay_routines assay_host assay_no_gpu
+               assay_checks assay_links assay_stress assay_fabric assay_hunt assay_operation assay_suite assay_fixtures assay_routines assay_host assay_no_gpu
                assay_own_main)
   assay_install_headers(
     fixtures/suite/suite.hpp fixtures/run/problem.hpp fixtures/cases/point.hpp fixtures/cases/shape.hpp fixtures/inputs/*.hpp

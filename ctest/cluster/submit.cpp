@@ -1,4 +1,5 @@
-// assay-slurm: submits a job for each node, and one that merges the fleet's report. See docs/fleet.md.
+// assay-slurm: submits a job for each node, or for the tier fabric one over all of them, and one that merges
+// the fleet's report. See docs/fleet.md.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/mman.h>
@@ -80,7 +81,7 @@ std::set<std::string> nodes_of(const CommandLine& line) {
 /// settings of assay and of what it uses.
 Variables job_variables(int gpus) {
   constexpr const char* wanted =
-      "@(@(ASSAY_|GTEST_|CTEST_|OMP_|OPENBLAS_|CUDA_|CUBLAS|CUSOLVER|CUFFT)*([[:alnum:]_])"
+      "@(@(ASSAY_|GTEST_|CTEST_|OMP_|OPENBLAS_|CUDA_|CUBLAS|CUSOLVER|CUFFT|NCCL_)*([[:alnum:]_])"
       "|NVIDIA_TF32_OVERRIDE|PATH|LD_LIBRARY_PATH|LD_PRELOAD)";
   Variables variables;
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
@@ -148,11 +149,53 @@ void check_before_submitting(const CommandLine& line, const std::filesystem::pat
   if (exists(results) && !(is_directory(results) && is_empty(results)))
     throw UsageError(results.string() + " is not empty, and an earlier run must not count for this one");
   unsetenv("ASSAY_REQUIRE_GPUS");  // this machine need have none
+  const bool is_fabric = variable("ASSAY_TIER") == "fabric";
+  if (is_fabric) {
+    if (line.is_on("drained"))
+      throw UsageError("--drained cannot serve the tier fabric, in which a node needs partners");
+    setenv("ASSAY_MEETING", full_path(results / "meeting").c_str(), 1);
+    setenv("RANK", "0", 1);  // for the look at the settings
+    setenv("WORLD_SIZE", "2", 1);
+  }
   try {
     launcher::check_settings(program);
   } catch (const std::runtime_error& error) {
     throw UsageError(error.what());
   }
+  for (const char* name : {"RANK", "WORLD_SIZE"}) unsetenv(name);
+}
+
+/// The job's id, unless it was refused.
+std::optional<std::string> id_of(const Output& job) {
+  if (job.status != 0 || job.lines.empty()) return std::nullopt;
+  return job.lines.back().substr(0, job.lines.back().find(';'));
+}
+
+/// One job over those of the nodes that can start it. A node that fails must not end it for the others.
+std::optional<std::string> submit_fabric(const CommandLine& line, const std::set<std::string>& nodes,
+                                         const Strings& options, const Variables& variables,
+                                         const std::filesystem::path& program) {
+  const Output states = output_of({"sinfo", "--noheader", "--all", "--Node", "--nodes",
+                                   fmt::format("{}", fmt::join(nodes, ",")), "--format", "%N %T"});
+  std::set<std::string> able;
+  for (const std::string& state : states.lines) {
+    if (matches(state, "* @(idle|alloc|mix|compl|plan)*([a-z+~#%-])"))
+      able.insert(state.substr(0, state.find(' ')));
+  }
+  if (able.size() < 2)
+    throw std::runtime_error(
+        fmt::format("the tier fabric needs 2 nodes, but {} can start a job", able.size()));
+  const Strings place{fmt::format("--nodes={}", able.size()),
+                      fmt::format("--nodelist={}", fmt::join(able, ",")), "--no-kill"};
+  const Strings command{
+      "srun",         "--ntasks-per-node=1",
+      "--export=ALL", "--cpu-bind=none",
+      "--no-kill",    "--kill-on-bad-exit=0",
+      "--wait=0",     "/bin/sh",
+      "-c",           R"(cd "nodes/$SLURMD_NODENAME" && exec "$0" --node "$SLURMD_NODENAME" >assay.txt 2>&1)",
+      program};
+  return id_of(submit(line, "assay", full_path(line.text("results")), place + options,
+                      job_script(variables, command)));
 }
 
 }  // namespace
@@ -198,13 +241,17 @@ int submit_fleet(const Strings& arguments) {
                fmt::join(std::views::keys(*drained), ", "));
   }
   Strings jobs;
-  for (const std::string& node : nodes) {
+  if (const auto job = tier == "fabric"
+                           ? submit_fabric(line, nodes, whole_node, variables, programs / "assay-validate")
+                           : std::nullopt)
+    jobs.push_back(*job);
+  for (const std::string& node : tier == "fabric" ? std::set<std::string>() : nodes) {
     Strings place{"--nodelist", node};
     if (maintenance && maintenance->has(node)) place.push_back("--reservation=" + maintenance->reservation());
-    const Output job = submit(line, "assay", results / "nodes" / node, place + whole_node,
-                              job_script(variables, {programs / "assay-validate", "--node", node}));
-    if (job.status == 0 && !job.lines.empty()) {
-      jobs.push_back(job.lines.back().substr(0, job.lines.back().find(';')));
+    if (const auto job =
+            id_of(submit(line, "assay", results / "nodes" / node, place + whole_node,
+                         job_script(variables, {programs / "assay-validate", "--node", node})))) {
+      jobs.push_back(*job);
     } else {
       fmt::print(stderr, "{}: not submitted, so the report will name it as missing\n", node);
     }

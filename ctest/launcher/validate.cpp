@@ -20,10 +20,13 @@ namespace {
 constexpr const char* validate_help = R"(Runs a tier on every GPU of this machine, and prints the verdict.
 usage: assay-validate [TIER] [settings] [ctest options] [-- ctest options]
 
-CTest's options are such as -L '^potrf$'; its own --timeout must follow --. After `stress`, give assay's instead.
+CTest's options are such as -L '^potrf$'; its own --timeout must follow --. After `stress` or `fabric`, give assay's instead.
 
 Settings. Each is also a variable, such as ASSAY_REQUIRE_GPUS:
 {}{}{})";
+
+/// The others are one test of all devices.
+bool runs_under_ctest(const std::string& tier) { return tier != "stress" && tier != "fabric"; }
 
 /// The options that this machine's CTest lists in its help, and whether each takes a value. CTest 3.25 would
 /// ignore any other word, and so run what was not asked for.
@@ -54,7 +57,8 @@ Strings take_ctest_options(const Strings& words, RunPlanner& planner) {
     const bool has_next = word + 1 != words.end();
     const bool is_jobs = name == "-j" || name == "--parallel";
     if (!word->starts_with('-')) {
-      if (*word == "stress") throw UsageError("the tier stress must be the first argument");
+      if (!runs_under_ctest(*word))
+        throw UsageError(fmt::format("the tier {} must be the first argument", *word));
       planner.set("tier", *word);
     } else if (!known.contains(name)) {
       throw UsageError(name + " is neither an option of CTest nor a setting of assay (see --help)");
@@ -163,7 +167,7 @@ int validate(const std::filesystem::path& tree, const std::filesystem::path& pro
   words = words + after_dashes;
   const bool is_installed = tree != programs;
   planner.set_default("results", is_installed ? "assay-results" : tree / "results");
-  if (planner.settings.text("tier") != "stress")
+  if (runs_under_ctest(planner.settings.text("tier")))
     return validate_with_ctest(planner, words, tree, is_installed);
 
   planner.attempt([&] { require_one_tier(planner.settings); });

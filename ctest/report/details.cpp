@@ -33,7 +33,9 @@ std::optional<CheckReading> reading_of(std::size_t id, const CaseResult& result)
                                     &property::topology,
                                     &property::link_fault,
                                     &property::together_gbytes_per_s,
-                                    &property::failed_at_seconds};
+                                    &property::failed_at_seconds,
+                                    &property::fabric_nodes,
+                                    &property::pair_rates};
   CheckReading reading{id, result.status};
   for (const Property* key : drawn) {
     if (const auto value = result.properties.text(*key)) reading.properties.append(key->name, *value);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "common/text.hpp"
 #include "ctest/report/rates.hpp"
 #include "ctest/report/round.hpp"
 
@@ -61,6 +62,28 @@ void add_missing(const Fleet& fleet, const Expectation& expectation, std::vector
   }
 }
 
+/// The nodes of a fabric job say who else it had. A user's own list has the better name for one that never
+/// arrived.
+void add_missing_ranks(const Fleet& fleet, const Expectation& expectation, std::vector<Suspect>& found) {
+  if (!fleet.is_of_nodes() || !expectation.nodes.empty()) return;
+  std::set<std::string> lists;
+  std::set<std::string> known;
+  for (const CardRecord& card : fleet.cards()) {
+    known.insert(card.properties.text(property::host_name).value_or(""));
+    for (const CheckReading& reading : card.readings)
+      lists.insert(reading.properties.text(property::fabric_nodes).value_or(""));
+  }
+  for (const std::string& list : lists) {
+    for (const std::string& name : split(list, " ")) {
+      if (!known.insert(name).second) continue;
+      const bool is_named = !name.starts_with("rank:");
+      found.push_back({is_named ? name : "", "", name, Suspect::Kind::missing,
+                       is_named ? "it was in the fabric job, but left no results"
+                                : "it never arrived in the fabric job"});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Standing> standings_of(const std::vector<double>& figures) {
@@ -110,6 +133,7 @@ std::vector<Suspect> suspects(const Fleet& fleet, const Expectation& expectation
     if (auto suspect = suspect_by_cases(card)) found.push_back(std::move(*suspect));
   }
   add_missing(fleet, expectation, found);
+  add_missing_ranks(fleet, expectation, found);
   std::ranges::move(out_of_round(fleet, expectation), std::back_inserter(found));
   std::ranges::move(lacking_versions(fleet, expectation.versions), std::back_inserter(found));
   std::ranges::move(slow_cards(fleet), std::back_inserter(found));

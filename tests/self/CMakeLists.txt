@@ -32,7 +32,7 @@ assay_unite(assay-self)
 add_dependencies(assay-self assay assay-fake assay_own_main assay-cluster assay-health assay-launch assay-report)
 
 # Where each layer of fixtures/ looks for headers, for layers_test.cpp.
-foreach(layer IN ITEMS cases inputs device run record checks links stress hunt operation suite)
+foreach(layer IN ITEMS cases inputs device run record checks links stress fabric hunt operation suite)
   file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/layers/${layer}.paths"
        CONTENT "$<JOIN:$<TARGET_PROPERTY:assay_${layer},INCLUDE_DIRECTORIES>,\n>")
 endforeach()

@@ -26,7 +26,7 @@ function(assay_add_self_test suite test slow)
   # The longest start first. A test says in its name that it uses a real GPU, and those wait for each other.
   if(name MATCHES "RealGpu|real_gpu")
     set_tests_properties("${name}" PROPERTIES RESOURCE_LOCK gpu0 COST 400)
-  elseif(name MATCHES "^self\\.(slurm|manual)")
+  elseif(name MATCHES "^self\\.(slurm|manual|fabric\\.slurm)")
     # A Prolog finds its node's jobs on the host, where the private clusters' nodes have the same names.
     set_tests_properties("${name}" PROPERTIES RESOURCE_LOCK slurm COST 300)
   elseif(name MATCHES "^self\\.(package|ctest\\..*installed)")

@@ -13,6 +13,7 @@
 //                    and copy; and for peak_fp64 and peak_copy
 //   FAKE_BUSES       the PCI bus of each card, such as 0,1,1 for two MIG instances; by default its number
 //   FAKE_ON_BUS      how many cards the PCI bus has
+//   FAKE_FIRST_UUID  the number in the first card's UUID, for a node of a fleet. NVML then knows no card
 //   FAKE_ROOT        a folder with the machine's dev, proc and sys
 //   FAKE_FAULTS      words of the form <glob on gpu0/Full.Name>=<fault>. In place of a case's name, "open"
 //                    stands for opening the card, "cuda" for asking CUDA about its cards, and "stress" for
@@ -230,7 +231,7 @@ Inventory ask_cuda() {
     inventory.gpus.push_back(
         {.index = i,
          .name = replace_all(made_up("FAKE_MODEL", "Made-up GPU"), "#", std::to_string(i)),
-         .uuid = "GPU-" + std::to_string(10000000 + card_at(i)),
+         .uuid = "GPU-" + std::to_string(std::stoi(made_up("FAKE_FIRST_UUID", "10000000")) + card_at(i)),
          .pci_id = fmt::format("0000:{:02x}:00.0", buses.empty() ? card_at(i) : std::stoi(buses.at(i))),
          .peak_gflops_s = std::stod(made_up("FAKE_PEAK", "0")),
          .peak_gflops_d = made_up_rate("", "peak_fp64"),

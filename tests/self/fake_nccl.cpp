@@ -2,12 +2,23 @@
 // "hanginit", "slowinit" for a start of 3 s, or one of "wrong", "idle", "hang", "hangconnect", "noconnect",
 // "error" and "abort" with the rank that has it, as in "wrong2". Those that end in "connect" meet the first
 // sum, which the other ranks then wait for, and "hang" and "error" the later ones.
+//
+// A group of several processes exchanges files in the folder FAKE_WIRE. There the faults have no rank:
+// "noinit", "hanginit", "abortinit", "dieinit", which also kills the parent, and "wrongabove4", which sends a
+// wrong bit in a group of more than 4 ranks.
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <barrier>
+#include <csignal>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,7 +47,43 @@ struct Communicator {
   std::shared_ptr<Group> group;
   std::size_t rank;
   int sums = 0;
+  std::string wire{};  ///< the start of its files' names, if it is of several processes
+  std::size_t ranks = 0;
+  int exchanges = 0;
 };
+
+using Words = std::vector<std::uint32_t>;
+
+/// What each rank has sent.
+std::vector<Words> exchange(Communicator& own, Words sent) {
+  const std::string start = own.wire + "-" + std::to_string(own.exchanges++) + "-";
+  const std::string file = start + std::to_string(own.rank);
+  const auto bytes = static_cast<std::streamsize>(std::span(sent).size_bytes());
+  if (has_fault("wrongabove4") && own.ranks > 4) sent.back() ^= 4;
+  std::ofstream(file + "~").write(reinterpret_cast<const char*>(sent.data()), bytes);
+  std::filesystem::rename(file + "~", file);
+  std::vector<Words> all(own.ranks, sent);
+  for (std::size_t rank = 0; rank < own.ranks; ++rank) {
+    while (
+        !std::ifstream(start + std::to_string(rank)).read(reinterpret_cast<char*>(all[rank].data()), bytes))
+      usleep(static_cast<useconds_t>(500 * own.ranks));
+  }
+  return all;
+}
+
+/// The sends and receives of this thread since ncclGroupStart, each by its peer.
+struct Transfers {
+  Communicator* communicator = nullptr;
+  Words sent;
+  std::vector<std::span<std::uint32_t>> landings;
+};
+
+Transfers& transfers() {
+  thread_local Transfers queued;
+  return queued;
+}
+
+using GroupId = std::array<char, 128>;
 
 }  // namespace
 
@@ -60,6 +107,60 @@ int ncclCommInitAll(Communicator** made, int ranks, const int* /*cards*/) {
   return 0;
 }
 
+int ncclGetUniqueId(GroupId* id) {
+  std::snprintf(id->data(), id->size(), "%d", getpid());
+  return 0;
+}
+
+int ncclCommInitRank(Communicator** made, int ranks, GroupId id, int rank) {
+  hang_if("hanginit");
+  if (has_fault("dieinit")) kill(getppid(), SIGKILL);
+  if (has_fault("abortinit") || has_fault("dieinit")) std::abort();
+  const char* const folder = std::getenv("FAKE_WIRE");
+  if (has_fault("noinit") || folder == nullptr) return system_error;
+  *made = std::make_unique<Communicator>(Communicator{nullptr, static_cast<std::size_t>(rank), 0,
+                                                      std::string(folder) + "/" + id.data(),
+                                                      static_cast<std::size_t>(ranks)})
+              .release();
+  return 0;
+}
+
+int ncclAllGather(const std::uint32_t* part, std::uint32_t* all, std::size_t count, int /*type*/,
+                  Communicator* own, void* /*stream*/) {
+  for (const Words& one : exchange(*own, {part, part + count})) all = std::ranges::copy(one, all).out;
+  return 0;
+}
+
+int ncclGroupStart() {
+  transfers() = {};
+  return 0;
+}
+
+int ncclSend(const std::uint32_t* block, std::size_t count, int /*type*/, int peer, Communicator* own,
+             void* /*stream*/) {
+  transfers().communicator = own;
+  transfers().sent.resize(own->ranks * count);
+  std::copy_n(block, count, transfers().sent.data() + peer * count);
+  return 0;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): ncclGroupEnd writes there
+int ncclRecv(std::uint32_t* block, std::size_t count, int /*type*/, int peer, Communicator* own,
+             void* /*stream*/) {
+  transfers().landings.resize(own->ranks);
+  transfers().landings.at(peer) = {block, count};
+  return 0;
+}
+
+int ncclGroupEnd() {
+  const auto& [own, sent, landings] = transfers();
+  for (std::size_t peer = 0; const Words& one : exchange(*own, sent)) {
+    const std::span<std::uint32_t> landing = landings.at(peer++);
+    std::copy_n(one.data() + own->rank * landing.size(), landing.size(), landing.begin());
+  }
+  return 0;
+}
+
 int ncclCommDestroy(Communicator* communicator) {
   const std::unique_ptr<Communicator> owner(communicator);
   return 0;
@@ -68,6 +169,12 @@ int ncclCommDestroy(Communicator* communicator) {
 int ncclAllReduce(const std::uint32_t* part, std::uint32_t* sum, std::size_t count, int type, int operation,
                   Communicator* own, void* /*stream*/) {
   if (type != 3 || operation != 0) return invalid_argument;
+  if (!own->group) {
+    std::fill_n(sum, count, 0);
+    for (const Words& one : exchange(*own, {part, part + count}))
+      std::transform(one.begin(), one.end(), sum, sum, std::plus());
+    return 0;
+  }
   const std::string rank = std::to_string(own->rank);
   if (has_fault("noconnect" + rank)) return system_error;
   hang_if((own->sums == 0 ? "hangconnect" : "hang") + rank);

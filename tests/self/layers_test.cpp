@@ -39,6 +39,7 @@ TEST(Layers, IncludesGoOneWay) {
                                             {"checks", below_checks},
                                             {"links", below_links},
                                             {"stress", below_stress},
+                                            {"fabric", below_links},
                                             {"hunt", {"cases", "inputs", "device", "run"}},
                                             {"operation", {"cases", "inputs", "device", "run"}},
                                             {"suite", below_suite}};

@@ -39,6 +39,37 @@ function nodeMap() {
     suspects.length + data.watched.length > 0 && toneKey({good: "no failure", slow: "watched", bad: "at fault", doubt: "could not be judged"}));
 }
 
+/** A square for each pair of nodes that met in a fabric job. */
+function fabricMatrix() {
+  const readings = data.cards.flatMap(readingsOf).filter((reading) => reading.pair_rates);
+  if (readings.length === 0) return false;
+  const names = readings[0].fabric_nodes.split(" ");
+  const gravity = (outcome) => ({corrupt: -2, failed: -1})[outcome] ?? Number(outcome);
+  const cells = readings.flatMap(({pair_rates: text}) => {
+    const [own, ...others] = text.split(" ");
+    return others.map((other) => other.split("=")).flatMap(([other, outcome]) => [[own, other, outcome], [other, own, outcome]]);
+  }).sort((a, b) => gravity(b[2]) - gravity(a[2]));  // the worst lies on top
+  const best = gravity(cells[0]?.[2]);
+  const [side, margin] = [Math.max(3, Math.min(28, 840 / names.length)), 110];
+  const square = ([row, col, outcome]) => svg("rect", {
+    x: margin + col * side, y: margin + row * side, width: side - 1, height: side - 1,
+    fill: gravity(outcome) < 0 ? "var(--bad)" : `color-mix(in srgb, #2e7d32 ${Math.round(100 * (outcome / best) ** 2)}%, var(--amber))`,
+  }, svg("title", {}, `${names[row]} and ${names[col]}: ${outcome}${gravity(outcome) < 0 ? "" : " GB/s"}`));
+  const atFault = new Set(suspects.map(({suspect}) => suspect.node || suspect.title));
+  const labels = names.flatMap((name, rank) => {
+    const style = {fill: atFault.has(name) ? "var(--alarm)" : "var(--faint)", "font-size": 11, "dominant-baseline": "middle"};
+    const at = margin + (rank + 0.5) * side;
+    return side < 11 && !atFault.has(name) ? [] : [
+      svg("text", {...style, x: margin - 5, y: at, "text-anchor": "end"}, name),
+      svg("text", {...style, transform: `translate(${at} ${margin - 5}) rotate(-90)`}, name)];
+  });
+  const size = margin + names.length * side;
+  return section("fabric", "Between the nodes",
+    html("p", {class: "faint"}, `A square is the all-reduce of two nodes: green at ${short(Math.max(0, best))} GB/s, amber if it was slow, ` +
+                                "and red if it failed or was wrong. Most pairs do not meet."),
+    svg("svg", {width: size, height: size, viewBox: `0 0 ${size} ${size}`, style: "max-width: 100%; height: auto"}, cells.map(square), labels));
+}
+
 function sideBySide() {
   const badNodes = new Set(suspects.filter(({card}) => !card).map(({suspect}) => suspect.node));
   const tones = new Map(gpus.map((card) => [card, subjectOf.get(card).suspect || badNodes.has(card.node) ? "bad" : watchOf(card) ? "watched" : ""]));

@@ -29,7 +29,7 @@ function show() {
 const device = subjects.length > 0 && html("section", {id: "device"},
   html("p", {class: "tools"}, subjects.length > 1 && html("label", {}, "Show", picker), printButton("Print this sheet", chosen),
        suspects.length > 1 && printButton(`Print all ${suspects.length} suspects`, () => null)), sheetView);
-const overview = [nodeMap(), sideBySide(), grid(), comparison()];
+const overview = [nodeMap(), fabricMatrix(), sideBySide(), grid(), comparison()];
 fill(document.querySelector("main"), {},
      [verdict(), suspectTable(), suspects.length > 0 ? [device, ...overview] : [...overview, device], caseView]);
 if (device) show();

@@ -13,7 +13,7 @@ import pytest
 from harness import attempt, read, wait_until, write
 
 
-def configure(home, cards, hooks):
+def configure(home, cards, hooks, more_nodes):
     host, user, port = socket.gethostname().partition(".")[0], getpass.getuser(), 20000 + os.getpid() % 2000 * 5
     resources = "CPUs=2 Gres=gpu:made_up:2" if cards else "CPUs=1"
     settings = f"""
@@ -36,10 +36,10 @@ def configure(home, cards, hooks):
             write(home / card, "")
         write(home / "gres.conf", f"Name=gpu Type=made_up File={home}/card[0-1]\n")
     lines = settings.split()
-    for offset, node in enumerate(["one", "two", "three"], 1):
+    for offset, node in enumerate(["one", "two", "three", *more_nodes], 1):
         lines.append(f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 {resources} Port={port + offset}")
     lines += ["PartitionName=gpu Nodes=one", "PartitionName=alive Nodes=one,two"]
-    lines += ["PartitionName=all Nodes=one,two,three Default=YES", ""]
+    lines += [f"PartitionName=all Nodes={','.join(['one', 'two', 'three', *more_nodes])} Default=YES", ""]
     write(home / "slurm.conf", "\n".join(lines))
     write(home / "cgroup.conf", "CgroupPlugin=cgroup/v1\n")
     (home / "munge.key").touch(0o600)
@@ -47,8 +47,8 @@ def configure(home, cards, hooks):
 
 
 @contextlib.contextmanager
-def slurm_cluster(cards=False, hooks=False):
-    """Runs munged, slurmctld, and a slurmd for each of the nodes `one` and `two`. The node `three` never starts.
+def slurm_cluster(cards=False, hooks=False, more_nodes=()):
+    """Runs munged, slurmctld, and a slurmd for each of the nodes `one`, `two` and `more_nodes`. The node `three` never starts.
 
     With `hooks`, the scripts `prolog` and `health` in the current folder are the Prolog and the HealthCheckProgram.
     With `cards`, each node has two cards, which two jobs can share.
@@ -59,7 +59,7 @@ def slurm_cluster(cards=False, hooks=False):
     with contextlib.ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))  # slurm.conf cannot hold a path with a space
         home.chmod(0o755)
-        configure(home, cards, hooks)
+        configure(home, cards, hooks, more_nodes)
         os.environ["SLURM_CONF"] = str(home / "slurm.conf")
         log = stack.enter_context(open(home / "log", "a"))
         daemons = []
@@ -76,8 +76,9 @@ def slurm_cluster(cards=False, hooks=False):
         start("munged", "--foreground", "--force", f"--socket={home}/munge.socket", *files)
         wait_for_daemons((home / "munge.socket").exists)
         start("slurmctld", "-D")
-        start("slurmd", "-D", "-N", "one")
-        start("slurmd", "-D", "-N", "two")
-        wait_for_daemons(lambda: attempt("sinfo -h -p alive -o '%D %T' 2>/dev/null")[1] == "2 idle\n")
+        for node in ("one", "two", *more_nodes):
+            start("slurmd", "-D", "-N", node)
+        idle = f"{2 + len(more_nodes)} idle\n"
+        wait_for_daemons(lambda: attempt("sinfo -h -p all -o '%D %T' 2>/dev/null")[1].count(idle) == 1)
         stack.callback(attempt, "scancel --me")
         yield
