@@ -36,7 +36,7 @@ struct CardHistory {
   struct LogPlace {
     std::string boot_id{};  ///< empty before the first look
     std::uint64_t next_line = 0;
-    std::vector<int> faulty_xids{};  ///< they stand until a reboot, or a test of the card
+    std::vector<int> faulty_xids{};  ///< they stand until a reboot, or until the card passes assay-health
 
     bool operator==(const LogPlace&) const = default;
   };

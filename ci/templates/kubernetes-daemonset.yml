@@ -26,12 +26,18 @@ spec:
           command:
             - sh
             - -c
-            - while :; do assay-health --passive --require-gpus 8 --prometheus /var/lib/assay/metrics/assay.prom | tail -n 1; sleep 60; done
+            # The lock keeps kubernetes-collect from copying half of a run.
+            - |
+              while :; do
+                flock /var/lib/assay/passive.lock \
+                  assay-health --passive --require-gpus 8 --prometheus /var/lib/assay/metrics/assay.prom | tail -n 1
+                sleep 60
+              done
           env:
             - name: ASSAY_NODE
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
             - {name: ASSAY_RESULTS, value: /var/lib/assay/passive-results}
-            # The pod sees the cards without asking for any, so it also starts on a node that has lost one.
+            # The pod sees the cards without asking for any, so it does not wait for one that is lost.
             - {name: NVIDIA_VISIBLE_DEVICES, value: all}
             - {name: NVIDIA_DRIVER_CAPABILITIES, value: utility}
           resources:

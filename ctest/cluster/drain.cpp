@@ -104,17 +104,21 @@ class NodeCheck {
       return put_off(fmt::format("the node is {} ({})", state.condition, state.reason),
                      faulty ? exit_status::failed : exit_status::passed);
     }
+    if (matches(state.gres, "*gpu:*([!:,])[0-9]g.+([0-9])gb*"))
+      return look_passively(gpus_.value_or(0),
+                            cannot_check(fmt::format("the node has MIG instances ({})", state.gres)));
+    const int gpus = gpus_ ? *gpus_ : count_gpus(state.gres);
+    if (gpus == 0) return put_off("the node has no GPUs in Slurm's Gres or in --gpus");
     if (const std::string passed = files_.recall("passed"); matches(passed, "+([0-9])")) {
       const std::int64_t age = std::time(nullptr) - std::strtoll(passed.c_str(), nullptr, 10);
       // A Prolog that could not check the node shows at once that it has been mended.
       const bool is_fresh = age >= 0 && age / 60 < fresh_minutes_ &&
                             (own_job_.empty() || files_.recall(prologs_obstacle).empty());
-      if (passed != passed_before || is_fresh) return put_off(fmt::format("it passed {} s ago", age));
+      Conclusion recent = put_off(fmt::format("it passed {} s ago", age));
+      if (passed != passed_before) return recent;
+      if (is_fresh) return look_passively(gpus, recent);
     }
-    if (matches(state.gres, "*gpu:*([!:,])[0-9]g.+([0-9])gb*"))
-      return cannot_check(fmt::format("the node has MIG instances ({})", state.gres));
-    const int gpus = gpus_ ? *gpus_ : count_gpus(state.gres);
-    return gpus > 0 ? check_if_idle(gpus) : put_off("the node has no GPUs in Slurm's Gres or in --gpus");
+    return check_if_idle(gpus);
   }
 
  private:
@@ -134,7 +138,8 @@ class NodeCheck {
     const NodeJobs before = slurm_->jobs();
     if (!before.error.empty()) return cannot_check(before.error);
     for (const auto& [job, is_on_node] : before.is_on_node) {
-      if (job != own_job_ && is_on_node) return check_beside(job, gpus);
+      if (job != own_job_ && is_on_node)
+        return look_passively(gpus, put_off(fmt::format("the job {} is on the node", job)));
     }
 
     for (const char* file : {"passed", "failed"}) files_.forget(file);
@@ -158,12 +163,13 @@ class NodeCheck {
     return drain(health.message);
   }
 
-  [[nodiscard]] Conclusion check_beside(const std::string& job, int gpus) const {
+  /// `otherwise` says why the node gets no full check.
+  [[nodiscard]] Conclusion look_passively(int gpus, Conclusion otherwise) const {
     Conclusion look = run_health(gpus, "passive-", {"--passive"});
     if (look.status == exit_status::failed) return drain(look.message);
-    return look.check == Check::done
-               ? put_off(fmt::format("the job {} is on the node. {}", job, look.message))
-               : look;
+    if (look.check != Check::done) return look;
+    otherwise.message += ". " + look.message;
+    return otherwise;
   }
 
   /// Its status is 1 if the node is to be drained. The names of its files start with `prefix`.

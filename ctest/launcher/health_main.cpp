@@ -133,6 +133,17 @@ report::DeviceResults plan_checks(RunPlanner& planner) {
   return of_node;
 }
 
+/// A card that has passed the full check has got over the errors that a passive one found in the kernel's
+/// log.
+void forgive_logged_xids(const RunPlanner& planner) {
+  const StateFolder state(planner.settings);
+  for (const report::DeviceResults& device : report::read_all({planner.plan.results})) {
+    const std::optional<std::string> uuid =
+        device.is_gpu() ? device.properties.text(property::gpu_uuid) : std::nullopt;
+    if (uuid) state.update(*uuid, [](CardHistory& history) { history.kernel_log.faulty_xids.clear(); });
+  }
+}
+
 /// Prints all but the verdict.
 HealthOutcome check_node(RunPlanner& planner, const std::string& tier, const Strings& words,
                          const Schedule& schedule, bool wants_devices) {
@@ -163,6 +174,8 @@ HealthOutcome check_node(RunPlanner& planner, const std::string& tier, const Str
   fmt::print("{}Tier {}, seed {}.\n{}", summary.details, tier, planner.settings.text("seed"),
              temporary ? "" : summary.footer);
   HealthOutcome outcome{status_of(summary.verdict.kind), one_line(summary.verdict.line)};
+  if (tier == "health" && outcome.status == exit_status::passed)
+    error_of([&] { forgive_logged_xids(planner); });
   // If they cannot be read, the verdict says why.
   if (wants_devices) error_of([&] { outcome.devices = report::read_all({planner.plan.results}); });
   return outcome;

@@ -128,7 +128,19 @@ void add_news_of_others(const JobResult& job, Rank own, CheckResult& result) {
   }
 }
 
-CheckResult judge_pairs(const JobResult& job, const Place& place) {
+/// NCCL falls back on sockets in silence, and then all nodes are equally slow.
+bool misses_infiniband(const JobResult& job, const Ports& ports) {
+  constexpr double least_share = 0.25;
+  const char* const disabled = std::getenv("NCCL_IB_DISABLE");
+  if (!ports.are_infiniband || (disabled != nullptr && std::string_view(disabled) == "1")) return false;
+  const double port_gbytes_per_s =
+      std::ranges::max_element(ports.rates, {}, &PortRates::value_type::second)->second / 8;
+  return std::ranges::all_of(job.encounters, [&](const Encounter& one) {
+    return one.rates.front() < least_share * port_gbytes_per_s;
+  });
+}
+
+CheckResult judge_pairs(const JobResult& job, const Place& place, const Ports& ports) {
   CheckResult result;
   std::vector<std::string> names;
   names.reserve(static_cast<std::size_t>(place.world_size));
@@ -140,8 +152,8 @@ CheckResult judge_pairs(const JobResult& job, const Place& place) {
     return one.has(place.rank) && one.kind == Encounter::Kind::right;
   });
   result.summary = fmt::format("{} right", right);
-  if (place.world_size - std::ssize(job.gone) == 2)
-    result.not_checked = "the speed between nodes, which takes three";
+  if (!timed_nodes(job.encounters).contains(place.rank) && !job.charges.contains(place.rank))
+    result.not_checked = "the speed of a node that met no two others of its build";
 
   if (const auto found = job.charges.find(place.rank); found != job.charges.end()) {
     const Charge& charge = found->second;
@@ -151,6 +163,10 @@ CheckResult judge_pairs(const JobResult& job, const Place& place) {
     if (charge.kind == Charge::Kind::corrupt) result.measurements.emplace_back(property::wrong_result, 1);
   } else if (right == 0) {
     leave_undecided(result, "the node met no healthy partner");
+  } else if (misses_infiniband(job, ports)) {
+    leave_undecided(result, fmt::format("no pair of nodes reached a quarter of an InfiniBand port's rate, so "
+                                        "NCCL seems not to use the ports. {}",
+                                        advice));
   }
   return result;
 }
@@ -163,6 +179,10 @@ CheckResult judge_collective(const JobResult& job, Rank own, const std::string& 
     result.summary = fmt::format("{:.4g} GB/s of bus bandwidth", rate);
   } else if (job.charges.contains(own) || job.failure_of_all.empty()) {
     result.leave_unchecked("the collectives of all nodes", "the pairs left this node in no group");
+  } else if (job.saw_wrong_data) {
+    result.add_fault("fabric", "the node gets wrong data in NCCL with all others together",
+                     fmt::format("{}. Any node may be the cause. {}", job.failure_of_all, advice));
+    result.measurements = {{property::wrong_result, 1}};
   } else {
     leave_undecided(result, fmt::format("all nodes together failed, though their pairs did not. {}. {}",
                                         job.failure_of_all, advice));
@@ -190,7 +210,7 @@ CheckResult judge_node(const JobResult& job, const Place& place, const Ports& be
                        const std::string& name) {
   if (name == "ports")
     return judge_ports(before, read_ports(system_root()), ports_of_like_nodes(job, place.rank));
-  return name == "pairs" ? judge_pairs(job, place) : judge_collective(job, place.rank, name);
+  return name == "pairs" ? judge_pairs(job, place, before) : judge_collective(job, place.rank, name);
 }
 
 /// The command that makes this program take an assignment.

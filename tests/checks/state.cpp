@@ -193,8 +193,11 @@ void lifetime_counters(const DriverCard& card, CheckResult& result) {
   }
   if (result.measurements.empty()) throw NotReported();
   remember(card.info, card.options, result, [&](CardHistory& history) {
-    // If each passive look moved the counts, a steady rise would never add up.
-    card.options.selection.tier == Tier::passive ? history.counters.merge(past) : history.counters.swap(past);
+    // If each passive look raised the counts, a steady rise would never add up. A reboot resets some.
+    for (const auto& [name, count] : past) {
+      std::uint64_t& kept = history.counters.try_emplace(name, count).first->second;
+      kept = card.options.selection.tier == Tier::passive ? std::min(kept, count) : count;
+    }
   });
 }
 
@@ -331,17 +334,11 @@ void all_cards(const DriverCard& /*card*/, CheckResult& result) {
 /// earlier ones, and says whether the driver gives new ones.
 void xid_events(const DriverCard& card, CheckResult& result) {
   const Tier tier = card.options.selection.tier;
-  const auto logged = tier == Tier::passive || tier == Tier::health
-                          ? judge_logged_xids(card, card.nvml.recovery_action())
-                          : std::nullopt;
-  result = logged.value_or(result);
-  if (tier == Tier::passive) {
-    if (!logged) result.leave_unchecked("the kernel's log", "/dev/kmsg cannot be read");
-  } else if (card.nvml.watch_xids()) {
-    result.summary = "they are watched during every case";
-  } else {
-    throw NotReported();
-  }
+  if (tier == Tier::passive || tier == Tier::health)
+    result = judge_logged_xids(card, card.nvml.recovery_action());
+  if (tier == Tier::passive) return;
+  if (!card.nvml.watch_xids()) throw NotReported();
+  result.summary = "they are watched during every case";
 }
 
 constexpr DriverRule rules[] = {{"gpu_lost", "lost cards", gpu_lost},

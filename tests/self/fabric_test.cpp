@@ -18,6 +18,7 @@ std::vector<Encounter> encounters_of(int nodes, const Spoil& spoil) {
     for (Encounter& pair : pairs_in_round(round, all, encounters)) {
       EXPECT_TRUE(busy.insert(pair.one).second && busy.insert(pair.other).second);
       pair.rates.fill(100);
+      pair.build = "8 x H100";
       spoil(encounters.emplace_back(pair));
     }
   }
@@ -71,6 +72,18 @@ TEST(FabricRounds, SlowWaysBetweenSwitchesChargeNoNode) {
   for (const int nodes : {64, 66, 67})
     EXPECT_EQ(charged(nodes, [](Encounter& one) { one.rates.fill(one.one / 8 == one.other / 8 ? 100 : 25); }),
               Ranks{});
+}
+
+TEST(FabricRounds, NodesOfAnotherBuildAreHeldToEachOther) {
+  const auto with_slow = [](Rank slow) {
+    return [=](Encounter& one) {
+      const int older = (one.one < 8 ? 1 : 0) + (one.other < 8 ? 1 : 0);
+      if (older > 0) one.rates.fill(one.has(slow) ? 10 : 25);
+      if (older > 0) one.build = older == 2 ? "8 x A100" : "";
+    };
+  };
+  EXPECT_EQ(charged(32, with_slow(-1)), Ranks{});
+  EXPECT_EQ(charged(32, with_slow(3)), Ranks{3});
 }
 
 TEST(FabricRounds, OneBadPairClearsNeitherEnd) {

@@ -4,8 +4,8 @@
 // sum, which the other ranks then wait for, and "hang" and "error" the later ones.
 //
 // A group of several processes exchanges files in the folder FAKE_WIRE. There the faults have no rank:
-// "noinit", "hanginit", "abortinit", "dieinit", which also kills the parent, and "wrongabove4", which sends a
-// wrong bit in a group of more than 4 ranks.
+// "noinit", "hanginit", "abortinit", "dieinit", which also kills the parent, and in a group of more than 4
+// ranks "wrongabove4", which sends a wrong bit, and "badsumabove4".
 #include <unistd.h>
 
 #include <algorithm>
@@ -173,6 +173,7 @@ int ncclAllReduce(const std::uint32_t* part, std::uint32_t* sum, std::size_t cou
     std::fill_n(sum, count, 0);
     for (const Words& one : exchange(*own, {part, part + count}))
       std::transform(one.begin(), one.end(), sum, sum, std::plus());
+    if (has_fault("badsumabove4") && own->ranks > 4) ++sum[count - 1];
     return 0;
   }
   const std::string rank = std::to_string(own->rank);

@@ -29,8 +29,8 @@ def job(count=4, timeout="60s", **settings):
     return dict(line.split("\t") for line in read("drain.txt").splitlines()) if os.path.exists("drain.txt") else None
 
 
-def port(rank, name, state="4: ACTIVE", rate="400 Gb/sec (4X NDR)"):
-    for file, text in (("state", state), ("rate", rate), ("counters/symbol_error", "7"), ("counters/link_downed", "0")):
+def port(rank, name, state="4: ACTIVE", rate="400 Gb/sec (4X NDR)", layer="InfiniBand"):
+    for file, text in (("state", state), ("rate", rate), ("link_layer", layer), ("counters/symbol_error", "7"), ("counters/link_downed", "0")):
         write(f"root{rank}/sys/class/infiniband/{name}/ports/1/{file}", text + "\n")
 
 
@@ -48,13 +48,17 @@ def test_healthy_nodes_pass_with_the_bus_bandwidth_of_nccl_tests():
     [
         ("ASSAY_SABOTAGE=corrupt", "FAILED: the node gets wrong data in NCCL with n0, n1"),
         ("FAKE_FAULTS='*=time200'", "FAILED: the node is slow between nodes"),
-        ("FAKE_NCCL=wrongabove4", "FAILED: the node gets wrong data"),
+        ("FAKE_NCCL=badsumabove4", "FAILED: the node gets wrong data in NCCL with all others together"),
     ],
 )
 def test_the_one_bad_node_is_named(fault, reason):
     drained = job(5, n2=fault)
     assert list(drained) == ["n2"] and drained["n2"].startswith(reason) and "gpu0" not in drained["n2"].partition(";")[2]
     assert results("nodes/n4/run.xml").count("passed") == 4 and "a fault of n2" in read("n4.txt")
+
+
+def test_wrong_data_that_only_the_run_of_all_shows_fails_its_sender():
+    assert job(5, n4="FAKE_NCCL=wrongabove4")["n4"].startswith("FAILED: the node gets wrong data")
 
 
 @pytest.mark.slow
@@ -78,6 +82,8 @@ def test_an_nccl_that_starts_nowhere_proves_no_fault():
 
 
 def test_a_port_is_held_to_the_other_nodes_and_to_its_own_start():
+    os.environ["NCCL_IB_DISABLE"] = "1"
+    port(1, "mlx5_3", layer="Ethernet")
     for rank in range(6):
         port(rank, "mlx5_0")
         port(rank, "mlx5_1")
@@ -90,6 +96,12 @@ def test_a_port_is_held_to_the_other_nodes_and_to_its_own_start():
     assert sorted(drained) == ["n1", "n2", "n3"]
     assert "mlx5_1:1 down" in drained["n1"] and "mlx5_0:1 at 200 Gbit/s" in drained["n2"]
     assert "link_downed on its port mlx5_1:1" in drained["n3"]
+
+
+def test_rates_far_below_the_ports_are_no_pass():
+    for rank in range(2):
+        port(rank, "mlx5_0")
+    assert all("seems not to use the ports" in reason for reason in job(2).values()) and "FAILED" in job.output
 
 
 def test_a_job_that_is_started_wrongly_is_refused():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from os.path import exists
 
 import pytest
@@ -56,13 +57,16 @@ def test_a_fatal_xid_stands_until_a_reboot_or_a_test_of_the_card():
     verdict()
     log(1, 74)
     verdict(status=1)
-    tested = run("assay --tier health --dev 1 --gtest_filter='*xid_events' --state state", FAKE_NVML="", **CUDA)
-    assert "earlier reported Xid 74" in tested
+    verdict(status=1, FAKE_ROOT="absent")
+    full = "assay-health --state state --dev 1"
+    assert "in use" in run(full, 1, **CUDA)
+    verdict(status=1)
+    assert "earlier reported Xid 74" in run(full, FAKE_NVML="", **CUDA)
     verdict()
 
 
 def test_a_steady_rise_of_errors_adds_up_over_many_looks():
-    for count in (0, 4, 8):
+    for count in (9, 0, 4, 8):
         verdict(FAKE_NVML=f"0:lifetime_uncorrected={count}")
     assert "12 more uncorrected ECC errors" in verdict(status=1, FAKE_NVML="0:lifetime_uncorrected=12")
 
@@ -91,6 +95,10 @@ def test_a_busy_node_is_drained_for_what_a_passive_look_finds():
     log(3, 79)
     run(drain, 1)
     assert "reported Xid 79" in read("drained")
+    write("state/one/passed", f"{int(time.time())}\n")
+    run(f"{drain} --fresh 30", 1)
+    write("bin/sinfo", "#!/bin/bash\necho 'mixed|gpu:1g.10gb:14|none'\n")
+    run(drain, 1)
 
 
 def test_the_results_of_a_kubernetes_cluster_are_collected():
