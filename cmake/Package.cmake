@@ -37,7 +37,7 @@ if(ASSAY_WITH_SUITE)
     reference/spectrum.hpp reference/elementwise.hpp reference/elements.hpp reference/stored.hpp tests/support/*.hpp)
   install(FILES cmake/AddSuite.cmake cmake/Dependencies.cmake DESTINATION ${assay_package_dir})
   if(ASSAY_HAS_CUDA)
-    assay_export(suite_cuda assay_cuda assay_gpu assay_gpu_scan assay_vendor)
+    assay_export(suite_cuda assay_cuda assay_gpu assay_gpu_product assay_gpu_scan assay_vendor)
   endif()
 endif()
 

@@ -1,4 +1,5 @@
 assay_layer(assay_common STATIC common control_groups.cpp openblas.cpp pages.cpp parallel.cpp)
+set_source_files_properties(openblas.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # so that a program can leave it out
 target_link_libraries(assay_common PUBLIC assay_api PRIVATE assay::openblas OpenMP::OpenMP_CXX)
 
 # For the tools, which share the exit statuses, the properties, the settings and the journal but must not need OpenBLAS.

@@ -13,7 +13,7 @@ string(CONFIGURE "${report_html}" page @ONLY)
 file(CONFIGURE OUTPUT page/report_page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
 target_include_directories(assay_report SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page")
 
-assay_glob(sources launcher/*.cpp "main\\.cpp$")
+assay_glob(sources launcher/*.cpp "(main|health)\\.cpp$")
 assay_layer(assay_launcher STATIC ctest/launcher ${sources})
 target_link_libraries(assay_launcher PUBLIC assay_report assay_journal assay_settings)
 
@@ -25,14 +25,16 @@ add_executable(assay-launch launcher/main.cpp)
 target_link_libraries(assay-launch PRIVATE assay_launcher)
 assay_compile_options(assay-launch)
 
+assay_library(assay_health STATIC launcher/health.cpp)
+target_link_libraries(assay_health PUBLIC assay_launcher)
+target_compile_definitions(assay_health PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 add_executable(assay-health launcher/health_main.cpp)
-target_link_libraries(assay-health PRIVATE assay_launcher)
-target_compile_definitions(assay-health PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(assay-health PRIVATE assay_health)
 assay_compile_options(assay-health)
 
 add_subdirectory(cluster)
 
-assay_optimise_lightly(assay_report assay_launcher assay-launch assay-health)
+assay_optimise_lightly(assay_report assay_launcher assay-launch assay_health)
 # CLI11 takes long to optimise, and runs once.
 set_source_files_properties(report/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

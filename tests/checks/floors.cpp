@@ -123,7 +123,12 @@ CheckResult run(const Card& card, const std::string& name) {
 
   const FloorTable& users = users_floor_table(card.options);
   const Floor floor = floor_for(card, measure, users);
-  const SustainedRate measured = measure_sustained(card, measure, floor.rate);
+  SustainedRate measured;
+  try {
+    measured = measure_sustained(card, measure, floor.rate);
+  } catch (const Unsupported& lack) {
+    return result.leave_unchecked(name + " rate", lack.what());
+  }
   result.summary = rate_text(measured.rate, measure);
   if (measured.wrong_element) {
     result.add_wrong_result("product", "multiplies " + name + " matrices wrongly",

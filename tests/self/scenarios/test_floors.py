@@ -100,3 +100,8 @@ def test_your_own_rate_of_the_memory_holds_in_a_tier_without_the_check(machine):
     perf = {"ASSAY_TIER": "perf", "ASSAY_FLOORS": "rates", "SIZE": 3, "FAKE_GPUS": 1, "FAKE_GPU_BYTES": 1e7}
     run("assay-validate -L add", FAKE_RATES="*/copy=4000", **perf)
     assert "below its floor of 3600" in run_failing("assay-validate -L add", FAKE_RATES="*/copy=2900", **perf)
+
+
+def test_a_product_that_the_program_lacks_is_listed_as_not_checked():
+    case = run_case("Floors.Holds/fp32", FAKE_FAULTS="*=noproduct")
+    assert (case.status, case.properties["not_checked"]) == ("skipped", "fp32 rate")

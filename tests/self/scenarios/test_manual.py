@@ -24,7 +24,7 @@ SMALLER = {
     r"build/results": "assay-results",
     r"build/": "",
 }
-FOR_CONTAINERS = ("docker", "sed 's/NODE_NAME", "kubectl")
+FOR_CONTAINERS = ("docker", "sed 's/NODE_NAME", "kubectl", "ci/templates/kubernetes")
 
 # It runs a few small cases of each tier. While the file `broken` exists, the card is faulty.
 FEW_CASES = """#!/bin/bash

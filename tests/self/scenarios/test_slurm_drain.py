@@ -149,12 +149,13 @@ def test_it_counts_slurms_cards_and_drains_nothing_for_a_bad_set_up():
         ("gpu:8(S:0-1)", 8, "PASSED"),
         ("gpu:h100:4(S:0,2),gpu:a100:2(S:1),shard:64", 6, "PASSED"),
         ("(null)", None, "has no GPUs"),
-        ("gpu:a100:1,gpu:nvidia_a100_1g.10gb:7", None, "has MIG instances"),
+        ("gpu:a100:1,gpu:nvidia_a100_1g.10gb:7", 0, "has MIG instances"),
     ]:
         write("other/sinfo", f"#!/bin/sh\necho 'idle|{gres}|none'")
         write("started", "")
         assert answer in check(environment='PATH="$PWD/other:/bin"')
-        assert read("started") == (f"--node one --state state --require-gpus={gpus} --time-limit=45\n" if gpus else "")
+        options = f"--require-gpus={gpus} --time-limit=45{' --passive' if gpus == 0 else ''}"
+        assert read("started") == ("" if gpus is None else f"--node one --state state {options}\n")
 
     write("bin/assay-health", "#!/bin/sh\nkill -SEGV $$")
     expect_refusal("", "killed by signal 11")
