@@ -125,8 +125,8 @@ constexpr const char* usual_prefix = "assay_";
 /// Renames the metrics. A label has no line break.
 std::string with_prefix(std::string text, const std::string& old, const std::string& prefix) {
   text.insert(0, "\n");
-  for (const std::string start : {"\n", "\n# HELP ", "\n# TYPE "})
-    text = replace_all(text, start + old, start + prefix);
+  for (const char* start : {"\n", "\n# HELP ", "\n# TYPE "})
+    text = replace_all(text, fmt::format("{}{}", start, old), fmt::format("{}{}", start, prefix));
   return text.substr(1);
 }
 

@@ -7,7 +7,7 @@ namespace assay {
 
 void confine_openblas_to_caller() {}
 WithoutOpenblas::WithoutOpenblas() = default;
-WithoutOpenblas::~WithoutOpenblas() = default;
+WithoutOpenblas::~WithoutOpenblas() {}  // NOLINT(modernize-use-equals-default): its header must declare it
 bool references_may_use_openblas() { return false; }
 std::string openblas_version() { return "none"; }
 std::string openblas_core() { return "none"; }

@@ -172,7 +172,7 @@ int ncclAllReduce(const std::uint32_t* part, std::uint32_t* sum, std::size_t cou
   if (!own->group) {
     std::fill_n(sum, count, 0);
     for (const Words& one : exchange(*own, {part, part + count}))
-      std::transform(one.begin(), one.end(), sum, sum, std::plus());
+      std::ranges::transform(one, std::span(sum, count), sum, std::plus());
     if (has_fault("badsumabove4") && own->ranks > 4) ++sum[count - 1];
     return 0;
   }
