@@ -63,14 +63,8 @@ void validate(const Options& options) {
     throw UsageError("the tier fabric needs --meeting: a new folder that all nodes see");
 }
 
-std::vector<DeviceInfo> cards_of(const Node& node) {
-  std::vector<DeviceInfo> cards = node.devices;
-  std::erase_if(cards, [](const DeviceInfo& device) { return !device.index; });
-  return cards;
-}
-
 std::vector<NodeCase> cases(const Node& node) {
-  const std::vector<DeviceInfo> cards = cards_of(node);
+  const std::vector<DeviceInfo> cards = node.gpus();
   if (cards.empty()) return {};
   std::vector<NodeCase> all{{cards.front(), "ports", true}, {cards.front(), "pairs", true}};
   for (const char* name : collective_names) all.push_back({cards.front(), name, true});
@@ -230,7 +224,7 @@ Strings exercise_command(const Options& options, const std::vector<DeviceInfo>& 
 NodeResult run(const Node& node, const std::vector<NodeCase>& selected) {
   const Options& options = node.options;
   const std::filesystem::path folder = options.settings.text(meeting_option.name);
-  const std::vector<DeviceInfo> cards = cards_of(node);
+  const std::vector<DeviceInfo> cards = node.gpus();
   if (const auto text = options.settings.find(exercise_option.name))
     exercise_and_exit(decode<Assignment>(*text), folder, cards, sabotage_in(options));
 

@@ -206,14 +206,8 @@ CheckResult judge_rank(const AllReduceRun& run, std::size_t rank) {
   return result;
 }
 
-std::vector<DeviceInfo> gpus_of(const Node& node) {
-  std::vector<DeviceInfo> gpus = node.devices;
-  std::erase_if(gpus, [](const DeviceInfo& device) { return !device.index; });
-  return gpus;
-}
-
 std::vector<NodeCase> cases(const Node& node) {
-  const std::vector<DeviceInfo> gpus = gpus_of(node);
+  const std::vector<DeviceInfo> gpus = node.gpus();
   std::vector<NodeCase> all;
   for (const DeviceInfo& gpu : gpus) {
     for (const char* name : {upload_case, download_case, nvlink_case}) all.push_back({gpu, name});
@@ -228,7 +222,7 @@ std::vector<NodeCase> cases(const Node& node) {
 
 /// Every link is measured whatever is selected, because each is judged beside the others.
 NodeResult run(const Node& node, const std::vector<NodeCase>& selected) {
-  const auto survey = std::make_shared<Survey>(gpus_of(node), node.options);
+  const auto survey = std::make_shared<Survey>(node.gpus(), node.options);
   for (Link& link : survey->links) survey->measure_alone(link);
   survey->measure_together();
   const std::optional<std::string> why_untimed = judge_rates(*survey, node.options);
