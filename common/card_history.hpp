@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,7 +37,10 @@ struct CardHistory {
   struct LogPlace {
     std::string boot_id{};  ///< empty before the first look
     std::uint64_t next_line = 0;
-    std::vector<int> faulty_xids{};  ///< they stand until a reboot, or until the card passes assay-health
+
+    // These stand until a reboot, or until the card passes assay-health.
+    std::vector<int> faulty_xids{};
+    std::vector<int> first_xids{};  ///< fatal ones from before the first look; a reset may have mended them
 
     bool operator==(const LogPlace&) const = default;
   };
@@ -45,6 +49,7 @@ struct CardHistory {
   InSlot slot{};
   std::map<std::string, std::uint64_t> counters{};  ///< by property, as of the last pass
   LogPlace kernel_log{};
+  std::set<std::string> node_slots{};  ///< the PCI addresses of all cards that its node has had, its own too
 
   bool operator==(const CardHistory&) const = default;
 };

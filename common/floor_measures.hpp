@@ -7,14 +7,20 @@
 namespace assay {
 
 struct FloorMeasure {
-  enum class Kind : std::uint8_t { fp32, fp64, bf16, copy, upload, download, nvlink };
+  enum class Kind : std::uint8_t { fp32, fp64, bf16, fma32, fma64, mma16, copy, upload, download, nvlink };
 
   Kind kind;
   std::string_view name;
   const Property* rate;
-  double GpuModel::* column;  ///< null for a link
+  double GpuModel::* column;  ///< null for a link, and for a kernel of our own
 
-  [[nodiscard]] constexpr bool is_product() const { return kind <= Kind::bf16; }
+  // A product by assay's own kernel has these two. Its floor follows from that of cuBLAS's in the same
+  // format.
+  std::string_view counterpart{};
+  double OwnRates::* own_column = nullptr;
+
+  [[nodiscard]] constexpr bool is_product() const { return kind <= Kind::mma16; }
+  [[nodiscard]] constexpr bool is_own() const { return !counterpart.empty(); }
   [[nodiscard]] constexpr bool is_link() const { return kind >= Kind::upload; }
 
   /// The share of a healthy card's rate that is its floor. A link's rate also depends on the host.
@@ -24,15 +30,18 @@ struct FloorMeasure {
   /// another program, and so has a wider margin.
   [[nodiscard]] constexpr double shipped_floor(const GpuModel& model) const {
     constexpr double share_of_published = 0.7;
-    if (is_link()) return 0;
+    if (column == nullptr) return 0;
     return model.*column * (model.source == RateSource::published ? share_of_published : floor_share());
   }
 };
 
-inline constexpr std::array<FloorMeasure, 7> floor_measures{{
+inline constexpr std::array<FloorMeasure, 10> floor_measures{{
     {FloorMeasure::Kind::fp32, "fp32", &property::gflops, &GpuModel::fp32},
     {FloorMeasure::Kind::fp64, "fp64", &property::gflops, &GpuModel::fp64},
     {FloorMeasure::Kind::bf16, "bf16", &property::gflops, &GpuModel::bf16},
+    {FloorMeasure::Kind::fma32, "fma32", &property::gflops, nullptr, "fp32", &OwnRates::fma32},
+    {FloorMeasure::Kind::fma64, "fma64", &property::gflops, nullptr, "fp64", &OwnRates::fma64},
+    {FloorMeasure::Kind::mma16, "mma16", &property::gflops, nullptr, "bf16", &OwnRates::mma16},
     {FloorMeasure::Kind::copy, "copy", &property::gbytes_per_s, &GpuModel::copy},
     {FloorMeasure::Kind::upload, "upload", &property::gbytes_per_s, nullptr},
     {FloorMeasure::Kind::download, "download", &property::gbytes_per_s, nullptr},

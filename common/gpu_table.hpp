@@ -29,6 +29,7 @@ struct Architecture {
   /// half of it with sums in FP32.
   double fp16_tensor_gain;
   double fp64_tensor_gain;  ///< the FP64 peak with the tensor cores over that without them
+  double mma_share;         ///< of the FP16 peak, the least that the older instruction `mma` reaches
   unsigned instruction_groups;
   std::string_view unscanned;  ///< its compute units that the silicon scan lacks
   TensorCores tensor_cores = TensorCores::unmodelled;
@@ -39,14 +40,15 @@ struct Architecture {
 // clang-format off
 /// From the oldest, which is the oldest that assay runs on.
 inline constexpr std::array architectures{
-    Architecture{75,  64,  8,  1, isa::basic,        "INT4 mma"},              // T4
-    Architecture{80,  64,  16, 2, isa::since_ampere, "INT4 mma, sparse mma"},  // A100
-    Architecture{86,  128, 4,  1, isa::since_ampere, "INT4 mma, sparse mma"},  // A10, A40
-    Architecture{89,  128, 4,  1, isa::since_ada,    "INT4 mma, sparse mma"},  // L4, L40S
-    Architecture{90,  128, 16, 2, isa::since_ada | isa::wgmma, "sparse mma, TMA", TensorCores::hopper},  // H100
-    Architecture{100, 128, 32, 1, isa::since_ada, "tcgen05, tensor memory, FP6, FP4, sparse mma, TMA"},  // B200
-    Architecture{103, 128, 32, 1, isa::since_ada, "tcgen05, tensor memory, FP6, FP4, sparse mma, TMA"},  // B300
-    Architecture{120, 128, 4,  1, isa::since_ada, "FP6, FP4, sparse mma, TMA"},                          // RTX 5090
+    Architecture{75,  64,  8,  1, 1,   isa::basic,        "INT4 mma"},              // T4
+    Architecture{80,  64,  16, 2, 1,   isa::since_ampere, "INT4 mma, sparse mma"},  // A100
+    Architecture{86,  128, 4,  1, 1,   isa::since_ampere, "INT4 mma, sparse mma"},  // A10, A40
+    Architecture{89,  128, 4,  1, 1,   isa::since_ada,    "INT4 mma, sparse mma"},  // L4, L40S
+    Architecture{90,  128, 16, 2, 0.6, isa::since_ada | isa::wgmma, "sparse mma, TMA", TensorCores::hopper},  // H100
+    // Their share for `mma` has not been measured. It is a little under an A100's rate per cycle.
+    Architecture{100, 128, 32, 1, 0.2, isa::since_ada, "tcgen05, tensor memory, FP6, FP4, sparse mma, TMA"},  // B200
+    Architecture{103, 128, 32, 1, 0.2, isa::since_ada, "tcgen05, tensor memory, FP6, FP4, sparse mma, TMA"},  // B300
+    Architecture{120, 128, 4,  1, 1,   isa::since_ada, "FP6, FP4, sparse mma, TMA"},                          // RTX 5090
 };
 // clang-format on
 
@@ -57,11 +59,12 @@ constexpr Architecture architecture_of(int capability) {
   for (const Architecture& row : architectures) {
     if (row.capability == capability) return row;
   }
-  if (capability < architectures.front().capability) return {capability, 64, 0, 1, 0, ""};
+  if (capability < architectures.front().capability) return {capability, 64, 0, 1, 1, 0, ""};
   return {capability,
           128,
           0,
           1,
+          0.2,
           capability < ada ? isa::since_ampere : isa::since_ada,
           "sparse mma, and any that is new in this architecture"};
 }
@@ -108,6 +111,13 @@ struct Cuts {
   bool fp64 = false;            ///< FP64 may run at 1/64 of FP32
 };
 
+/// What assay's own kernels reach, in GFLOP/s; 0 if it is not known.
+struct OwnRates {
+  double fma32 = 0;
+  double fma64 = 0;
+  double mma16 = 0;
+};
+
 /// The rates of a healthy card, in GFLOP/s and GB/s; 0 for one that is not known.
 struct GpuModel {
   std::string_view name;  ///< as CUDA gives it
@@ -118,6 +128,7 @@ struct GpuModel {
   double copy = 0;
   NvLinks nvlinks{};
   Cuts cuts{};
+  OwnRates own{};
 };
 
 // clang-format off

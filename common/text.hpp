@@ -30,6 +30,15 @@ inline std::string replace_all(std::string text, std::string_view from, std::str
   return text;
 }
 
+/// For exec and posix_spawn. It points into `command`.
+inline std::vector<char*> argv_of(std::vector<std::string>& command) {
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  return argv;
+}
+
 /// A card's UUID without "GPU-" or "MIG-", in lower case.
 inline std::string bare_uuid(const std::string& uuid) {
   const std::string text = lower_case(uuid);

@@ -14,6 +14,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "common/text.hpp"
+
 namespace assay::launcher {
 namespace {
 
@@ -37,14 +39,6 @@ class Descriptor {
  private:
   int number_;
 };
-
-std::vector<char*> argv_of(std::vector<std::string>& command) {
-  std::vector<char*> argv;
-  argv.reserve(command.size() + 1);
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  return argv;
-}
 
 /// Returns 0 or an error number. The child holds `pipe`, which is closed here, as its output or, if attached,
 /// unused.

@@ -11,6 +11,7 @@
 #include "common/parse.hpp"
 #include "common/text.hpp"
 #include "ctest/launcher/child.hpp"
+#include "ctest/launcher/lost_cards.hpp"
 #include "ctest/launcher/metrics.hpp"
 #include "ctest/launcher/scheduler.hpp"
 #include "ctest/report/escape.hpp"
@@ -123,6 +124,11 @@ report::DeviceResults plan_checks(RunPlanner& planner) {
     add_undecided(of_node, "HasAllItsGpus",
                   fmt::format("CUDA offers only {} of the node's {} GPUs", listing.cards, required));
   }
+  if (const auto lost = find_lost_slots(listing, required, StateFolder(planner.settings)); !lost.empty())
+    add_fault(
+        "KeepsItsGpus",
+        fmt::format("the node has lost its GPU at {}; if that is meant, run once with --require-gpus {}",
+                    fmt::join(lost, ", "), listing.uuids_by_slot.size()));
   for (int number = 0; const std::string& fault : listing.faults)
     add_fault(fmt::format("DriverKnowsNoFault/{}", number++), fault);
   if (!plan.problems.empty() || (listing.gpus == 0 && planner.settings.text("dev").empty())) {
@@ -141,7 +147,10 @@ void forgive_logged_xids(const RunPlanner& planner) {
   for (const report::DeviceResults& device : report::read_all({planner.plan.results})) {
     const std::optional<std::string> uuid =
         device.is_gpu() ? device.properties.text(property::gpu_uuid) : std::nullopt;
-    if (uuid) state.update(*uuid, [](CardHistory& history) { history.kernel_log.faulty_xids.clear(); });
+    if (uuid)
+      state.update(*uuid, [](CardHistory& history) {
+        history.kernel_log = {history.kernel_log.boot_id, history.kernel_log.next_line};
+      });
   }
 }
 

@@ -13,7 +13,7 @@ std::string openblas_version() { return "none"; }
 std::string openblas_core() { return "none"; }
 bool openblas_misses_avx() { return false; }
 
-Product make_gpu_product(Device& /*gpu*/, const ProductShape& /*shape*/) {
+Product make_cublas_product(Device& /*gpu*/, const ProductShape& /*shape*/) {
   throw Unsupported("this program has no cuBLAS");
 }
 

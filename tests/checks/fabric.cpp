@@ -165,12 +165,31 @@ CheckResult judge_pairs(const JobResult& job, const Place& place, const Ports& p
   return result;
 }
 
+/// The median all-reduce of the pairs that were right.
+double usual_rate_of_pairs(const JobResult& job) {
+  std::vector<double> rates;
+  for (const Encounter& one : job.encounters) {
+    if (one.kind == Encounter::Kind::right) rates.push_back(one.rates.front());
+  }
+  std::ranges::sort(rates);
+  return rates.empty() ? 0 : rates[(rates.size() - 1) / 2];
+}
+
 CheckResult judge_collective(const JobResult& job, Rank own, const std::string& name) {
   CheckResult result;
   if (job.of_all) {
     const double rate = job.of_all->at(std::ranges::find(collective_names, name) - collective_names.begin());
     result.measurements = {{property::gbytes_per_s, rate}};
     result.summary = fmt::format("{:.4g} GB/s of bus bandwidth", rate);
+    // An all-reduce keeps much of its bus bandwidth at any size. The others' messages shrink with the job.
+    constexpr double least_share = 0.125;
+    if (const double of_pairs = usual_rate_of_pairs(job);
+        name == collective_names.front() && rate < least_share * of_pairs)
+      leave_undecided(
+          result,
+          fmt::format("all nodes together reach {:.3g} GB/s in {}, and their pairs {:.3g}. Look for a "
+                      "slow or congested link between switches. {}",
+                      rate, name, of_pairs, advice));
   } else if (job.charges.contains(own) || job.failure_of_all.empty()) {
     result.leave_unchecked("the collectives of all nodes", "the pairs left this node in no group");
   } else if (job.saw_wrong_data) {

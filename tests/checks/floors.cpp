@@ -4,8 +4,7 @@
 
 #include "common/exit_status.hpp"
 #include "fixtures/checks/card_use.hpp"
-#include "fixtures/checks/floor_table.hpp"
-#include "fixtures/checks/host_link.hpp"
+#include "fixtures/checks/floor_rules.hpp"
 #include "fixtures/checks/own_past.hpp"
 #include "fixtures/checks/sustained_rate.hpp"
 #include "fixtures/checks/timing_properties.hpp"
@@ -17,61 +16,6 @@ namespace assay {
 namespace {
 
 using Kind = FloorMeasure::Kind;
-
-/// The most that the card's units can do; 0 if that is not known.
-double peak_of(const DeviceInfo& card, Kind kind) {
-  switch (kind) {
-    case Kind::fp32: return card.peak_gflops_s;
-    case Kind::fp64: return card.peak_gflops_d;
-    case Kind::bf16: return card.peak_gflops_16;
-    default: return card.peak_gbytes_per_s;
-  }
-}
-
-/// For a model of which nothing is known. Peaks are for the top clock, which small cards keep only briefly,
-/// and GeForce cards have half of their architecture's tensor peak. So these floors are low.
-double loose_floor(const DeviceInfo& card, const FloorMeasure& measure) {
-  constexpr double share_of_arithmetic = 0.3;
-  constexpr double share_of_bandwidth = 0.4;
-  if (measure.is_link()) return least_host_rate(card);
-  if (measure.kind == Kind::bf16)
-    return share_of_arithmetic * std::max(card.peak_gflops_s, card.peak_gflops_16 / 2);
-  return (measure.is_product() ? share_of_arithmetic : share_of_bandwidth) * peak_of(card, measure.kind);
-}
-
-/// For a model whose FP32 rate is known: its other units should keep about the same share of their peaks.
-double floor_from_peak(const DeviceInfo& card, const GpuModel& model, Kind kind) {
-  constexpr double most_sustained = 0.75;  // the H100's, in BF16
-  constexpr double margin = 0.6;
-  if (card.peak_gflops_s == 0) return 0;
-  return margin * std::min(most_sustained, model.fp32 / card.peak_gflops_s) * peak_of(card, kind);
-}
-
-struct Floor {
-  double rate = 0;  ///< 0 for none
-  std::string source;
-  bool is_users = false;
-};
-
-Floor floor_of_model(const DeviceInfo& card, const FloorMeasure& measure) {
-  const GpuModel model = gpu_model_named(card.name);
-  if (measure.is_link() || model.source == RateSource::none)
-    return {loose_floor(card, measure), from_attributes};
-  if (const double floor = measure.shipped_floor(model); floor > 0)
-    return {floor, model.source == RateSource::measured ? from_assay : "NVIDIA"};
-  return {floor_from_peak(card, model, measure.kind), "peak"};
-}
-
-/// The floor comes from the user's table, or else from the model or the card's record, whichever asks more.
-Floor floor_for(const Card& card, const FloorMeasure& measure, const FloorTable& users) {
-  // Host memory on the other socket more than halves a healthy link's rate.
-  const double share_of_past = measure.is_link() ? 0.4 : measure.floor_share();
-  if (const auto row = users.find(measure, card.info.name))
-    return {measure.floor_share() * row->rate, row->source, true};
-  const Floor of_model = floor_of_model(card.info, measure);
-  const Floor of_past{share_of_past * past_rate(card, measure).value_or(0), from_record};
-  return of_past.rate > of_model.rate ? of_past : of_model;
-}
 
 std::string rate_text(double rate, const FloorMeasure& measure) {
   return measure.is_product() ? fmt::format("{:.4g} TFLOP/s", rate / 1000) : fmt::format("{:.4g} GB/s", rate);
@@ -127,7 +71,8 @@ CheckResult run(const Card& card, const std::string& name) {
   try {
     measured = measure_sustained(card, measure, floor.rate);
   } catch (const Unsupported& lack) {
-    return result.leave_unchecked(name + " rate", lack.what());
+    result.skip = {lack.what()};  // our own kernel has the same units' rate
+    return result;
   }
   result.summary = rate_text(measured.rate, measure);
   if (measured.wrong_element) {

@@ -196,7 +196,7 @@ void lifetime_counters(const DriverCard& card, CheckResult& result) {
     // If each passive look raised the counts, a steady rise would never add up. A reboot resets some.
     for (const auto& [name, count] : past) {
       std::uint64_t& kept = history.counters.try_emplace(name, count).first->second;
-      kept = card.options.selection.tier == Tier::passive ? std::min(kept, count) : count;
+      kept = opens_cards(card.options.selection.tier) ? count : std::min(kept, count);
     }
   });
 }

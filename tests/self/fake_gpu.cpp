@@ -115,9 +115,11 @@ class FakeGpu final : public self::HostAsGpu {
   double share_taken_by_others() override { return fault_in_this_case() == "sliced" ? 0.5 : 0; }
 
   Product make_product(const ProductShape& shape) override {
-    if (fault_in_this_case() == "noproduct") throw Unsupported("it has no library");
+    if (fault_in_this_case() == "noproduct" && !shape.is_own) throw Unsupported("it has no library");
     const double error = fault_in_this_case() == "wrong" ? 1 : 0;
-    const char* const measure = std::array{"fp32", "fp64", "bf16"}.at(static_cast<std::size_t>(shape.format));
+    const char* const measure =
+        (shape.is_own ? std::array{"fma32", "fma64", "", "mma16"} : std::array{"fp32", "fp64", "bf16", ""})
+            .at(static_cast<std::size_t>(shape.format));
     return {[this, shape, measure] {
               ++products_;
               spend(shape.flops(), measure);

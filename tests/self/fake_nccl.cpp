@@ -5,7 +5,7 @@
 //
 // A group of several processes exchanges files in the folder FAKE_WIRE. There the faults have no rank:
 // "noinit", "hanginit", "abortinit", "dieinit", which also kills the parent, and in a group of more than 4
-// ranks "wrongabove4", which sends a wrong bit, and "badsumabove4".
+// ranks "wrongabove4", which sends a wrong bit, "slowabove4" and "badsumabove4".
 #include <unistd.h>
 
 #include <algorithm>
@@ -116,6 +116,7 @@ int ncclCommInitRank(Communicator** made, int ranks, GroupId id, int rank) {
   hang_if("hanginit");
   if (has_fault("dieinit")) kill(getppid(), SIGKILL);
   if (has_fault("abortinit") || has_fault("dieinit")) std::abort();
+  if (has_fault("slowabove4") && ranks > 4) setenv("FAKE_FAULTS", "*=time5000", 1);
   const char* const folder = std::getenv("FAKE_WIRE");
   if (has_fault("noinit") || folder == nullptr) return system_error;
   *made = std::make_unique<Communicator>(Communicator{nullptr, static_cast<std::size_t>(rank), 0,

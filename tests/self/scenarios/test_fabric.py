@@ -57,6 +57,11 @@ def test_the_one_bad_node_is_named(fault, reason):
     assert results("nodes/n4/run.xml").count("passed") == 4 and "a fault of n2" in read("n4.txt")
 
 
+def test_a_network_that_is_slow_only_for_all_nodes_together_is_no_pass():
+    drained = job(5, n1="FAKE_NCCL=slowabove4")
+    assert len(drained) == 5 and all("UNKNOWN" in reason and "all nodes together reach" in reason for reason in drained.values())
+
+
 def test_wrong_data_that_only_the_run_of_all_shows_fails_its_sender():
     assert job(5, n4="FAKE_NCCL=wrongabove4")["n4"].startswith("FAILED: the node gets wrong data")
 

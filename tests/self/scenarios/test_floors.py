@@ -29,8 +29,8 @@ def test_a_lone_card_at_seventy_percent_fails_and_one_at_its_power_limit_does_no
 
 def test_each_measure_can_fail():
     measures = re.findall(r"Holds/(\w+)", run(f"{FAKE} --routine floors --gtest_list_tests", FAKE_GPUS=1))
-    assert measures == ["fp32", "fp64", "bf16", "copy", "upload", "download"]
-    for name, unit in zip(measures, 3 * ["GFLOP/s"] + 3 * ["GB/s"], strict=True):
+    assert measures == ["fp32", "fp64", "bf16", "fma32", "fma64", "mma16", "copy", "upload", "download"]
+    for name, unit in zip(measures, 6 * ["GFLOP/s"] + 3 * ["GB/s"], strict=True):
         write("rates", f"{name} {100 if name.endswith('load') else 1e9} {unit} Made-up GPU")
         fails(run_case(f"Floors.Holds/{name}", "--floors rates", FAKE_FAULTS="*=time300"), f"in {name}, below its floor")
 
@@ -102,6 +102,18 @@ def test_your_own_rate_of_the_memory_holds_in_a_tier_without_the_check(machine):
     assert "below its floor of 3600" in run_failing("assay-validate -L add", FAKE_RATES="*/copy=2900", **perf)
 
 
-def test_a_product_that_the_program_lacks_is_listed_as_not_checked():
+def test_a_program_without_cublas_judges_each_rate_by_its_own_kernel():
     case = run_case("Floors.Holds/fp32", FAKE_FAULTS="*=noproduct")
-    assert (case.status, case.properties["not_checked"]) == ("skipped", "fp32 rate")
+    assert case.status == "skipped" and "not_checked" not in case.properties
+    fails(run_case("Floors.Holds/fma32", FAKE_FAULTS="*=wrong"), "multiplies fma32 matrices wrongly")
+
+
+def test_a_table_of_cublas_rates_gives_floors_to_our_own_kernels():
+    def floor(measure, model):
+        return number(run_case(f"Floors.Holds/{measure}", "--floors rates", FAKE_MODEL=model), "floor")
+
+    h100 = "NVIDIA H100 80GB HBM3"
+    write("rates", f"fp32 25630 GFLOP/s {h100}\nfp32 10 TFLOP/s Other\nfp64 10 TFLOP/s Other\nmma16 90 TFLOP/s Other\nbf16 1 TFLOP/s Other")
+    shipped = number(run_case("Floors.Holds/fma32", FAKE_MODEL=h100), "floor")
+    assert floor("fma32", h100) == pytest.approx(shipped / 2, rel=1e-4)  # the table has half of that model's rate
+    assert [floor(measure, "Other") for measure in ("fma32", "fma64", "mma16")] == [8000, 4000, 72000]

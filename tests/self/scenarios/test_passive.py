@@ -45,7 +45,9 @@ def test_it_judges_the_driver_and_the_count_of_cards_without_cuda():
 
 def test_a_fatal_xid_stands_until_a_reboot_or_a_test_of_the_card():
     log(5, 79)
-    assert "with 1 warning" in verdict()
+    for _ in range(2):
+        assert "fatal error 79" in verdict(status=3)
+    run("assay-health --state state --dev 1", FAKE_NVML="", **CUDA)
     log(6, 13)
     log(7, 48, "0000:07:00")
     assert "warning" not in verdict()
@@ -62,6 +64,31 @@ def test_a_fatal_xid_stands_until_a_reboot_or_a_test_of_the_card():
     assert "in use" in run(full, 1, **CUDA)
     verdict(status=1)
     assert "earlier reported Xid 74" in run(full, FAKE_NVML="", **CUDA)
+    verdict()
+
+
+def test_a_fatal_error_of_an_nvswitch_fails_the_node():
+    switch = "4,{},1,-;nvidia-nvswitch3: SXid (PCI:0000:c1:00.0): {}, Link 30 error\n"
+    write("root/dev/kmsg", switch.format(1, "28006, Non-fatal"))
+    verdict()
+    write("root/dev/kmsg", switch.format(2, "20034, Fatal"))
+    assert "fatal SXid 20034" in verdict(status=1)
+
+
+def test_a_node_is_held_to_the_cards_that_it_has_had():
+    last = "0000:02:00.0"
+    for card in range(3):
+        write(f"root/sys/bus/pci/devices/0000:0{card}:00.0/class", "0x030200\n")
+        write(f"root/sys/bus/pci/devices/0000:0{card}:00.0/vendor", "0x10de\n")
+    write(f"root/proc/driver/nvidia/gpus/{last}/information", "Model: \t\t Unknown\nDevice Minor: \t 5\n")
+    verdict(FAKE_GPUS=3)
+    verdict()  # a container hides the card
+    write("root/dev/nvidia5", "")
+    assert f"has lost its GPU at {last}" in verdict(status=1)  # the driver could not start it
+    run(f"rm -r root/dev/nvidia5 root/sys/bus/pci/devices/{last}")
+    verdict("--require-gpus 3", 1)
+    assert f"has lost its GPU at {last}" in run("assay-health --state state", 1, FAKE_NVML="", **CUDA)
+    verdict("--require-gpus 2")
     verdict()
 
 

@@ -1,0 +1,29 @@
+#include "ctest/launcher/lost_cards.hpp"
+
+namespace assay::launcher {
+
+std::set<std::string> find_lost_slots(const Listing& listing, std::size_t required,
+                                      const StateFolder& state) {
+  const bool has_its_count = required > 0 && listing.present_cards >= required;
+  std::set<std::string> lost;
+  for (const auto& [own_slot, uuid] : listing.uuids_by_slot) {
+    const auto compare = [&, &own = own_slot](CardHistory& history) {
+      // A card that is in another slot may be in another node.
+      if (!history.node_slots.contains(own)) history.node_slots.clear();
+      std::erase_if(history.node_slots, [&](const std::string& slot) {
+        if (listing.uuids_by_slot.contains(slot) || listing.withheld_slots.contains(slot)) return false;
+        if (!has_its_count) lost.insert(slot);
+        return has_its_count;
+      });
+      for (const auto& present : listing.uuids_by_slot) history.node_slots.insert(present.first);
+    };
+    try {
+      state.update(uuid, compare);
+    } catch (const std::runtime_error&) {
+      continue;  // the card's own cases report a record that cannot be read or written
+    }
+  }
+  return lost;
+}
+
+}  // namespace assay::launcher

@@ -1,0 +1,16 @@
+// Holds a node to the cards that it has had, where nobody has said how many it needs.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "common/card_history.hpp"
+#include "ctest/launcher/program.hpp"
+
+namespace assay::launcher {
+
+/// The PCI addresses that the records of the listed cards name, and where no card answers now. It adds the
+/// present ones to those records. A node that has its `required` cards has lost none, and starts anew.
+std::set<std::string> find_lost_slots(const Listing& listing, std::size_t required, const StateFolder& state);
+
+}  // namespace assay::launcher
