@@ -13,10 +13,11 @@
 namespace assay {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardHistory::WrongResult, date, fault)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardHistory::InSlot, pci_id, pcie_generation, pcie_width, nvlinks,
-                                   had_its_memory, rates)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardHistory::LogPlace, boot_id, next_line, faulty_xids, first_xids)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardHistory, wrong_results, slot, counters, kernel_log, node_slots)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CardHistory::InSlot, pci_id, pcie_generation, pcie_width,
+                                                nvlinks, had_its_memory, rates, node, node_slots)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CardHistory::LogPlace, boot_id, next_line, faulty_xids,
+                                                first_xids)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardHistory, wrong_results, slot, counters, kernel_log)
 
 namespace {
 

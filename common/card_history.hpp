@@ -30,6 +30,9 @@ struct CardHistory {
     bool had_its_memory = false;
     std::map<std::string, std::vector<double>> rates{};  ///< of its first passes, by such as "fp32 at 700 W"
 
+    std::string node{};
+    std::set<std::string> node_slots{};  ///< the PCI addresses of all cards that this node has had
+
     bool operator==(const InSlot&) const = default;
   };
 
@@ -49,7 +52,6 @@ struct CardHistory {
   InSlot slot{};
   std::map<std::string, std::uint64_t> counters{};  ///< by property, as of the last pass
   LogPlace kernel_log{};
-  std::set<std::string> node_slots{};  ///< the PCI addresses of all cards that its node has had, its own too
 
   bool operator==(const CardHistory&) const = default;
 };

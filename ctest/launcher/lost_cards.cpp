@@ -1,21 +1,25 @@
 #include "ctest/launcher/lost_cards.hpp"
 
+#include <utility>
+
 namespace assay::launcher {
 
 std::set<std::string> find_lost_slots(const Listing& listing, std::size_t required,
                                       const StateFolder& state) {
-  const bool has_its_count = required > 0 && listing.present_cards >= required;
+  const bool has_its_count = required > 0 && listing.present_cards == required;
   std::set<std::string> lost;
   for (const auto& [own_slot, uuid] : listing.uuids_by_slot) {
     const auto compare = [&, &own = own_slot](CardHistory& history) {
-      // A card that is in another slot may be in another node.
-      if (!history.node_slots.contains(own)) history.node_slots.clear();
-      std::erase_if(history.node_slots, [&](const std::string& slot) {
+      CardHistory::InSlot& past = history.slot;
+      if (past.pci_id != own) past = {own};
+      // Virtual machines of several sizes can get one card at one address.
+      if (std::exchange(past.node, listing.node) != listing.node) past.node_slots.clear();
+      std::erase_if(past.node_slots, [&](const std::string& slot) {
         if (listing.uuids_by_slot.contains(slot) || listing.withheld_slots.contains(slot)) return false;
         if (!has_its_count) lost.insert(slot);
         return has_its_count;
       });
-      for (const auto& present : listing.uuids_by_slot) history.node_slots.insert(present.first);
+      for (const auto& present : listing.uuids_by_slot) past.node_slots.insert(present.first);
     };
     try {
       state.update(uuid, compare);

@@ -26,7 +26,8 @@ struct Listing {
   std::size_t gpus = 0;                      ///< that the run could choose from; 0 if it chose none
   std::size_t cards = 0;                     ///< that those are on
   std::optional<std::size_t> present_cards;  ///< whether CUDA can use them or not; only the health tier tells
-  std::map<std::string, std::string> uuids_by_slot;  ///< of the driver's cards, by PCI address; the same
+  std::string node;
+  std::map<std::string, std::string> uuids_by_slot;  ///< of the driver's cards, by PCI address
   std::set<std::string> withheld_slots;              ///< of the GPUs on the bus that this process may not use
   Strings faults;                                    ///< that the driver knows of, if CUDA offers no GPU
   std::string obstacle;                              ///< why there is no device

@@ -117,3 +117,16 @@ def test_a_table_of_cublas_rates_gives_floors_to_our_own_kernels():
     shipped = number(run_case("Floors.Holds/fma32", FAKE_MODEL=h100), "floor")
     assert floor("fma32", h100) == pytest.approx(shipped / 2, rel=1e-4)  # the table has half of that model's rate
     assert [floor(measure, "Other") for measure in ("fma32", "fma64", "mma16")] == [8000, 4000, 72000]
+
+
+def test_the_record_raises_a_floor_that_follows_from_the_row_of_another_measure():
+    write("rates", "bf16 100 TFLOP/s Made-up GPU")
+    options = "--tier health --state state --floors rates"
+    passes(run_case("Floors.Holds/mma16", options, FAKE_RATES="*/mma16=200000"), floor_source="rates")
+    fails(run_case("Floors.Holds/mma16", options, FAKE_RATES="*/mma16=100000"), "below its floor of 160")
+
+
+def test_an_unlisted_turing_card_may_lack_tensor_cores():
+    turing = {"FAKE_CAPABILITY": 75, "FAKE_PEAK": 5000, "FAKE_RATES": "*/mma16=3000"}
+    is_unchecked(run_case("Floors.Holds/mma16", **turing), "mma16 rate")
+    fails(run_case("Floors.Holds/mma16", FAKE_MODEL="Tesla T4", **turing), "below its floor")

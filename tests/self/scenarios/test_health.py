@@ -75,7 +75,7 @@ def test_a_busy_crashing_or_hanging_card_is_a_fault():
 def test_the_required_cards_are_the_nodes_whatever_is_selected():
     assert health(1, "--require-gpus 2") == "FAILED: the node has 1 of its 2 GPUs"
     assert health(0, "--require-gpus 2 --dev 1", FAKE_GPUS=2) == (
-        f"PASSED: gpu1 is healthy. Not checked: {UNSCANNED}. Narrowed: ASSAY_DEV chose gpu1."
+        f"PASSED: gpu1 is healthy. Not checked: mma16 rate, {UNSCANNED}. Narrowed: ASSAY_DEV chose gpu1."
     )
     assert health(1, "--require-gpus 8", FAKE_GPUS="broken") == "FAILED: the node has 0 of its 8 GPUs"
 

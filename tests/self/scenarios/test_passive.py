@@ -47,7 +47,7 @@ def test_a_fatal_xid_stands_until_a_reboot_or_a_test_of_the_card():
     log(5, 79)
     for _ in range(2):
         assert "fatal error 79" in verdict(status=3)
-    run("assay-health --state state --dev 1", FAKE_NVML="", **CUDA)
+    assert "earlier reported Xid 79" in run("assay-health --state state --dev 1", FAKE_NVML="", **CUDA)
     log(6, 13)
     log(7, 48, "0000:07:00")
     assert "warning" not in verdict()
@@ -85,8 +85,14 @@ def test_a_node_is_held_to_the_cards_that_it_has_had():
     verdict()  # a container hides the card
     write("root/dev/nvidia5", "")
     assert f"has lost its GPU at {last}" in verdict(status=1)  # the driver could not start it
-    run(f"rm -r root/dev/nvidia5 root/sys/bus/pci/devices/{last}")
+    run(f"rm -r root/dev/nvidia5 root/proc/driver/nvidia/gpus/{last}")
+    verdict(status=1)  # no driver has it
+    os.symlink("vfio-pci", f"root/sys/bus/pci/devices/{last}/driver")
+    verdict()
+    run(f"rm -r root/sys/bus/pci/devices/{last}; cp -r state copy")
+    run("assay-health --passive --state copy --node smaller-machine")
     verdict("--require-gpus 3", 1)
+    verdict("--require-gpus 1", 1)
     assert f"has lost its GPU at {last}" in run("assay-health --state state", 1, FAKE_NVML="", **CUDA)
     verdict("--require-gpus 2")
     verdict()
