@@ -17,7 +17,7 @@ struct FloorMeasure {
   // A product by assay's own kernel has these two. Its floor follows from that of cuBLAS's in the same
   // format.
   std::string_view counterpart{};
-  double OwnRates::* own_column = nullptr;
+  double OwnGains::* gain = nullptr;
 
   [[nodiscard]] constexpr bool is_product() const { return kind <= Kind::mma16; }
   [[nodiscard]] constexpr bool is_own() const { return !counterpart.empty(); }
@@ -35,13 +35,14 @@ struct FloorMeasure {
   }
 };
 
+/// Our own kernels go first, since a card needs a moment to regain its clock after cuBLAS's products.
 inline constexpr std::array<FloorMeasure, 10> floor_measures{{
+    {FloorMeasure::Kind::fma32, "fma32", &property::gflops, nullptr, "fp32", &OwnGains::fma32},
+    {FloorMeasure::Kind::fma64, "fma64", &property::gflops, nullptr, "fp64", &OwnGains::fma64},
+    {FloorMeasure::Kind::mma16, "mma16", &property::gflops, nullptr, "bf16", &OwnGains::mma16},
     {FloorMeasure::Kind::fp32, "fp32", &property::gflops, &GpuModel::fp32},
     {FloorMeasure::Kind::fp64, "fp64", &property::gflops, &GpuModel::fp64},
     {FloorMeasure::Kind::bf16, "bf16", &property::gflops, &GpuModel::bf16},
-    {FloorMeasure::Kind::fma32, "fma32", &property::gflops, nullptr, "fp32", &OwnRates::fma32},
-    {FloorMeasure::Kind::fma64, "fma64", &property::gflops, nullptr, "fp64", &OwnRates::fma64},
-    {FloorMeasure::Kind::mma16, "mma16", &property::gflops, nullptr, "bf16", &OwnRates::mma16},
     {FloorMeasure::Kind::copy, "copy", &property::gbytes_per_s, &GpuModel::copy},
     {FloorMeasure::Kind::upload, "upload", &property::gbytes_per_s, nullptr},
     {FloorMeasure::Kind::download, "download", &property::gbytes_per_s, nullptr},

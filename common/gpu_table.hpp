@@ -21,6 +21,23 @@ inline constexpr unsigned since_ada = since_ampere | fp8_mma;
 /// Which model in reference/tensor_model.hpp predicts every bit that an architecture's tensor cores give.
 enum class TensorCores : std::uint8_t { unmodelled, hopper };
 
+/// The rates of assay's own kernels in the check `floors`, over those of cuBLAS in the same formats. Hopper's
+/// were measured on an H100. The others are 80% of what the peaks suggest: `fma64` does not use the tensor
+/// cores, and `mma16` not their newest instructions.
+struct OwnGains {
+  double fma32 = 0.8;
+  double fma64 = 0.8;
+  double mma16 = 0.8;
+};
+
+namespace own_gains {
+inline constexpr OwnGains usual{};
+inline constexpr OwnGains a100{.fma64 = 0.4};
+inline constexpr OwnGains h100{1.15, 0.43, 0.79};
+inline constexpr OwnGains b200{.mma16 = 0.2};  ///< if `mma` has an A100's rate per cycle
+inline constexpr OwnGains unknown{.fma64 = 0.4, .mma16 = 0.2};
+}  // namespace own_gains
+
 struct Architecture {
   int capability;  ///< 90 is compute capability 9.0
   int fp32_lanes;  ///< in a multiprocessor; each does one fused multiply-add per cycle
@@ -29,7 +46,7 @@ struct Architecture {
   /// half of it with sums in FP32.
   double fp16_tensor_gain;
   double fp64_tensor_gain;  ///< the FP64 peak with the tensor cores over that without them
-  double mma_share;         ///< of the FP16 peak, the least that the older instruction `mma` reaches
+  OwnGains gains;
   unsigned instruction_groups;
   std::string_view unscanned;  ///< its compute units that the silicon scan lacks
   TensorCores tensor_cores = TensorCores::unmodelled;
@@ -40,15 +57,14 @@ struct Architecture {
 // clang-format off
 /// From the oldest, which is the oldest that assay runs on.
 inline constexpr std::array architectures{
-    Architecture{75,  64,  8,  1, 1,   isa::basic,        "INT4 mma"},              // T4
-    Architecture{80,  64,  16, 2, 1,   isa::since_ampere, "INT4 mma, sparse mma"},  // A100
-    Architecture{86,  128, 4,  1, 1,   isa::since_ampere, "INT4 mma, sparse mma"},  // A10, A40
-    Architecture{89,  128, 4,  1, 1,   isa::since_ada,    "INT4 mma, sparse mma"},  // L4, L40S
-    Architecture{90,  128, 16, 2, 0.6, isa::since_ada | isa::wgmma, "sparse mma, TMA", TensorCores::hopper},  // H100
-    // Their share for `mma` has not been measured. It is a little under an A100's rate per cycle.
-    Architecture{100, 128, 32, 1, 0.2, isa::since_ada, "tcgen05, tensor memory, FP6, FP4, sparse mma, TMA"},  // B200
-    Architecture{103, 128, 32, 1, 0.2, isa::since_ada, "tcgen05, tensor memory, FP6, FP4, sparse mma, TMA"},  // B300
-    Architecture{120, 128, 4,  1, 1,   isa::since_ada, "FP6, FP4, sparse mma, TMA"},                          // RTX 5090
+    Architecture{75,  64,  8,  1, own_gains::usual, isa::basic,        "INT4 mma"},              // T4
+    Architecture{80,  64,  16, 2, own_gains::a100,  isa::since_ampere, "INT4 mma, sparse mma"},  // A100
+    Architecture{86,  128, 4,  1, own_gains::usual, isa::since_ampere, "INT4 mma, sparse mma"},  // A10, A40
+    Architecture{89,  128, 4,  1, own_gains::usual, isa::since_ada,    "INT4 mma, sparse mma"},  // L4, L40S
+    Architecture{90,  128, 16, 2, own_gains::h100,  isa::since_ada | isa::wgmma, "sparse mma, TMA", TensorCores::hopper},  // H100
+    Architecture{100, 128, 32, 1, own_gains::b200,  isa::since_ada, "tcgen05, tensor memory, FP6, FP4, sparse mma, TMA"},  // B200
+    Architecture{103, 128, 32, 1, own_gains::b200,  isa::since_ada, "tcgen05, tensor memory, FP6, FP4, sparse mma, TMA"},  // B300
+    Architecture{120, 128, 4,  1, own_gains::usual, isa::since_ada, "FP6, FP4, sparse mma, TMA"},                          // RTX 5090
 };
 // clang-format on
 
@@ -59,12 +75,12 @@ constexpr Architecture architecture_of(int capability) {
   for (const Architecture& row : architectures) {
     if (row.capability == capability) return row;
   }
-  if (capability < architectures.front().capability) return {capability, 64, 0, 1, 1, 0, ""};
+  if (capability < architectures.front().capability) return {capability, 64, 0, 1, own_gains::unknown, 0, ""};
   return {capability,
           128,
           0,
           1,
-          0.2,
+          own_gains::unknown,
           capability < ada ? isa::since_ampere : isa::since_ada,
           "sparse mma, and any that is new in this architecture"};
 }
@@ -111,13 +127,6 @@ struct Cuts {
   bool fp64 = false;            ///< FP64 may run at 1/64 of FP32
 };
 
-/// What assay's own kernels reach, in GFLOP/s; 0 if it is not known.
-struct OwnRates {
-  double fma32 = 0;
-  double fma64 = 0;
-  double mma16 = 0;
-};
-
 /// The rates of a healthy card, in GFLOP/s and GB/s; 0 for one that is not known.
 struct GpuModel {
   std::string_view name;  ///< as CUDA gives it
@@ -128,7 +137,6 @@ struct GpuModel {
   double copy = 0;
   NvLinks nvlinks{};
   Cuts cuts{};
-  OwnRates own{};
 };
 
 // clang-format off

@@ -24,7 +24,7 @@ std::set<std::string> find_lost_slots(const Listing& listing, std::size_t requir
     try {
       state.update(uuid, compare);
     } catch (const std::runtime_error&) {
-      continue;  // the card's own cases report a record that cannot be read or written
+      break;  // the card's own cases report it, and the next card could wait as long for the folder's lock
     }
   }
   return lost;

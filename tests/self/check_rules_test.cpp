@@ -180,7 +180,8 @@ TEST(FloorRows, ARowMayBeTypedInManyWays) {
                            "fp32 1 gflop/s NVIDIA H100\nfp32 5.15e4 GFLOP/s NVIDIA H100"}) {
     FloorTable table;
     table.add_rows(text, "rates");
-    EXPECT_EQ(table.find(floor_measures.front(), "NVIDIA H100").value_or(ExpectedRate{}).rate, 51500) << text;
+    EXPECT_EQ(table.find(*find_floor_measure("fp32"), "NVIDIA H100").value_or(ExpectedRate{}).rate, 51500)
+        << text;
     EXPECT_FALSE(table.find(floor_measures.back(), "NVIDIA H100"));
     EXPECT_FALSE(table.has_model("NVIDIA H100 PCIe"));
   }

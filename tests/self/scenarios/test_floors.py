@@ -29,7 +29,7 @@ def test_a_lone_card_at_seventy_percent_fails_and_one_at_its_power_limit_does_no
 
 def test_each_measure_can_fail():
     measures = re.findall(r"Holds/(\w+)", run(f"{FAKE} --routine floors --gtest_list_tests", FAKE_GPUS=1))
-    assert measures == ["fp32", "fp64", "bf16", "fma32", "fma64", "mma16", "copy", "upload", "download"]
+    assert measures == ["fma32", "fma64", "mma16", "fp32", "fp64", "bf16", "copy", "upload", "download"]
     for name, unit in zip(measures, 6 * ["GFLOP/s"] + 3 * ["GB/s"], strict=True):
         write("rates", f"{name} {100 if name.endswith('load') else 1e9} {unit} Made-up GPU")
         fails(run_case(f"Floors.Holds/{name}", "--floors rates", FAKE_FAULTS="*=time300"), f"in {name}, below its floor")
@@ -116,7 +116,7 @@ def test_a_table_of_cublas_rates_gives_floors_to_our_own_kernels():
     write("rates", f"fp32 25630 GFLOP/s {h100}\nfp32 10 TFLOP/s Other\nfp64 10 TFLOP/s Other\nmma16 90 TFLOP/s Other\nbf16 1 TFLOP/s Other")
     shipped = number(run_case("Floors.Holds/fma32", FAKE_MODEL=h100), "floor")
     assert floor("fma32", h100) == pytest.approx(shipped / 2, rel=1e-4)  # the table has half of that model's rate
-    assert [floor(measure, "Other") for measure in ("fma32", "fma64", "mma16")] == [8000, 4000, 72000]
+    assert [floor(measure, "Other") for measure in ("fma32", "fma64", "mma16")] == pytest.approx([9200, 3440, 72000])
 
 
 def test_the_record_raises_a_floor_that_follows_from_the_row_of_another_measure():

@@ -97,7 +97,7 @@ def test_cloud_cards_pass_on_eight_lanes_and_fail_well_below_their_rates():
 def test_cards_whose_units_are_cut_pass():
     for machine in WITH_CUTS:
         run("assay --tier health --routine floors --gtest_output=xml:out.xml", **machine)
-        assert results("out.xml").count("passed") == 6
+        assert results("out.xml").count("passed") == 9
     expect_properties(results("out.xml"), peak_gflops_d=800)
 
 
