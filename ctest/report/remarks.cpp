@@ -104,7 +104,9 @@ Remarks faults_of(std::span<const CardRecord> cards, std::span<const Suspect> su
   for (const CardRecord& card : cards) {
     const std::string node = with_node && !card.node.empty() ? card.node + " " : "";
     if (card.findings.fault_is_named && remarks.size() < most_remarks)
-      remarks.push_back(fmt::format("{}{}{}.", node, name_before_fault(card), card.findings.fault));
+      remarks.push_back(
+          fmt::format("{}{}{}.", card.device == no_device && !node.empty() ? "On " + card.node + ", " : node,
+                      name_before_fault(card), card.findings.fault));
     if (card.counts.failed == 0 && !card.is_incomplete() && !unjudged(card)) continue;
     explained.insert(card.title());
     if (card.device != no_device || !node.empty()) failing.push_back(node + card.short_title());

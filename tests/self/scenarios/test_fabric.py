@@ -54,6 +54,7 @@ def test_healthy_nodes_pass_with_the_bus_bandwidth_of_nccl_tests():
 def test_the_one_bad_node_is_named(fault, reason):
     drained = job(5, n2=fault)
     assert list(drained) == ["n2"] and drained["n2"].startswith(reason) and "gpu0" not in drained["n2"].partition(";")[2]
+    assert "On n2, the node " in job.output
     assert results("nodes/n4/run.xml").count("passed") == 4 and "a fault of n2" in read("n4.txt")
 
 
