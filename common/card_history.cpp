@@ -13,10 +13,12 @@
 namespace assay {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardHistory::WrongResult, date, fault)
+// NOLINTBEGIN(misc-const-correctness): the macro declares the variable
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CardHistory::InSlot, pci_id, pcie_generation, pcie_width,
                                                 nvlinks, had_its_memory, rates, node, node_slots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CardHistory::LogPlace, boot_id, next_line, faulty_xids,
                                                 first_xids)
+// NOLINTEND(misc-const-correctness)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CardHistory, wrong_results, slot, counters, kernel_log)
 
 namespace {
