@@ -53,6 +53,11 @@ struct CardHistory {
   std::map<std::string, std::uint64_t> counters{};  ///< by property, as of the last pass
   LogPlace kernel_log{};
 
+  /// What a card reached in one slot says nothing of another.
+  void move_to(const std::string& pci_id) {
+    if (slot.pci_id != pci_id) slot = {pci_id};
+  }
+
   bool operator==(const CardHistory&) const = default;
 };
 

@@ -129,6 +129,7 @@ report::DeviceResults plan_checks(RunPlanner& planner) {
         "KeepsItsGpus",
         fmt::format("the node has lost its GPU at {}; if that is meant, run once with --require-gpus {}",
                     fmt::join(lost, ", "), listing.uuids_by_slot.size()));
+  if (const auto fault = fault_of_unlisted_slots(listing, required)) add_fault("StartsAllItsGpus", *fault);
   for (int number = 0; const std::string& fault : listing.faults)
     add_fault(fmt::format("DriverKnowsNoFault/{}", number++), fault);
   if (!plan.problems.empty() || (listing.gpus == 0 && planner.settings.text("dev").empty())) {

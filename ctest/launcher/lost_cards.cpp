@@ -1,17 +1,20 @@
 #include "ctest/launcher/lost_cards.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <utility>
 
 namespace assay::launcher {
 
 std::set<std::string> find_lost_slots(const Listing& listing, std::size_t required,
                                       const StateFolder& state) {
-  const bool has_its_count = required > 0 && listing.present_cards == required;
+  const bool has_its_count = listing.has_its_count(required);
   std::set<std::string> lost;
   for (const auto& [own_slot, uuid] : listing.uuids_by_slot) {
     const auto compare = [&, &own = own_slot](CardHistory& history) {
+      history.move_to(own);
       CardHistory::InSlot& past = history.slot;
-      if (past.pci_id != own) past = {own};
       // Virtual machines of several sizes can get one card at one address.
       if (std::exchange(past.node, listing.node) != listing.node) past.node_slots.clear();
       std::erase_if(past.node_slots, [&](const std::string& slot) {
@@ -28,6 +31,15 @@ std::set<std::string> find_lost_slots(const Listing& listing, std::size_t requir
     }
   }
   return lost;
+}
+
+std::optional<std::string> fault_of_unlisted_slots(const Listing& listing, std::size_t required) {
+  if (listing.unlisted_slots.empty() || listing.has_its_count(required)) return std::nullopt;
+  return fmt::format(
+      "the node has a GPU at {} that the driver does not list; see the kernel's log, or if that is meant, "
+      "give "
+      "--require-gpus {}",
+      fmt::join(listing.unlisted_slots, ", "), listing.uuids_by_slot.size());
 }
 
 }  // namespace assay::launcher

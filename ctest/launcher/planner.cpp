@@ -8,6 +8,7 @@
 
 #include "common/exit_status.hpp"
 #include "common/parse.hpp"
+#include "ctest/launcher/lost_cards.hpp"
 #include "ctest/report/versions.hpp"
 
 namespace assay::launcher {
@@ -161,9 +162,14 @@ Listing RunPlanner::add_tests_on_any_gpus(const std::string& group) {
 }
 
 void RunPlanner::add_tests(const std::string& group) {
-  const std::size_t gpus = add_tests_on_any_gpus(group).cards;
-  if (plan.problems.empty() && gpus < required_gpus)
-    plan.problems.push_back(fmt::format("ASSAY_REQUIRE_GPUS is {}, but the run has {}", required_gpus, gpus));
+  const Listing listing = add_tests_on_any_gpus(group);
+  if (!plan.problems.empty()) return;
+  if (listing.cards < required_gpus) {
+    plan.problems.push_back(
+        fmt::format("ASSAY_REQUIRE_GPUS is {}, but the run has {}", required_gpus, listing.cards));
+  } else if (const auto fault = fault_of_unlisted_slots(listing, required_gpus)) {
+    plan.problems.push_back(*fault);
+  }
 }
 
 void check_settings(const std::filesystem::path& program_file) {

@@ -39,6 +39,7 @@ Listing Program::list(const Strings& options) const {
     if (row[0] == "node") listing.node = row[1];
     if (row[0] == "slot") listing.uuids_by_slot[row[1]] = row.back();
     if (row[0] == "withheld") listing.withheld_slots.insert(row[1]);
+    if (row[0] == "unlisted") listing.unlisted_slots.insert(row[1]);
     if (row[0] == "fault") listing.faults.push_back(row[1]);
     if (row[0] == "obstacle") listing.obstacle = row[1];
   }

@@ -29,8 +29,14 @@ struct Listing {
   std::string node;
   std::map<std::string, std::string> uuids_by_slot;  ///< of the driver's cards, by PCI address
   std::set<std::string> withheld_slots;              ///< of the GPUs on the bus that this process may not use
+  std::set<std::string> unlisted_slots;              ///< of those that the driver should list, and does not
   Strings faults;                                    ///< that the driver knows of, if CUDA offers no GPU
   std::string obstacle;                              ///< why there is no device
+
+  /// Whether the node has just the number of cards that the user named. No other card is missing then.
+  [[nodiscard]] bool has_its_count(std::size_t required) const {
+    return required > 0 && present_cards == required;
+  }
 };
 
 /// Each question throws UsageError if the program refuses its options, and CannotTell for any other failure.

@@ -92,8 +92,10 @@ void add_odd_nodes(const char* trait, const NodesByValue& nodes_with, Remarks& r
 
 }  // namespace
 
-std::string name_before_fault(const CardRecord& card) {
-  return card.device == no_device ? "" : card.short_title() + " ";
+std::string name_before_fault(const CardRecord& card, bool with_node) {
+  const std::string node = with_node ? card.node : "";
+  if (card.device == no_device) return node.empty() ? "" : "On " + node + ", ";
+  return (node.empty() ? "" : node + " ") + card.short_title() + " ";
 }
 
 Remarks faults_of(std::span<const CardRecord> cards, std::span<const Suspect> suspects) {
@@ -104,9 +106,7 @@ Remarks faults_of(std::span<const CardRecord> cards, std::span<const Suspect> su
   for (const CardRecord& card : cards) {
     const std::string node = with_node && !card.node.empty() ? card.node + " " : "";
     if (card.findings.fault_is_named && remarks.size() < most_remarks)
-      remarks.push_back(
-          fmt::format("{}{}{}.", card.device == no_device && !node.empty() ? "On " + card.node + ", " : node,
-                      name_before_fault(card), card.findings.fault));
+      remarks.push_back(name_before_fault(card, with_node) + card.findings.fault + ".");
     if (card.counts.failed == 0 && !card.is_incomplete() && !unjudged(card)) continue;
     explained.insert(card.title());
     if (card.device != no_device || !node.empty()) failing.push_back(node + card.short_title());

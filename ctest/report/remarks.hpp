@@ -17,8 +17,8 @@ std::string count_of(Count count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
-/// A card's short title and a space; nothing for no_device.
-std::string name_before_fault(const CardRecord& card);
+/// The words that a fault's sentence starts with: the node if wanted, and the card unless it is no_device.
+std::string name_before_fault(const CardRecord& card, bool with_node = false);
 
 /// The faults that checks named, the cards that have failures, and the other suspects.
 Remarks faults_of(std::span<const CardRecord> cards, std::span<const Suspect> suspects);

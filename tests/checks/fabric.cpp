@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "common/exit_status.hpp"
+#include "common/median.hpp"
 #include "common/parse.hpp"
 #include "fixtures/device/gpu.hpp"
 #include "fixtures/device/nccl.hpp"
@@ -171,8 +172,7 @@ double usual_rate_of_pairs(const JobResult& job) {
   for (const Encounter& one : job.encounters) {
     if (one.kind == Encounter::Kind::right) rates.push_back(one.rates.front());
   }
-  std::ranges::sort(rates);
-  return rates.empty() ? 0 : rates[(rates.size() - 1) / 2];
+  return lower_median(rates).value_or(0);
 }
 
 CheckResult judge_collective(const JobResult& job, Rank own, const std::string& name) {

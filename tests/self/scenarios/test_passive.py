@@ -75,11 +75,38 @@ def test_a_fatal_error_of_an_nvswitch_fails_the_node():
     assert "fatal SXid 20034" in verdict(status=1)
 
 
+def plug(card, kind="0x030200", model="0x2330"):
+    for name, value in {"class": kind, "vendor": "0x10de", "device": model}.items():
+        write(f"root/sys/bus/pci/devices/0000:0{card}:00.0/{name}", value + "\n")
+
+
+def test_a_card_on_the_bus_that_the_driver_never_started_fails_a_first_check():
+    last = "0000:02:00.0"
+    for card in range(3):
+        plug(card)
+    assert f"a GPU at {last} that the driver does not list" in verdict(status=1)
+    for command in ("assay-health", "assay-validate health --results results"):
+        assert last in run(command, 1, FAKE_NVML="", **CUDA)
+    verdict("--require-gpus 1", 1)
+    verdict("--require-gpus 2")
+    verdict(status=3, FAKE_GPUS=0)  # the installation is at fault
+    plug(2, kind="0x030000")
+    verdict(status=1)
+    plug(2, kind="0x030000", model="0x128b")  # a display card that is too old for the driver
+    verdict()
+    write("root/dev/nvidia2", "")
+    for excluded, status in (("No", 1), ("Yes", 0)):
+        write(f"root/proc/driver/nvidia/gpus/{last}/information", f"Device Minor: \t 2\nGPU Excluded:\t {excluded}\n")
+        verdict(status=status)
+    plug(3)
+    os.symlink("../0000:01:00.0", "root/sys/bus/pci/devices/0000:03:00.0/physfn")
+    verdict()
+
+
 def test_a_node_is_held_to_the_cards_that_it_has_had():
     last = "0000:02:00.0"
     for card in range(3):
-        write(f"root/sys/bus/pci/devices/0000:0{card}:00.0/class", "0x030200\n")
-        write(f"root/sys/bus/pci/devices/0000:0{card}:00.0/vendor", "0x10de\n")
+        plug(card)
     write(f"root/proc/driver/nvidia/gpus/{last}/information", "Model: \t\t Unknown\nDevice Minor: \t 5\n")
     verdict(FAKE_GPUS=3)
     verdict()  # a container hides the card
