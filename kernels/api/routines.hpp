@@ -175,12 +175,49 @@ struct PosvArgs {
   [[nodiscard]] PotrsArgs<T> potrs() const { return {side, uplo, a, b}; }
 };
 
+/// P A = L U for a square A, with partial pivoting and in LAPACK's layout: U on and above the diagonal, and L
+/// below it without its unit diagonal. `info[i]` is 0, or the 1-based index of the first pivot that is
+/// exactly 0; that matrix's factors and pivots are then unspecified.
+template <class T>
+struct GetrfArgs {
+  Batch<T> a;
+  Batch<int> pivots;  ///< n x 1: step k exchanged the rows k and pivots[k] - 1, and pivots[k] is above k
+  int* info = nullptr;
+};
+
+/// Solves op(A) X = B, where `a` and `pivots` hold getrf's result for A. X overwrites B.
+template <class T>
+struct GetrsArgs {
+  Op op = Op::none;
+  Batch<const T> a;
+  Batch<const int> pivots;
+  Batch<T> b;
+};
+
+/// From getrf's result for A to the inverse of A. `info[i]` is 0, or the 1-based index of the first zero on
+/// the diagonal of U; that matrix's inverse is then unspecified.
+template <class T>
+struct GetriArgs {
+  Batch<const T> a;
+  Batch<const int> pivots;
+  Batch<T> inverse;
+  int* info = nullptr;
+};
+
 /// Householder QR in LAPACK's layout: R on and above the diagonal, and below it the vectors v of the
 /// reflectors I - tau v v^T, whose leading 1 is not stored.
 template <class T>
 struct GeqrfArgs {
   Batch<T> a;
   Batch<T> tau;  ///< min(m, n) x 1
+};
+
+/// From geqrf's result to Q, in place. A is m x n, and its first k columns hold reflectors below the
+/// diagonal, with m >= n >= k. It becomes the first n columns of their product.
+template <class T>
+struct OrgqrArgs {
+  Batch<T> a;
+  Batch<const T> tau;  ///< k x 1
 };
 
 /// R of the QR factorisation of the leading rows[i] x cols[i] block of each matrix, which are at most a's own
@@ -215,6 +252,19 @@ struct GesvjArgs {
   Batch<T> u;  ///< m x k
   bool want_v = false;
   Batch<T> v;  ///< n x k; not used unless wanted
+  int* info = nullptr;
+};
+
+/// A = V diag(w) V^H, from a triangle of a symmetric A, or a Hermitian one if complex. V is orthonormal, also
+/// where eigenvalues are equal. The values are accurate relative to the largest in size. `info[i]` is 0, or
+/// positive if that matrix did not converge, as one with a NaN cannot.
+template <class T>
+struct SyevArgs {
+  Uplo uplo = Uplo::lower;
+  Batch<const T> a;
+  Batch<Real<T>> w;  ///< n x 1, ascending
+  bool want_v = false;
+  Batch<T> v;  ///< n x n; not used unless wanted
   int* info = nullptr;
 };
 

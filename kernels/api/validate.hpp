@@ -147,8 +147,36 @@ void validate(const PosvArgs<T>& args) {
 }
 
 template <class T>
+void validate(const GetrfArgs<T>& args) {
+  detail::require_square(args.a, args.info);
+  detail::require_shape(args.pivots, args.a.rows, 1, args.a.count, "pivots");
+}
+
+template <class T>
+void validate(const GetrsArgs<T>& args) {
+  detail::require_square(args.a);
+  detail::require_shape(args.pivots, args.a.rows, 1, args.a.count, "pivots");
+  detail::require_shape(args.b, args.a.rows, args.b.cols, args.a.count, "B");
+}
+
+template <class T>
+void validate(const GetriArgs<T>& args) {
+  detail::require_square(args.a, args.info);
+  detail::require_shape(args.pivots, args.a.rows, 1, args.a.count, "pivots");
+  detail::require_shape(args.inverse, args.a.rows, args.a.rows, args.a.count, "the inverse");
+}
+
+template <class T>
 void validate(const GeqrfArgs<T>& args) {
   detail::require_shape(args.tau, detail::require_matrices(args.a), 1, args.a.count, "tau");
+}
+
+template <class T>
+void validate(const OrgqrArgs<T>& args) {
+  detail::require_matrices(args.a);
+  detail::require(args.a.rows >= args.a.cols, "A", "has more columns than rows");
+  detail::require(args.tau.rows <= args.a.cols, "tau", "has more reflectors than A has columns");
+  detail::require_shape(args.tau, args.tau.rows, 1, args.a.count, "tau");
 }
 
 template <class T>
@@ -173,6 +201,13 @@ void validate(const GesvjArgs<T>& args) {
   detail::require_shape(args.u, args.a.rows, k, args.a.count, "U");
   if (args.want_v) detail::require_shape(args.v, args.a.cols, k, args.a.count, "V");
   detail::require_array(args.info, args.a.count, "info");
+}
+
+template <class T>
+void validate(const SyevArgs<T>& args) {
+  detail::require_square(args.a, args.info);
+  detail::require_shape(args.w, args.a.rows, 1, args.a.count, "w");
+  if (args.want_v) detail::require_shape(args.v, args.a.rows, args.a.rows, args.a.count, "V");
 }
 
 template <class T>

@@ -84,6 +84,13 @@ Index lauum_workspace(const LauumArgs<T>& args);
 template <class T>
 void lauum(const LauumArgs<T>& args, T* workspace, Stream stream);
 
+// The symmetric eigenvalue problem, in all four precisions. Its workspace is as below.
+
+template <class T>
+Index syev_workspace(const SyevArgs<T>& args);
+template <class T>
+void syev(const SyevArgs<T>& args, T* workspace, Stream stream);
+
 // The orthogonal factorisations, in s and d. Above the sizes in tuning.hpp they throw assay::Unsupported.
 // A workspace is device memory for as many elements as its function returns, with any content.
 
