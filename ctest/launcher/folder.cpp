@@ -155,7 +155,9 @@ void ResultsFolder::take_over(const RunArchive& archive) const {
 
 std::optional<report::Summary> ResultsFolder::begin() const {
   claim();
-  record_.store_part({no_device}, {{no_device, "begin"}});
+  DeviceResults of_node{no_device};
+  if (!plan_.node_fault.empty()) add_fault(of_node, "StartsAllItsGpus", plan_.node_fault);
+  record_.store_part(of_node, {{no_device, "begin"}});
   std::vector<std::string> problems = plan_.problems;
   try {
     if (!plan_.baseline.results.empty() && is_within(plan_.results, plan_.baseline.results))

@@ -18,6 +18,11 @@ void add_undecided(DeviceResults& device, std::string name, std::string message)
   device.cases.back().properties.add(property::undecided, "1");
 }
 
+void add_fault(DeviceResults& device, std::string name, const std::string& fault) {
+  device.cases.push_back({"Assay", std::move(name), Status::failed, fault});
+  device.cases.back().properties.add(property::fault, fault);
+}
+
 void apply_gates(std::vector<DeviceResults>& devices) {
   const report::Fleet fleet(devices);
   const auto add = [&](const std::string& device, report::CaseResult result) {

@@ -19,6 +19,9 @@ void check_baseline(const Baseline& baseline);
 /// Adds a failure of the run that shows no fault of a device.
 void add_undecided(report::DeviceResults& device, std::string name, std::string message);
 
+/// A failure that rests on evidence. The verdict quotes it, and a node is drained for it.
+void add_fault(report::DeviceResults& device, std::string name, const std::string& fault);
+
 // For the next three, `devices` is merged, and ends with report::no_device.
 
 /// Adds a failure if nothing was judged, for each device of the run that has no results, and for each slow

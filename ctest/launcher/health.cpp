@@ -113,25 +113,22 @@ report::DeviceResults plan_checks(RunPlanner& planner) {
   const std::size_t required = planner.required_gpus;
   report::DeviceResults of_node{report::no_device};
   if (plan.is_misused) return of_node;
-  const auto add_fault = [&](std::string name, const std::string& fault) {
-    of_node.cases.push_back({"Assay", std::move(name), report::Status::failed, fault});
-    of_node.cases.back().properties.add(property::fault, fault);
-  };
   if (const std::size_t present = std::max(listing.cards, listing.present_cards.value_or(required));
       present < required) {
-    add_fault("HasAllItsGpus", fmt::format("the node has {} of its {} GPUs", present, required));
+    add_fault(of_node, "HasAllItsGpus", fmt::format("the node has {} of its {} GPUs", present, required));
   } else if (listing.cards < required && plan.problems.empty()) {
     add_undecided(of_node, "HasAllItsGpus",
                   fmt::format("CUDA offers only {} of the node's {} GPUs", listing.cards, required));
   }
   if (const auto lost = find_lost_slots(listing, required, StateFolder(planner.settings)); !lost.empty())
     add_fault(
-        "KeepsItsGpus",
+        of_node, "KeepsItsGpus",
         fmt::format("the node has lost its GPU at {}; if that is meant, run once with --require-gpus {}",
                     fmt::join(lost, ", "), listing.uuids_by_slot.size()));
-  if (const auto fault = fault_of_unlisted_slots(listing, required)) add_fault("StartsAllItsGpus", *fault);
   for (int number = 0; const std::string& fault : listing.faults)
-    add_fault(fmt::format("DriverKnowsNoFault/{}", number++), fault);
+    add_fault(of_node, fmt::format("DriverKnowsNoFault/{}", number++), fault);
+  if (const auto fault = fault_of_unlisted_slots(listing, required))
+    add_fault(of_node, "StartsAllItsGpus", *fault);
   if (!plan.problems.empty() || (listing.gpus == 0 && planner.settings.text("dev").empty())) {
     add_undecided(of_node, "FoundAGpu",
                   plan.problems.empty() ? "this machine has no NVIDIA GPU" : plan.problems.front());

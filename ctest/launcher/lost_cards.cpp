@@ -19,7 +19,7 @@ std::set<std::string> find_lost_slots(const Listing& listing, std::size_t requir
       if (std::exchange(past.node, listing.node) != listing.node) past.node_slots.clear();
       std::erase_if(past.node_slots, [&](const std::string& slot) {
         if (listing.uuids_by_slot.contains(slot) || listing.withheld_slots.contains(slot)) return false;
-        if (!has_its_count) lost.insert(slot);
+        if (!has_its_count && !listing.unlisted_slots.contains(slot)) lost.insert(slot);
         return has_its_count;
       });
       for (const auto& present : listing.uuids_by_slot) past.node_slots.insert(present.first);
@@ -37,8 +37,7 @@ std::optional<std::string> fault_of_unlisted_slots(const Listing& listing, std::
   if (listing.unlisted_slots.empty() || listing.has_its_count(required)) return std::nullopt;
   return fmt::format(
       "the node has a GPU at {} that the driver does not list; see the kernel's log, or if that is meant, "
-      "give "
-      "--require-gpus {}",
+      "always give --require-gpus {}",
       fmt::join(listing.unlisted_slots, ", "), listing.uuids_by_slot.size());
 }
 

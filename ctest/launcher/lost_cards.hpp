@@ -10,7 +10,7 @@
 
 namespace assay::launcher {
 
-/// The PCI addresses that the records of the listed cards name, and where no card answers now. It adds the
+/// The PCI addresses that the records of the listed cards name, and that have left the bus. It adds the
 /// present ones to those records. A node that has just its `required` cards has lost none, and starts anew.
 std::set<std::string> find_lost_slots(const Listing& listing, std::size_t required, const StateFolder& state);
 

@@ -48,6 +48,7 @@ struct RunPlan {
   Strings ignored{};              ///< variables that look like settings
   Strings problems{};             ///< with any, the run is refused
   bool is_misused = false;        ///< one of the problems is a bad option or variable
+  std::string node_fault{};       ///< one that the listing showed; the tests still run
 
   Rerun rerun = Rerun::no;
   std::string selection{};  ///< the settings that decide which tests there are

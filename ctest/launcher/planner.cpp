@@ -164,12 +164,10 @@ Listing RunPlanner::add_tests_on_any_gpus(const std::string& group) {
 void RunPlanner::add_tests(const std::string& group) {
   const Listing listing = add_tests_on_any_gpus(group);
   if (!plan.problems.empty()) return;
-  if (listing.cards < required_gpus) {
+  if (listing.cards < required_gpus)
     plan.problems.push_back(
         fmt::format("ASSAY_REQUIRE_GPUS is {}, but the run has {}", required_gpus, listing.cards));
-  } else if (const auto fault = fault_of_unlisted_slots(listing, required_gpus)) {
-    plan.problems.push_back(*fault);
-  }
+  plan.node_fault = fault_of_unlisted_slots(listing, required_gpus).value_or("");
 }
 
 void check_settings(const std::filesystem::path& program_file) {

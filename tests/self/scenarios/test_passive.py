@@ -6,7 +6,7 @@ import time
 from os.path import exists
 
 import pytest
-from harness import read, results, run, write
+from harness import read, results, run, run_failing, write
 
 PASSIVE = "assay-health --passive --state state"
 CUDA = {"FAKE_FAULTS": ""}
@@ -85,8 +85,12 @@ def test_a_card_on_the_bus_that_the_driver_never_started_fails_a_first_check():
     for card in range(3):
         plug(card)
     assert f"a GPU at {last} that the driver does not list" in verdict(status=1)
-    for command in ("assay-health", "assay-validate health --results results"):
-        assert last in run(command, 1, FAKE_NVML="", **CUDA)
+    assert last in run("assay-health", 1, FAKE_NVML="", **CUDA)
+    assert last in run_failing("assay-validate health --results results", FAKE_NVML="", **CUDA)
+    assert results("results/gpu1.xml").cases
+    run("assay-report peers results -o fleet --drain drain.txt", 1)
+    assert "FAILED: the node has a GPU" in read("drain.txt")
+    assert "does not answer" in verdict(status=1, FAKE_GPUS=3, FAKE_NVML="2:lost=1")
     verdict("--require-gpus 1", 1)
     verdict("--require-gpus 2")
     verdict(status=3, FAKE_GPUS=0)  # the installation is at fault
@@ -111,7 +115,7 @@ def test_a_node_is_held_to_the_cards_that_it_has_had():
     verdict(FAKE_GPUS=3)
     verdict()  # a container hides the card
     write("root/dev/nvidia5", "")
-    assert f"has lost its GPU at {last}" in verdict(status=1)  # the driver could not start it
+    assert f"a GPU at {last} that" in verdict(status=1)  # the driver could not start it
     run(f"rm -r root/dev/nvidia5 root/proc/driver/nvidia/gpus/{last}")
     verdict(status=1)  # no driver has it
     os.symlink("vfio-pci", f"root/sys/bus/pci/devices/{last}/driver")
