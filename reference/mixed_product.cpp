@@ -70,6 +70,17 @@ double half_gap(const NumberFormat& format, double number, double toward) {
 
 }  // namespace
 
+// A step of a tensor core adds L products to the sum, and cuts each term and the new sum toward zero. A cut
+// costs 0.72 roundoffs of the partial sum on average.
+//
+// - With both signs, the cuts of the terms cancel and those of the sum do not. The partial sums are a random
+//   walk, whose mean stays below 3.75 ||row|| ||column|| / sqrt(k) at 6.5 standard deviations. So k / L steps
+//   lose at most 2.7 sqrt(k) / L, with L at least 4, or at least 16 in FP8. The 12 covers a single step and
+//   the roundings of alpha and the scales.
+// - With one sign, every cut errs the same way, and the partial sums average half the result. That gives
+//   0.45 k on the coarsest card, and the limit is about twice that.
+// - FP8 keeps 13 bits. Without fast accumulation, the sum is taken to move to FP32 at least every 256 terms.
+//   With both signs, the errors of those runs average out.
 double accumulation_limit(const NumberFormat& input, Index k, Terms terms, bool fast_accumulation) {
   constexpr double of_few_terms = 12;
   const auto of_sum = [&](double count, double per_root) {

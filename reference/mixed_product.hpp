@@ -1,4 +1,4 @@
-// The judge of a product whose inputs and output have narrow formats. docs/judging.md derives its limits.
+// The judge of a product whose inputs and output have narrow formats. mixed_product.cpp derives its limits.
 #pragma once
 
 #include "kernels/api/formats.hpp"

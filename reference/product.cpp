@@ -21,7 +21,7 @@ constexpr Index doubted_columns = 256;
 constexpr Index elements_to_average = 64;
 
 /// The partial sums of zero-mean terms grow only like sqrt(k), so their error over |A| |B| does not grow at
-/// all.
+/// all. The chance that it exceeds r falls like exp(-2.4 r).
 template <class T>
 double element_limit(Index k, Terms terms) {
   constexpr double zero_mean_cap = 32;

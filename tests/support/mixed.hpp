@@ -1,4 +1,4 @@
-// The kinds of input of a product in mixed precision. docs/judging.md says what each is for.
+// The kinds of input of a product in mixed precision.
 #pragma once
 
 #include <functional>
