@@ -1,5 +1,5 @@
 // Every property of the result files, declared once. The programs that write them, the exports, the
-// comparisons and report.html all follow this table, and docs/results.md gives the meaning of each row.
+// comparisons and report.html all follow this table, and docs/reference.md gives the meaning of each row.
 #pragma once
 
 #include <algorithm>

@@ -58,7 +58,7 @@ def test_the_tool_merges_and_summarises_what_assay_writes():
 
 def test_the_manual_lists_exactly_the_table_of_properties():
     documented = {}
-    for section in read(SOURCE / "docs/results.md").split("\n## "):
+    for section in read(SOURCE / "docs/reference.md").split("\n## "):
         if section.startswith("Properties"):
             first_column = "".join(re.findall(r"^\| [^|]*", section, re.MULTILINE))
             documented[section.partition("\n")[0]] = set(re.findall("`([^`]*)`", first_column))
