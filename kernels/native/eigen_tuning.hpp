@@ -1,0 +1,36 @@
+// The tuning constants of syev. Measured on NVIDIA's H100 and H200.
+#pragma once
+
+#include "kernels/api/types.hpp"
+
+namespace assay::native::tuning {
+
+/// A thread solves a real matrix of up to order 8, and a group of lanes any matrix of up to order 32.
+inline constexpr int thread_syev_order = 8;
+inline constexpr int most_order_in_lanes = 32;
+/// While a multiprocessor has few matrices, more lanes on each finish sooner.
+inline constexpr int most_tiny_matrices_in_lanes = 16;
+inline constexpr int most_matrices_in_whole_warps = 4;
+
+/// A block gives each row of a larger matrix a thread, with 128 registers.
+inline constexpr int largest_syev = 512;
+
+/// The columns that a warp of the reduction to tridiagonal form updates at a time.
+template <class E>
+inline constexpr int band_columns = sizeof(E) > 8 ? 4 : 8;
+inline constexpr int reduction_warps_per_multiprocessor = 16;
+
+/// The back-transformation: a lane's rows and columns of the vectors, the threads of a block, and the bytes
+/// of reflectors that they load at a time.
+inline constexpr int reflected_rows = 16;
+template <class E>
+inline constexpr int reflected_columns = 16 / sizeof(E);
+inline constexpr int most_reflecting_threads = 256;
+inline constexpr int staged_reflector_bytes = 32 * 1024;
+
+/// Limits that no finite input should reach. QL takes about 2 sweeps for each eigenvalue, and a root of the
+/// secular equation about 4 steps.
+inline constexpr int most_ql_sweeps_per_value = 30;
+inline constexpr int most_secular_steps = 60;
+
+}  // namespace assay::native::tuning
