@@ -93,7 +93,7 @@ const bool real_registered =
         real_precisions);
 const bool all_registered =
     implement_all<GemmArgs, SyrkArgs, TrmmArgs, TrsmArgs, PotrfArgs, LauumArgs, TrtriArgs, PotriArgs,
-                  PotiArgs, PotrsArgs, PosvArgs>(all_precisions);
+                  PotiArgs, PotrsArgs, PosvArgs, SyevArgs>(all_precisions);
 
 }  // namespace
 }  // namespace assay::native

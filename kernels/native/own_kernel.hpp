@@ -55,6 +55,8 @@ inline constexpr auto own_kernel<Geqp2Args<T>> = &geqp2<T>;
 template <class T>
 inline constexpr auto own_kernel<GesvjArgs<T>> = WithWorkspace<GesvjArgs, T>{gesvj, gesvj_workspace};
 template <class T>
+inline constexpr auto own_kernel<SyevArgs<T>> = WithWorkspace<SyevArgs, T>{syev, syev_workspace};
+template <class T>
 inline constexpr auto own_kernel<AraArgs<T>> = WithWorkspace<AraArgs, T>{ara, ara_workspace};
 
 template <template <class> class Args, class T>
