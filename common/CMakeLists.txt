@@ -9,7 +9,7 @@ target_include_directories(assay_common_headers INTERFACE "${PROJECT_BINARY_DIR}
 assay_library(assay_settings STATIC parse.cpp settings.cpp)
 target_link_libraries(assay_settings PRIVATE $<BUILD_INTERFACE:assay_common_headers> fmt::fmt)
 
-assay_library(assay_files STATIC files.cpp)
+assay_library(assay_files STATIC card_locks.cpp files.cpp)
 target_link_libraries(assay_files PRIVATE $<BUILD_INTERFACE:assay_common_headers> fmt::fmt)
 
 # What is stored as JSON.

@@ -22,6 +22,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EarlyFailure, so_far)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LostTrial, so_far, trial, cause)
 void to_json(Json& /*json*/, const Finished& /*finished*/) {}
 void from_json(const Json& /*json*/, Finished& /*finished*/) {}
+void to_json(Json& /*json*/, const Waiting& /*waiting*/) {}
+void from_json(const Json& /*json*/, Waiting& /*waiting*/) {}
 
 namespace {
 
@@ -59,7 +61,7 @@ std::vector<Record> read(const std::filesystem::path& file) {
   return records;
 }
 
-int running_tests(const std::filesystem::path& roster) {
+Running running_in(const std::filesystem::path& roster) {
   std::set<std::pair<std::string, std::string>> running;
   for (const Record& record : read(roster)) {
     const auto& activity = std::get<TestActivity>(record);
@@ -69,7 +71,10 @@ int running_tests(const std::filesystem::path& roster) {
       running.erase({activity.device, activity.test});
     }
   }
-  return std::max(1, static_cast<int>(running.size()));
+  std::set<std::string> devices;
+  for (const auto& [device, test] : running) devices.insert(device);
+  return running.empty() ? Running{}
+                         : Running{static_cast<int>(running.size()), static_cast<int>(devices.size())};
 }
 
 }  // namespace assay::journal

@@ -51,6 +51,7 @@ struct Quit {
     hang,             ///< a call did not return
     unusable_device,  ///< the last case failed for it, and another process can take the rest
     cannot_tell,      ///< an error that says nothing about the card
+    needs_room,  ///< the open case has not run, since it may fit only without other processes on the card
   };
 
   Cause cause = Cause::error;
@@ -79,8 +80,11 @@ struct LostTrial {
   std::string cause;
 };
 
+/// A process waits for its turn on the card, until its next record.
+struct Waiting {};
+
 using Record = std::variant<FileProperties, Planned, CaseStart, CaseEnd, Quit, Finished, TestActivity,
-                            EarlyFailure, LostTrial>;
+                            EarlyFailure, LostTrial, Waiting>;
 
 /// Keeps the file open, because opening it takes as long as a small case on some file systems.
 class Writer {
@@ -102,7 +106,11 @@ void append(const std::filesystem::path& file, const Record& record);
 /// The whole records; none if there is no file.
 std::vector<Record> read(const std::filesystem::path& file);
 
-/// How many tests have begun and not ended; at least 1.
-int running_tests(const std::filesystem::path& roster);
+/// How many tests have begun and not ended, and on how many devices. Each is at least 1.
+struct Running {
+  int tests = 1;
+  int devices = 1;
+};
+Running running_in(const std::filesystem::path& roster);
 
 }  // namespace assay::journal

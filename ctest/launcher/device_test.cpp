@@ -8,6 +8,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "common/card_locks.hpp"
 #include "common/exit_status.hpp"
 #include "ctest/launcher/child.hpp"
 #include "ctest/launcher/parsed_journal.hpp"
@@ -138,18 +139,33 @@ class DeviceTest {
 
     ParsedJournal parsed = read_journal();
     const std::int64_t failures = parsed.results.count(Status::failed);
-    if (is_due) show_progress(progress_.next_line(parsed, elapsed));
+    if (is_due) {
+      const std::string line = progress_.next_line(parsed, elapsed);
+      if (!parsed.is_waiting) show_progress(line);
+    }
     if (std::exchange(failures_stored_, failures) < failures || is_due)
       folder_->store(as_interrupted(std::move(parsed)), attempt_);
+  }
+
+  Ending run_process(bool needs_whole_card) {
+    Strings command = command_;
+    std::optional<CardLocks> locks;
+    if (const RunPlan& plan = folder_->plan(); plan.is_shared(name_.device)) {
+      locks.emplace(plan.card_locks, name_.device, [] { return !interrupted(); });
+      command.push_back("--card-locks=" + locks->descriptors());
+      if (needs_whole_card) command.emplace_back("--whole-card");
+    }
+    if (interrupted()) return {std::nullopt, "was not started"};
+    tail_ = {};
+    return run_child(command, [&](std::string_view output) { take_output(output); }, attached_);
   }
 
   ParsedJournal run_processes() {
     using Cause = journal::Quit::Cause;
     std::size_t ended_before = 0;
+    bool needs_whole_card = false;
     for (int hangs = 0;;) {
-      tail_ = {};
-      const Ending ending =
-          run_child(command_, [&](std::string_view output) { take_output(output); }, attached_);
+      const Ending ending = run_process(needs_whole_card);
       ParsedJournal parsed = read_journal();
       if (parsed.finished) {
         if (!agrees(ending, parsed.results.cases, ended_before))
@@ -173,14 +189,15 @@ class DeviceTest {
       }
       const std::optional<OpenTrial> trial = HuntNotes(journal_).take_open_trial();
       if (quit_for(Cause::hang) && !(trial && trial->is_shrinking)) ++hangs;
-      // A process is replaced only if a case of its own takes the blame for its end.
+      const bool lacks_room = quit_for(Cause::needs_room) && !std::exchange(needs_whole_card, true);
+      // Otherwise a process is replaced only if a case of its own takes the blame for its end.
       const bool blamed = parsed.open || quit_for(Cause::unusable_device);
       if (parsed.open) {
         say(fmt::format("FAILED {}.{}: {}\n", parsed.open->suite, parsed.open->name, cause));
         fail_open_case(journal_, *parsed.open, cause, trial);
         parsed = read_journal();
       }
-      if (!blamed || hangs == most_hangs) {
+      if ((!blamed && !lacks_room) || hangs == most_hangs) {
         parsed.cut_short(name_.routine,
                          blamed ? fmt::format("{} cases hung, so the rest were not run", hangs) : cause);
         return parsed;

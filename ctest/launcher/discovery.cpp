@@ -6,6 +6,7 @@
 
 #include <array>
 #include <climits>
+#include <map>
 #include <set>
 
 #include "common/text.hpp"
@@ -63,6 +64,7 @@ class TestScript {
   std::string text() && {
     // Whatever label is selected, a problem must show.
     const std::string labels = plan_.problems.empty() ? "" : cmake_list({"gpu", "gpu0", "cpu", suite_.name});
+    assign_lanes();
     add_new_run();
     add("begin", {"begin", encode(plan_)},
         {"FIXTURES_SETUP", fixture(), "DEPENDS", plan_.prefix + "new_run", "LABELS", labels});
@@ -86,8 +88,28 @@ class TestScript {
   }
 
   [[nodiscard]] Strings launch(const char* step, const TestName& test, const Strings& command) const {
-    return Strings{step, encode({plan_.results, plan_.id, plan_.baseline}), test.device, test.routine} +
-           command + plan_.side_by_side_options();
+    RunPlan outline{plan_.results, plan_.id, plan_.baseline};
+    outline.card_locks = plan_.card_locks;
+    return Strings{step, encode(outline), test.device, test.routine} + command + plan_.side_by_side_options();
+  }
+
+  /// A lane is one of CTest's resources, and so has one test at a time. A GPU that is shared has several for
+  /// its routines. A check gets its own, since it waits without a context until the routines have left.
+  void assign_lanes() {
+    std::map<std::string, std::size_t> routines;
+    for (const PlannedTest& test : plan_.tests) {
+      const TestName& name = test.name;
+      std::string& lane = lanes_[name.stem()] = name.device;
+      if (plan_.is_shared(name.device))
+        lane += "." + (test.is_check ? name.routine : std::to_string(routines[name.device]++ % plan_.lanes));
+    }
+  }
+
+  [[nodiscard]] Strings all_lanes() const {
+    std::set<std::string> lanes{"cpu"};
+    lanes.insert(plan_.devices.begin(), plan_.devices.end());
+    for (const auto& [test, lane] : lanes_) lanes.insert(lane);
+    return {lanes.begin(), lanes.end()};
   }
 
   /// A test of all devices holds them all. Unless it includes the CPU, the label of one card of many does not
@@ -128,9 +150,14 @@ class TestScript {
     Strings fixtures{fixture()};
     for (const std::string& probed : test.on_cpu ? Strings{} : held)
       fixtures.push_back(plan_.prefix + probed);
-    Strings properties{
-        "LABELS",           cmake_list(labels_of(test)),    "RESOURCE_LOCK",     cmake_list(held),
-        "SKIP_RETURN_CODE", std::to_string(skipped_status), "FIXTURES_REQUIRED", cmake_list(fixtures)};
+    Strings properties{"LABELS",
+                       cmake_list(labels_of(test)),
+                       "RESOURCE_LOCK",
+                       of_node ? cmake_list(all_lanes()) : lanes_.at(test.name.stem()),
+                       "SKIP_RETURN_CODE",
+                       std::to_string(skipped_status),
+                       "FIXTURES_REQUIRED",
+                       cmake_list(fixtures)};
     // Idle OpenMP threads spin, and would take the cores from the other devices' judges.
     if (!of_node && plan_.devices.size() > 1 && std::getenv("OMP_WAIT_POLICY") == nullptr)
       properties = properties + Strings{"ENVIRONMENT", "OMP_WAIT_POLICY=passive"};
@@ -140,6 +167,7 @@ class TestScript {
 
   Suite suite_;
   RunPlan plan_;
+  std::map<std::string, std::string> lanes_;  ///< by the test's stem
   std::string text_;
 };
 

@@ -48,6 +48,8 @@ ParsedJournal parse_journal(const std::filesystem::path& journal, const std::str
     const auto* const quit = std::get_if<journal::Quit>(&record);
     parsed.quit = quit != nullptr ? std::optional(*quit) : std::nullopt;
     parsed.finished = std::holds_alternative<journal::Finished>(record);
+    parsed.is_waiting = std::holds_alternative<journal::Waiting>(record);
+    if (quit != nullptr && quit->cause == journal::Quit::Cause::needs_room) parsed.open.reset();
     if (const auto* const file = std::get_if<journal::FileProperties>(&record))
       take_properties(file->properties, parsed.results.properties);
     if (const auto* const planned = std::get_if<journal::Planned>(&record))

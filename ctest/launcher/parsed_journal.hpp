@@ -17,7 +17,8 @@ struct ParsedJournal {
   std::optional<journal::CaseStart> open{};  ///< a case that began and did not end
   std::optional<journal::Quit> quit{};       ///< the last process's last record, if it is one
   bool finished = false;
-  std::size_t ended = 0;  ///< the first cases of `results`; early failures follow them
+  bool is_waiting = false;  ///< for its turn on the card
+  std::size_t ended = 0;    ///< the first cases of `results`; early failures follow them
 
   /// Adds a failure of the test rather than of a case.
   void fail(std::string test, std::string message);

@@ -21,7 +21,8 @@ void for_each_field(SomePlan& plan, const Visit& visit) {
   visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.required_versions,
         plan.program, plan.options, plan.devices, plan.tests, plan.needs_every_test, plan.narrowed,
         plan.gpus_left_out, plan.ignored, plan.problems, plan.is_misused, plan.node_fault, plan.rerun,
-        plan.selection, plan.build, plan.ctest_process, plan.prefix, plan.failure_note, plan.hunted_routines);
+        plan.selection, plan.build, plan.ctest_process, plan.prefix, plan.failure_note, plan.hunted_routines,
+        plan.lanes, plan.card_locks);
 }
 
 void put(std::ostream& out, const auto& value) { out << value << ' '; }
@@ -34,7 +35,7 @@ void put(std::ostream& out, const std::vector<Item>& items) {
   for (const Item& item : items) put(out, item);
 }
 void put(std::ostream& out, const PlannedTest& test) {
-  out << test.name.device << ' ' << test.name.routine << ' ' << test.on_cpu << ' ';
+  out << test.name.device << ' ' << test.name.routine << ' ' << test.on_cpu << ' ' << test.is_check << ' ';
   put(out, test.routines);
 }
 
@@ -52,7 +53,7 @@ void take(std::istream& in, std::vector<Item>& items) {
   for (take(in, count); in && items.size() < count;) take(in, items.emplace_back());
 }
 void take(std::istream& in, PlannedTest& test) {
-  take(in >> test.name.device >> test.name.routine >> test.on_cpu, test.routines);
+  take(in >> test.name.device >> test.name.routine >> test.on_cpu >> test.is_check, test.routines);
 }
 
 }  // namespace
@@ -61,6 +62,10 @@ Strings RunPlan::gpus() const {
   Strings labels = devices;
   std::erase(labels, "cpu");
   return labels;
+}
+
+bool RunPlan::is_shared(const std::string& device) const {
+  return !card_locks.empty() && device != "cpu" && device != report::no_device;
 }
 
 void RunPlan::share_hunt(const std::function<bool(const TestName&)>& runs) {

@@ -23,6 +23,7 @@ struct PlannedTest {
   TestName name;
   Strings routines{};   ///< and checks; empty for all
   bool on_cpu = false;  ///< whether a test of all devices includes the device `cpu`
+  bool is_check = false;
   Strings options{};  ///< its own. Only a test that is added during the run has any, so they are not encoded
 };
 
@@ -63,7 +64,12 @@ struct RunPlan {
 
   int hunted_routines = 0;  ///< if not 0, this many tests of a device share the duration of a hunt
 
+  std::size_t lanes = 1;  ///< how many routines may have a process on one GPU at once
+  /// The folder of the cards' locks. Without one, a GPU has one process at a time.
+  std::filesystem::path card_locks{};
+
   [[nodiscard]] Strings gpus() const;
+  [[nodiscard]] bool is_shared(const std::string& device) const;
   /// Sets `hunted_routines` from the tests that will run.
   void share_hunt(const std::function<bool(const TestName&)>& runs);
 

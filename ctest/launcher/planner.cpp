@@ -129,7 +129,8 @@ void RunPlanner::add_own_tests(const Listing& listing) {
     const std::string chosen = is_spread ? gpus[turn++ % gpus.size()] : "";
     for (const std::string& device : test.runs_on == "each_gpu" ? gpus : plan.devices) {
       if (!is_spread || device == "cpu" || device == chosen)
-        plan.tests.push_back({{device, test.name}, {test.name}});
+        plan.tests.push_back(
+            {.name = {device, test.name}, .routines = {test.name}, .is_check = test.runs_on != "routine"});
     }
   }
   if (turn > 0) plan.narrowed.emplace_back("each routine ran on only one GPU");
@@ -142,6 +143,7 @@ Listing RunPlanner::add_tests_on_any_gpus(const std::string& group) {
     listing = program.list(options());
     if (listing.tests.empty()) throw UsageError("the tier has no test");
     plan.ignored = listing.ignored_variables;
+    plan.lanes = listing.lanes;
     // Without a usable device the tests stand on gpu0, so that CTest's options still select one, which fails.
     plan.devices = listing.obstacle.empty() ? listing.devices : Strings{"gpu0"};
     if (!settings.text("dev").empty()) {

@@ -35,6 +35,7 @@ Listing Program::list(const Strings& options) const {
     if (row[0] == "device") listing.devices.push_back(row[1]);
     if (row[0] == "gpus") listing.gpus = std::stoul(row[1]);
     if (row[0] == "cards") listing.cards = std::stoul(row[1]);
+    if (row[0] == "lanes") listing.lanes = std::stoul(row[1]);
     if (row[0] == "present") listing.present_cards = std::stoul(row[1]);
     if (row[0] == "node") listing.node = row[1];
     if (row[0] == "slot") listing.uuids_by_slot[row[1]] = row.back();

@@ -25,6 +25,7 @@ struct Listing {
   Strings devices;
   std::size_t gpus = 0;                      ///< that the run could choose from; 0 if it chose none
   std::size_t cards = 0;                     ///< that those are on
+  std::size_t lanes = 1;                     ///< how many routines may have a process on one GPU at once
   std::optional<std::size_t> present_cards;  ///< whether CUDA can use them or not; only the health tier tells
   std::string node;
   std::map<std::string, std::string> uuids_by_slot;  ///< of the driver's cards, by PCI address

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "common/card_locks.hpp"
 #include "common/files.hpp"
 #include "common/text.hpp"
 #include "ctest/launcher/announce.hpp"
@@ -90,6 +91,36 @@ std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std:
   return folder;
 }
 
+/// The folder of the locks by which the processes on a card take turns. It is in the temporary folder,
+/// because the results may lie on a file system without locks. Where it cannot be made, no card is shared.
+class LockFolder {
+ public:
+  LockFolder() {
+    std::error_code none;
+    std::string pattern = std::filesystem::temp_directory_path(none) / "assay-XXXXXX";
+    if (none || mkdtemp(pattern.data()) == nullptr) return;
+    made_ = std::filesystem::absolute(pattern);
+    try {
+      const CardLocks trial(made_, "trial", [] { return false; });
+      has_locks_ = true;
+    } catch (const std::system_error&) {
+      has_locks_ = false;
+    }
+  }
+  LockFolder(const LockFolder&) = delete;
+  LockFolder& operator=(const LockFolder&) = delete;
+  ~LockFolder() {
+    std::error_code ignored;
+    if (!made_.empty()) remove_all(made_, ignored);
+  }
+
+  [[nodiscard]] std::filesystem::path path() const { return has_locks_ ? made_ : ""; }
+
+ private:
+  std::filesystem::path made_;
+  bool has_locks_ = false;
+};
+
 /// The run passes only if both CTest and the record say so.
 int run_under_ctest(const RunPlan& plan, const Strings& command) {
   catch_interrupts();
@@ -139,12 +170,17 @@ int validate_with_ctest(RunPlanner& planner, Strings words, const std::filesyste
   if (!plan.problems.empty())
     return print_verdict(ResultsFolder(plan).refuse(plan.problems), refusal_status(plan));
 
+  // CTest would count a test's wait for its turn against --timeout.
+  std::optional<LockFolder> locks;
+  if (plan.lanes > 1 && !lists && std::ranges::count(options, "--timeout") == 0)
+    plan.card_locks = locks.emplace().path();
   setenv(handed_plan_variable, encode(plan).c_str(), 1);
   // Not --test-dir, in which CTest takes a backslash for a slash.
   std::filesystem::current_path(is_installed ? stand_in_for(tree, plan.results / ".ctest") : tree);
-  // One lock per device limits the tests that run at once, so the job count only has to be large. The label
+  // The devices' lanes limit the tests that run at once, so the job count only has to be large. The label
   // leaves out the self-tests.
-  const Strings command = Strings{"ctest", "-j", "64", "--no-tests=error", "-L", "^(gpu|cpu)$"} + options;
+  const std::string jobs = std::to_string(std::max<std::size_t>(64, plan.tests.size()));
+  const Strings command = Strings{"ctest", "-j", jobs, "--no-tests=error", "-L", "^(gpu|cpu)$"} + options;
   if (lists) replace_process(command);
   if (plan.hunted_routines > 0 && !options.empty()) share_hunt_among_selected(plan, command);
   return run_under_ctest(plan, command);

@@ -21,6 +21,8 @@
 //                    a copy. faulty_parts.hpp has those of the checks, and faulty_results.hpp those that
 //                    change a result
 //   FAKE_CUBLAS      a version of cuBLAS. gemmex then has its faults
+//   FAKE_LOG         a file that gets the card, the process and the case of each opening and each launch
+//   FAKE_TOGETHER    a card opens only once that file has so many lines
 //   FAKE_LINKS       see fake_transport.cpp
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -31,12 +33,15 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <numeric>
 #include <set>
+#include <thread>
 
 #include "common/exit_status.hpp"
+#include "common/files.hpp"
 #include "common/text.hpp"
 #include "fixtures/cases/routine.hpp"
 #include "fixtures/device/data_maker.hpp"
@@ -74,6 +79,20 @@ std::string fault_in_this_case() {
   const testing::TestInfo* const test = testing::UnitTest::GetInstance()->current_test_info();
   return test == nullptr ? fault_in("stress")
                          : fault_in(std::string(test->test_suite_name()) + "." + test->name());
+}
+
+/// The pause lets any other process that is at work come between two lines.
+void log_work() {
+  const std::string log = made_up("FAKE_LOG", "");
+  if (log.empty()) return;
+  const testing::TestInfo* const test = testing::UnitTest::GetInstance()->current_test_info();
+  std::ofstream(log, std::ios::app) << fmt::format(
+      "{} {} {}\n", this_card, getpid(),
+      test == nullptr ? "open" : fmt::format("{}.{}", test->test_suite_name(), test->name()));
+  const int wanted = std::stoi(made_up("FAKE_TOGETHER", "0"));
+  do {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  } while (std::ranges::count(contents_of(log).value_or(""), '\n') < wanted);
 }
 
 /// 0 if FAKE_RATES gives none.
@@ -132,6 +151,7 @@ class FakeGpu final : public self::HostAsGpu {
     products_ = 0;
     spent_us_ = 0;
     self::link_time_us.reset();
+    log_work();
     launch();
 
     const std::string fault = fault_in_this_case();
@@ -177,6 +197,7 @@ Launch prepare_vendor(const Implementation& host, const Arguments& args, Context
     sound = self::like_cublas(args, context, sound);
   return [right = std::move(sound), args, wanted = fault_in_this_case(), calls = 0]() mutable {
     const std::string fault = ++calls >= 5 ? replace_all(wanted, "later", "") : wanted;
+    log_work();
     commit(fault);
     const bool in_tf32 = fault == "tf32" && made_up("NVIDIA_TF32_OVERRIDE", "0") == "1";
     if (fault != "wrong" && fault != "lie" && !in_tf32) right();
@@ -254,6 +275,7 @@ std::filesystem::path system_root() { return made_up("FAKE_ROOT", "/absent"); }
 
 std::unique_ptr<Device> open_gpu(int index) {
   this_card = "gpu" + std::to_string(card_at(index));
+  log_work();
   commit(fault_in("open"));
   return std::make_unique<FakeGpu>();
 }

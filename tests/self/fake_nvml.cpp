@@ -363,6 +363,8 @@ int nvmlDeviceGetTopologyCommonAncestor(FakeCard* card, FakeCard* other, int* le
   return answer(level, card->index() / 4 == other->index() / 4 ? 20 : 50);
 }
 
+int nvmlDeviceGetComputeMode(FakeCard* card, int* mode) { return answer(mode, card->value("compute_mode")); }
+
 int nvmlDeviceGetComputeRunningProcesses_v3(FakeCard* card, unsigned* count, void* /*processes*/) {
   return answer_length(count, card->value("processes", 1));
 }

@@ -88,10 +88,11 @@ TEST(Overlap, ProcessesThatShareTheCoresCountEachOther) {
   for (const journal::TestActivity& activity : {journal::TestActivity{"gpu0", "add", true},
                                                 {"gpu1", "add", true},
                                                 {"gpu1", "add", false},
-                                                {"gpu1", "pow", true}})
+                                                {"gpu1", "pow", true},
+                                                {"gpu1", "gemm", true}})
     journal::append(scratch / "roster", activity);
-  EXPECT_EQ(journal::running_tests(scratch / "roster"), 2);
-  EXPECT_EQ(journal::running_tests(scratch / "none"), 1);
+  EXPECT_THAT(journal::running_in(scratch / "roster"), testing::FieldsAre(3, 2));
+  EXPECT_THAT(journal::running_in(scratch / "none"), testing::FieldsAre(1, 1));
 
   std::mutex mutex;
   std::set<std::thread::id> threads;

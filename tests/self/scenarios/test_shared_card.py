@@ -1,0 +1,102 @@
+"""Several processes of a run on one card. The made-up cards log who works on them, in order."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BUILD, read, results, run, wait_until, write
+
+VALIDATE = "assay-validate quick -L '^(add|pow|potrf|lone)$'"
+ADD, POW, POTRF = "Add.Matches/vendor_s_m1_n1", "Pow.Matches/vendor_s_n1_k50", "Potrf.Matches/vendor_s_U_n1_b7"
+HUNTS = {"Add.Hunt/vendor_s", "Pow.Hunt/vendor_s"}
+IDLE = "*:processes=0 *:free_gb=80"
+
+
+@pytest.fixture(autouse=True)
+def idle_card(machine):
+    """The routines open the card only when all three are there, beside the probe's line in the log."""
+    script = f"""#!/bin/bash
+        [[ $* != *--routine\\ @(add|pow|potrf)\\ *--card-locks* ]] || export FAKE_TOGETHER=$TOGETHER
+        [[ $* != *--whole-card* ]] || export FAKE_GPU_BYTES=1e10
+        echo "$*" >>commands
+        exec "{BUILD}/assay-fake" "$@" ${{SIZE:+-N $SIZE}}
+    """
+    write("bin/assay", script.replace("commands", f'"{Path.cwd()}/commands"'))
+    Path("tmp").mkdir()
+    os.environ.update(FAKE_GPUS="1", FAKE_NVML=IDLE, FAKE_LOG=f"{Path.cwd()}/log", TMPDIR=f"{Path.cwd()}/tmp")
+    os.environ.update(OMP_NUM_THREADS="8", TOGETHER="4", GTEST_FILTER=":".join([ADD, POW, POTRF, *HUNTS, "Lone.*"]))
+
+
+def work_on(card):
+    """Pairs of a process and its case, in order."""
+    return [tuple(line.split()[1:]) for line in read("log").splitlines() if line.startswith(card)]
+
+
+def assert_undisturbed(card):
+    """From its first timed case to its end a process works alone, and no other lives while a check does."""
+    work = work_on(card)
+    spans = {}
+    for place, (process, _) in enumerate(work):
+        spans[process] = range(spans[process].start if process in spans else place, place + 1)
+    for place, (process, case) in enumerate(work):
+        own = spans[process]
+        if case != "open" and case not in HUNTS:
+            assert {other for other, _ in work[place : own.stop]} == {process}, case
+        if case.startswith("Lone."):
+            assert [span for span in spans.values() if span.start < own.stop and own.start < span.stop] == [own]
+
+
+def passed(card="gpu0"):
+    return {name for name, case in results(f"results/{card}.xml").cases.items() if case.status == "passed"}
+
+
+def test_processes_start_and_hunt_together_but_are_timed_and_checked_alone():
+    run(VALIDATE, FAKE_GPUS=2, FAKE_CHECKS="lone", TOGETHER=8)
+    for card in ("gpu0", "gpu1"):
+        assert {ADD, POW, POTRF, *HUNTS, "Lone.Holds/third"} <= passed(card)
+        assert len({process for process, _ in work_on(card)}) == 5
+        assert_undisturbed(card)
+    assert list(Path("tmp").iterdir()) == []
+
+
+def test_a_process_that_dies_in_its_hunt_or_its_turn_fails_its_own_case_alone():
+    run(VALIDATE, 8, FAKE_FAULTS=f"*/{POTRF}=kill */Add.Hunt*=segfault")
+    assert set(results("results/gpu0.xml").failures()) == {POTRF, "Add.Hunt/vendor_s"}
+    assert {ADD, POW, "Pow.Hunt/vendor_s"} <= passed()
+    assert_undisturbed("gpu0")
+
+
+def test_the_others_go_on_when_the_launcher_of_a_hung_process_is_killed():
+    with subprocess.Popen(VALIDATE, shell=True, env=os.environ | {"FAKE_FAULTS": f"*/{POTRF}=hang"}) as validation:
+        wait_until(lambda: Path("log").exists() and POTRF in read("log"))
+        hung = next(process for process, case in work_on("gpu0") if case == POTRF)
+        launcher = read(f"/proc/{hung}/stat").rpartition(")")[2].split()[1]
+        os.kill(int(launcher), signal.SIGKILL)
+        assert validation.wait(120) != 0
+    assert {name.partition(".")[0] for name in results("results/gpu0.xml").failures()} == {"Potrf"}
+    assert {ADD, POW, *HUNTS} <= passed()
+
+
+def test_a_case_that_does_not_fit_beside_the_others_gets_the_whole_card():
+    run("assay-validate quick -L '^add$'", SIZE=1500, TOGETHER=0, GTEST_FILTER="Add.*vendor_s_*")
+    assert passed() == {"Add.Matches/vendor_s_m1500_n1500"}
+    assert read("commands").count("--whole-card") == 1
+
+
+def test_a_card_is_not_shared_if_that_could_do_harm():
+    def lanes(options="", nvml="", **variables):
+        listing = run(f"assay --list-tests {options}", FAKE_NVML=f"{IDLE} {nvml}", **variables)
+        return int(listing.partition("lanes\t")[2].split()[0])
+
+    assert (lanes(), lanes(FAKE_GPUS=4), lanes(nvml="0:free_gb=14")) == (8, 2, 3)
+    for nvml in ("0:free_gb=8", "1:processes=1", "0:processes=no", "0:compute_mode=3", "0:compute_mode=no"):
+        assert lanes(nvml=nvml, FAKE_GPUS=2) == 1
+    for options in ("--tier perf", "--tier hunt", "--tier health", "--timeout 5s"):
+        assert lanes(options) == 1
+    write("small/proc/meminfo", "MemTotal: 10000000 kB\nMemAvailable: 9000000 kB\n")
+    assert lanes(FAKE_ROOT=Path("small").absolute()) == 2
+    run("assay-validate quick -L '^potrf$' -- --timeout 100")
+    run("assay-validate quick -L '^potrf$'", TMPDIR="/absent")
+    assert "--card-locks" not in read("commands")
