@@ -104,10 +104,24 @@ Dense<Wide<T>> widen(Matrix<const T> view, Region region) {
   return x;
 }
 
+/// From getrf's L and U in one matrix to P^T L U.
+template <class W>
+void multiply_out(Dense<W>& x, Matrix<const int> pivots, ReferenceRoute route) {
+  const Index n = x.rows();
+  Dense<W> lower = Dense<W>::Identity(n, n);
+  for (Index col = 0; col < n; ++col) {
+    for (Index row = col + 1; row < n; ++row) std::swap(lower(row, col), x(row, col));
+  }
+  x = multiply(lower, x, route);
+  for (Index col = 0; col < n; ++col) {
+    for (Index row = n - 1; row >= 0; --row) std::swap(x(row, col), x(pivots(row, 0) - 1, col));
+  }
+}
+
 template <class W>
 void complete(Dense<W>& x, Region region, Form form, Op op, ReferenceRoute route) {
   if (region.diag == Diag::unit) x.diagonal().setOnes();
-  if (form != Form::plain) {
+  if (form != Form::plain && form != Form::lu) {
     const Dense<W> adjoint = adjoint_of(x);
     if (form == Form::factored) {
       x = region.triangle == Uplo::lower ? multiply(x, adjoint, route) : multiply(adjoint, x, route);
@@ -128,6 +142,7 @@ void complete(Dense<W>& x, Region region, Form form, Op op, ReferenceRoute route
 template <class T>
 Dense<Wide<T>> expand(const Stored<T>& stored, ReferenceRoute route) {
   Dense<Wide<T>> x = widen(stored.view, stored.region);
+  if (stored.form == Form::lu) multiply_out(x, stored.pivots, route);
   complete(x, stored.region, stored.form, stored.op, route);
   return x;
 }

@@ -84,20 +84,20 @@ bool check_between(std::string_view check, std::string_view operand, Index row, 
   return inside;
 }
 
-/// The first k columns of Q, from k reflectors.
+/// The first n columns of Q, from k reflectors.
 template <class T>
-Full form_q(Matrix<const T> factors, Matrix<const T> tau, Index k, ReferenceRoute route) {
-  Full vectors = dense(factors.corner(factors.rows, k));
+Full form_q(Matrix<const T> factors, Matrix<const T> tau, Index n, Index k, ReferenceRoute route) {
+  Full vectors = dense(factors.corner(factors.rows, n), {Uplo::lower, Diag::unit});
   const Eigen::VectorXd coefficients = dense(tau.corner(k, 1));
   if (takes_openblas(route) && k >= order_for_lapack) {
-    Eigen::VectorXd work(k * order_for_lapack);
+    Eigen::VectorXd work(n * order_for_lapack);
     const int m = to_int(factors.rows);
-    LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, m, to_int(k), to_int(k), vectors.data(), m, coefficients.data(),
+    LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, m, to_int(n), to_int(k), vectors.data(), m, coefficients.data(),
                         work.data(), to_int(work.size()));
     return vectors;
   }
-  Full q = Full::Identity(factors.rows, k);
-  if (k > 0) q.applyOnTheLeft(Eigen::householderSequence(vectors, coefficients));
+  Full q = Full::Identity(factors.rows, n);
+  if (k > 0) q.applyOnTheLeft(Eigen::householderSequence(vectors, coefficients).setLength(k));
   return q;
 }
 
@@ -111,7 +111,7 @@ std::optional<Residual<T>> check_factors(const Full& a, Matrix<const T> factors,
       !check_finite("R", top, {}, judgement) || !check_finite("tau", tau, {}, judgement)) {
     return std::nullopt;
   }
-  const Full q = form_q(factors, tau, k, reference_route_for<T>(judgement));
+  const Full q = form_q(factors, tau, k, k, reference_route_for<T>(judgement));
   const Full r = dense(top, {Uplo::upper});
   check_orthogonal<T>("Q^T Q", q, static_cast<double>(a.rows()), lapack_limit, judgement);
   // A diagonal element sums a whole column's squares, and the error of that grows like a random walk.
@@ -198,6 +198,25 @@ void check_qr(Matrix<const T> a, Matrix<const T> factors, Matrix<const T> tau, J
     const long double scale = static_cast<long double>(a.rows) * norm_of(matrix);
     judgement.add(residual->norm_check(residual->norm_ratio(one_norm(residual->error()), scale)));
   }
+}
+
+// A column has length 1, and its error spreads over its rows. Only the first n rows, where the reflectors
+// have their leading ones, may each hold all of it.
+template <class T>
+void check_q(Matrix<const T> reflectors, Matrix<const T> tau, Matrix<const T> q, Judgement& judgement) {
+  if (!check_finite("Q", q, {}, judgement)) return;
+  const Full wanted = form_q(reflectors, tau, q.cols, tau.rows, reference_route_for<T>(judgement));
+  Finding worst{"element", 0, lapack_limit, "Q"};
+  for (Index col = 0; col < q.cols; ++col) {
+    const double lower_rows = std::sqrt(static_cast<double>(q.cols) / static_cast<double>(q.rows));
+    for (Index row = 0; row < q.rows; ++row) {
+      const double size = row < q.cols ? 1 : lower_rows + std::abs(wanted(row, col));
+      const double error = std::abs(static_cast<double>(q(row, col)) - wanted(row, col));
+      note_element(worst, error_ratio(error, size * unit_roundoff<T>), row, col, q(row, col),
+                   wanted(row, col));
+    }
+  }
+  judgement.add(worst);
 }
 
 template <class T>
@@ -336,6 +355,7 @@ void check_outside_corner(std::string_view operand, Matrix<const T> before, Matr
 #define ASSAY_INSTANTIATE(T)                                                                               \
   template void check_shows_nan(const std::vector<Stored<T>>&, Judgement&);                                \
   template void check_qr(Matrix<const T>, Matrix<const T>, Matrix<const T>, Judgement&);                   \
+  template void check_q(Matrix<const T>, Matrix<const T>, Matrix<const T>, Judgement&);                    \
   template void check_r_factor(Matrix<const T>, Matrix<const T>, Conditioning, Judgement&);                \
   template void check_pivoted_qr(Matrix<const T>, const std::vector<double>&, double, const PivotedQr<T>&, \
                                  Judgement&);                                                              \

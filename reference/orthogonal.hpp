@@ -15,6 +15,10 @@ namespace assay::reference {
 template <class T>
 void check_qr(Matrix<const T> a, Matrix<const T> factors, Matrix<const T> tau, Judgement& judgement);
 
+/// `q` is the first columns of the product of the reflectors, which are in LAPACK's layout.
+template <class T>
+void check_q(Matrix<const T> reflectors, Matrix<const T> tau, Matrix<const T> q, Judgement& judgement);
+
 /// The upper triangle of `r` is R of the QR factorisation of `a`, up to the signs of its rows.
 template <class T>
 void check_r_factor(Matrix<const T> a, Matrix<const T> r, Conditioning conditioning, Judgement& judgement);

@@ -21,7 +21,64 @@ Finding check_diagonal(Matrix<const T> factor) {
   return finding;
 }
 
+bool check_exchanges(Matrix<const int> pivots, Judgement& judgement) {
+  for (Index step = 0; step < pivots.rows; ++step) {
+    const int pivot = pivots(step, 0);
+    if (pivot > step && pivot <= pivots.rows) continue;
+    judgement.add({"pivots", infinite_ratio, 0, "pivots", step, 0, pivot,
+                   static_cast<double>(std::clamp<Index>(pivot, step + 1, pivots.rows)),
+                   "a pivot counts from 1, and names its own row or a later one"});
+    return false;
+  }
+  return true;
+}
+
+/// The largest size of an element of L, less 1, in units of u. LAPACK chooses a complex pivot by |re| + |im|
+/// and others by the modulus, so each column may go by either.
+template <class W>
+Finding check_multipliers(const Dense<W>& lower, const Dense<double>& sizes, const Dense<W>& upper,
+                          double roundoff) {
+  Finding finding{.check = "multipliers",
+                  .limit = lapack_limit,
+                  .operand = "L",
+                  .hint = "the pivot was not the largest element of its column"};
+  const auto sum_of_parts = [](W x) { return std::abs(std::real(x)) + std::abs(std::imag(x)); };
+  for (Index col = 0; col < lower.cols(); ++col) {
+    const W pivot = upper(col, col);
+    const W phase = pivot == W{0} ? W{1} : pivot / magnitude(pivot);
+    Index worst = col;
+    double by_parts = 0;
+    for (Index row = col; row < lower.rows(); ++row) {
+      if (sizes(row, col) > sizes(worst, col)) worst = row;
+      by_parts = std::max(by_parts, sum_of_parts(lower(row, col) * phase));
+    }
+    const double largest = std::min(sizes(worst, col), by_parts / sum_of_parts(phase));
+    note_element(finding, (largest - 1) / roundoff, worst, col, lower(worst, col),
+                 lower(worst, col) / sizes(worst, col));
+  }
+  return finding;
+}
+
 }  // namespace
+
+template <class T>
+void check_lu(Matrix<const T> a, Matrix<const T> factors, Matrix<const int> pivots, Judgement& judgement) {
+  if (!check_finite("the factors", factors, {}, judgement) || !check_exchanges(pivots, judgement)) return;
+  const ReferenceRoute route = reference_route_for<T>(judgement);
+  const auto lower = expand(triangular(factors, Uplo::lower, Diag::unit), route);
+  const auto upper = expand(triangular(factors, Uplo::upper), route);
+  const Dense<double> lower_sizes = magnitudes(lower);
+  judgement.add(check_multipliers(lower, lower_sizes, upper, unit_roundoff<T>));
+
+  auto target = expand(general(a), route);
+  for (Index col = 0; col < a.cols; ++col) {
+    for (Index row = 0; row < a.rows; ++row) std::swap(target(row, col), target(pivots(row, 0) - 1, col));
+  }
+  const long double scale = static_cast<long double>(a.rows) * one_norm(magnitudes(target));
+  const Residual<T> residual("L U", lower, upper, std::move(target), route);
+  judgement.add(residual.norm_check(residual.norm_ratio(one_norm(residual.error()), scale)));
+  judgement.add(residual.element_check(lower_sizes, magnitudes(upper)));
+}
 
 template <class T>
 void check_cholesky(Uplo uplo, Matrix<const T> a, Matrix<const T> factor, Conditioning conditioning,
@@ -90,6 +147,26 @@ void check_inverse(const Stored<T>& a, const Stored<T>& x, Conditioning conditio
   if (conditioning == Conditioning::well) judgement.add(residual.element_check(left_sizes, right_sizes));
 }
 
+// The residual I - X A is the transpose of I - A^T X^T.
+template <class T>
+void check_either_inverse(Stored<T> a, Matrix<const T> x, Conditioning conditioning, Judgement& judgement) {
+  const auto findings_of = [&](Op op) {
+    Judgement own{.route = judgement.route, .findings = {}};
+    a.op = op;
+    check_inverse(a, general(x, op), conditioning, own);
+    return std::move(own.findings);
+  };
+  const auto pass = [](const std::vector<Finding>& all) {
+    return std::ranges::all_of(all, &Finding::passed);
+  };
+  std::vector<Finding> findings = findings_of(Op::none);
+  if (!pass(findings)) {
+    if (std::vector<Finding> from_left = findings_of(Op::transpose); pass(from_left))
+      findings = std::move(from_left);
+  }
+  for (const Finding& finding : findings) judgement.add(finding);
+}
+
 void check_info(int got, int wanted, Judgement& judgement) {
   judgement.add(
       {wanted == 0 ? "info" : "bad_pivot", got == wanted ? 0 : infinite_ratio, 0, "info", 0, 0, got, wanted});
@@ -97,6 +174,8 @@ void check_info(int got, int wanted, Judgement& judgement) {
 
 #define ASSAY_INSTANTIATE(T)                                                                              \
   template void check_cholesky(Uplo, Matrix<const T>, Matrix<const T>, Conditioning, Judgement&);         \
+  template void check_lu(Matrix<const T>, Matrix<const T>, Matrix<const int>, Judgement&);                \
+  template void check_either_inverse(Stored<T>, Matrix<const T>, Conditioning, Judgement&);               \
   template void check_solution(Side, const Stored<T>&, T, Matrix<const T>, Matrix<const T>, Conditioning, \
                                Judgement&);                                                               \
   template void check_inverse(const Stored<T>&, const Stored<T>&, Conditioning, Judgement&);

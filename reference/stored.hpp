@@ -14,6 +14,7 @@ enum class Form : std::uint8_t {
   hermitian,        ///< the conjugate of the stored triangle
   hermitian_input,  ///< the same, and the imaginary parts of the diagonal count as 0
   factored,         ///< the triangle is a Cholesky factor, and stands for L L^H or U^H U
+  lu,               ///< nothing: the matrix holds getrf's L and U, and stands for P^T L U
 };
 
 /// The matrix op(X), where X is given by `region` of `view`.
@@ -23,6 +24,7 @@ struct Stored {
   Region region{};
   Form form = Form::plain;
   Op op = Op::none;
+  Matrix<const int> pivots{};  ///< getrf's, for Form::lu
 };
 
 template <class T>
@@ -48,6 +50,11 @@ Stored<T> hermitian_input(Matrix<const T> view, Uplo uplo) {
 template <class T>
 Stored<T> factored(Matrix<const T> view, Uplo uplo) {
   return {view, {uplo}, Form::factored};
+}
+
+template <class T>
+Stored<T> lu_factored(Matrix<const T> view, Matrix<const int> pivots, Op op = Op::none) {
+  return {view, {}, Form::lu, op, pivots};
 }
 
 }  // namespace assay::reference

@@ -211,6 +211,9 @@ Issues issues() {
                  "bad_pivot", "potrf returns info 0 for a NaN pivot, where LAPACK returns its index"}),
       {"openblas", "0.3.21", "0.3.34", "routine=trsm,implementation=host,inputs=subnormal", "finite",
        "trsm multiplies by the reciprocal of a subnormal pivot, which overflows", true, infinite_ratio},
+      {"openblas", "0.3.21", "0.3.21", "routine=getrf|getrs,implementation=host,inputs=subnormal", "finite",
+       "getrf and getrs multiply by the reciprocal of a subnormal pivot, which overflows", true,
+       infinite_ratio},
       // LAPACK raised the tolerance in slasd2, which it calls from order 26, from 8 to 64 roundings. The
       // worst ratio seen was 704.
       {"openblas", "0.3.34", "0.3.34", "routine=gesvj,implementation=host,precision=s,m>25,n>25", "element",

@@ -2,7 +2,6 @@
 
 #include <cufftXt.h>
 
-#include <array>
 #include <map>
 
 #include "kernels/cuda/owners.hpp"
@@ -58,21 +57,24 @@ cusolverDnHandle_t cusolver(Stream stream) {
 FftPlan::FftPlan() { ASSAY_CHECK(cufftCreate(&handle_)); }
 
 // It delegates, so that the destructor runs if planning throws.
-FftPlan::FftPlan(Index rows, Index cols, cufftType type, Context& context, FftAxes axes) : FftPlan() {
-  std::array<long long, 2> sizes{cols, rows};  // cuFFT is row-major
-  const int rank = axes == FftAxes::both ? 2 : 1;
+FftPlan::FftPlan(FftBatch batch, cufftType type, Context& context) : FftPlan() {
+  const auto embedding_of = [](FftLayout& x) { return x.embedding.empty() ? nullptr : x.embedding.data(); };
   std::size_t bytes = 0;
   ASSAY_CHECK(cufftSetAutoAllocation(handle_, 0));
-  ASSAY_CHECK(cufftMakePlanMany64(handle_, rank, &sizes.at(2 - rank), nullptr, 1, 0, nullptr, 1, 0, type,
-                                  rank == 2 ? 1 : cols, &bytes));
+  ASSAY_CHECK(cufftMakePlanMany64(handle_, static_cast<int>(batch.lengths.size()), batch.lengths.data(),
+                                  embedding_of(batch.in), batch.in.stride, batch.in.distance,
+                                  embedding_of(batch.out), batch.out.stride, batch.out.distance, type,
+                                  batch.count, &bytes));
   ASSAY_CHECK(cufftSetWorkArea(handle_, context.workspace<std::byte>(static_cast<Index>(bytes))));
   ASSAY_CHECK(cufftSetStream(handle_, context.stream()));
 }
 
+FftPlan::FftPlan(Index rows, Index cols, cufftType type, Context& context, FftAxes axes)
+    : FftPlan(axes == FftAxes::both ? FftBatch{{cols, rows}} : FftBatch{{rows}, cols}, type, context) {}
+
 FftPlan::~FftPlan() { cufftDestroy(handle_); }
 
 void FftPlan::run(const void* in, void* out, Direction direction) const {
-  // Only complex-to-real transforms write to their input.
   ASSAY_CHECK(cufftXtExec(handle_, const_cast<void*>(in), out,
                           direction == Direction::forward ? CUFFT_FORWARD : CUFFT_INVERSE));
 }

@@ -82,15 +82,33 @@ auto pointer_array(const Batch<T>& batch, Context& context) {
 /// Which way a plan transforms its array.
 enum class FftAxes : std::uint8_t { both, columns };
 
-/// A plan for one contiguous column-major array, on the context's stream and in its workspace.
+/// How one operand of a plan lies, in the terms of cufftPlanMany.
+struct FftLayout {
+  std::vector<long long> embedding{};  ///< empty for contiguous arrays
+  Index stride = 1;
+  Index distance = 0;
+};
+
+/// `count` transforms. The lengths end with that of the innermost axis.
+struct FftBatch {
+  std::vector<long long> lengths;
+  Index count = 1;
+  FftLayout in{};
+  FftLayout out{};
+};
+
+/// A plan on the context's stream and in its workspace.
 class FftPlan {
  public:
+  FftPlan(FftBatch batch, cufftType type, Context& context);
+  /// For one contiguous column-major array.
   FftPlan(Index rows, Index cols, cufftType type, Context& context, FftAxes axes = FftAxes::both);
   FftPlan(const FftPlan&) = delete;
   FftPlan& operator=(const FftPlan&) = delete;
   ~FftPlan();
 
-  /// A real transform is always forward, and writes the first rows / 2 + 1 rows.
+  /// A real transform has the direction of its type, and a spectrum with only the first rows / 2 + 1 rows. A
+  /// complex-to-real one overwrites its input.
   void run(const void* in, void* out, Direction direction) const;
 
  private:

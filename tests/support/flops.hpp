@@ -47,7 +47,19 @@ inline Count trtri(Size n) { return {n * n * n / 6 + n * n / 2 + n / 3, n * n * 
 inline Count lauum(Size n) { return potrf(n); }
 inline Count potri(Size n) { return trtri(n) + lauum(n); }
 
-/// `steps` Householder steps on an m x n matrix, to leading order.
+inline Count getrf(Size n) { return {n * n * n / 3 + 2 * n / 3, n * n * n / 3 - n * n / 2 + n / 6}; }
+inline Count getrs(Size order, Size vectors) { return potrs(order, vectors) + Count{-order * vectors, 0}; }
+inline Count getri(Size n) {
+  return {2 * n * n * n / 3 + n * n / 2 + 5 * n / 6, 2 * n * n * n / 3 - 3 * n * n / 2 + 5 * n / 6};
+}
+
+/// Golub and Van Loan's count for the symmetric QR algorithm. Other methods take fewer or more.
+inline Count syev(Size n, bool with_vectors) {
+  const double each = (with_vectors ? 9 : 4.0 / 3) * n * n * n / 2;
+  return {each, each};
+}
+
+/// `steps` Householder steps on an m x n matrix, to leading order. Forming n columns of Q takes as many.
 inline double qr(Size m, Size n, Size steps) {
   return 4 * m * n * steps - 2 * (m + n) * steps * steps + 4 * steps * steps * steps / 3;
 }

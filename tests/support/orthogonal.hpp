@@ -68,8 +68,9 @@ void spoil(const Shape& shape, Index index, Matrix<T> matrix) {
   if (!is_spoilt(shape, index)) return;
   for (Index col = 0; col < matrix.cols && index != shape.batch / 2; ++col)
     std::fill_n(&matrix(0, col), matrix.rows, T{0});
+  using Limits = std::numeric_limits<Real<T>>;
   matrix(matrix.rows / 2, matrix.cols / 2) =
-      shape.inputs == with_nan ? std::numeric_limits<T>::quiet_NaN() : std::numeric_limits<T>::infinity();
+      shape.inputs == with_nan ? Limits::quiet_NaN() : Limits::infinity();
 }
 
 /// Matrices with these singular values, and then the elements that the shape asks for.
