@@ -35,6 +35,11 @@ template <class T>
 void potrf(const PotrfArgs<T>& args, Stream stream) {
   validate(args);
   const auto a = lower_views(args.a, args.uplo);
+  if constexpr (std::is_same_v<T, float>) {
+    if (a.row_stride == 1 && a.rows >= tuning::least_row_factor_order &&
+        a.rows <= tuning::most_row_factor_order)
+      return run_row_factor(a, args.info, stream);
+  }
   if (is_small(args.a)) {
     run_small(SmallJob<Element<T>>{.l = {a}, .info = args.info, .factor = true}, stream);
   } else {

@@ -46,6 +46,9 @@ struct SmallJob {
 template <class E>
 void run_small(const SmallJob<E>& job, Stream stream);
 
+/// Factors column-major triangles up to tuning::most_row_factor_order.
+void run_row_factor(const Views<float>& a, int* info, Stream stream);
+
 /// A = A^-1, up to small_order.
 template <class E>
 void run_small_hermitian_inverse(const Views<E>& a, int* info, Stream stream);

@@ -16,6 +16,10 @@ inline constexpr int small_order_real = 32;
 inline constexpr int small_order_complex = 16;
 inline constexpr int fewest_lanes = 8;
 
+/// The orders at which potrf in single precision gives each lane several rows.
+inline constexpr int least_row_factor_order = 17;
+inline constexpr int most_row_factor_order = 64;
+
 /// Warps per block where warps work alone. With two, a multiprocessor reaches its limit on warps before its
 /// limit on blocks.
 inline constexpr int independent_warps = 2;
@@ -163,6 +167,11 @@ inline constexpr int least_blocked_svd = 40;
 inline constexpr int jacobi_warps = 4;
 inline constexpr int jacobi_blocks_per_multiprocessor = 4;
 inline constexpr unsigned jacobi_poll_nanoseconds = 100;
+
+/// Up to this order its sweeps run in registers, with the rows shared out over a few warps.
+inline constexpr int most_lane_jacobi_order = 64;
+inline constexpr int lane_jacobi_warps = 4;
+inline constexpr int lane_jacobi_blocks_per_multiprocessor = 4;
 
 /// fft2's passes along the rows.
 inline constexpr int spectrum_blocks_per_multiprocessor = 3;
