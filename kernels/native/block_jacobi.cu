@@ -54,32 +54,10 @@ struct JacobiShared {
   Ticket ticket;
 };
 
-/// A pair is orthogonal at a cosine of sqrt(rows) u, or when the shorter column's part along the longer is
-/// below the rounding errors of a typical column.
 template <class A>
-struct Tolerance {
-  A relative;
-  A absolute;
-
-  template <class R>
-  __device__ Tolerance(int rows, R mean_squares)
-      : relative(A{unit_roundoff<R>} * unit_roundoff<R> * static_cast<A>(rows)),
-        absolute(A{unit_roundoff<R>} * unit_roundoff<R> * mean_squares) {}
-
-  /// The tolerance for half the cosine.
-  [[nodiscard]] __device__ Tolerance halved() const {
-    Tolerance half = *this;
-    half.relative /= 4;
-    half.absolute /= 4;
-    return half;
-  }
-
-  [[nodiscard]] __device__ bool is_exceeded(const Square<A>& gram, int p, int q) const {
-    const A xx = gram(p, p);
-    const A yy = gram(q, q);
-    return gram(p, q) * gram(p, q) > fmax(relative * xx * yy, absolute * fmax(fabs(xx), fabs(yy)));
-  }
-};
+__device__ bool exceeds(const Tolerance<A>& tolerance, const Square<A>& gram, int p, int q) {
+  return tolerance.is_exceeded(gram(p, p), gram(q, q), gram(p, q));
+}
 
 template <class R, class A>
 __device__ __forceinline__ void form_gram(const Bands<R>& w, Square<A>& gram) {
@@ -124,7 +102,7 @@ __device__ __forceinline__ void inner_sweep(JacobiShared<A>& shared, const Toler
     const ColumnPair rows = inner_pair(sum, own);
     if (threadIdx.x < band_width) {
       shared.rotations[own] =
-          tolerance.is_exceeded(gram, rows.p, rows.q)
+          exceeds(tolerance, gram, rows.p, rows.q)
               ? Rotation<A>::of(gram(rows.p, rows.p), gram(rows.q, rows.q), gram(rows.p, rows.q))
               : Rotation<A>{};
     }
@@ -205,7 +183,7 @@ __device__ __forceinline__ bool orthogonalise(const Bands<R>& w, const Tolerance
   form_gram(w, shared.gram);
   bool needed = false;
   for (int col = warp_index(); col < pair_order; col += tuning::jacobi_warps) {
-    needed |= lane_index() != col && tolerance.is_exceeded(shared.gram, lane_index(), col);
+    needed |= lane_index() != col && exceeds(tolerance, shared.gram, lane_index(), col);
     shared.turn(lane_index(), col) = lane_index() == col ? 1 : 0;
   }
   if (__syncthreads_or(needed ? 1 : 0) == 0) return false;

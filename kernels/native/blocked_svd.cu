@@ -141,7 +141,11 @@ void run_blocked_svd(const GesvjArgs<R>& args, R* workspace, Stream stream) {
   launch(scale_kernel<R>, grid, stream, args.a, work);
   run_blocked_qr(work.qr, stream);
   launch(start_kernel<R>, grid, stream, work);
-  run_block_jacobi(work.jacobi, stream);
+  if (work.jacobi.w.cols <= tuning::most_lane_jacobi_order) {
+    run_lane_jacobi(work.jacobi, stream);
+  } else {
+    run_block_jacobi(work.jacobi, stream);
+  }
   launch(sort_kernel<R>, grid, stream, args, work);
 
   const auto orthonormalise = [&](const Batch<R>& columns, const Batch<R>& q) {

@@ -14,14 +14,6 @@ namespace {
 constexpr int small_svd_threads = tuning::independent_warps * warp_size;
 
 template <class R, int N>
-__device__ __forceinline__ R dot(const R (&x)[N], const R (&y)[N]) {
-  R sums[2] = {};
-#pragma unroll
-  for (int i = 0; i < N; ++i) sums[i % 2] = fma(x[i], y[i], sums[i % 2]);
-  return sums[0] + sums[1];
-}
-
-template <class R, int N>
 class Columns {
  public:
   __device__ Columns(int rows, int cols, bool with_v) : rows_(rows), cols_(cols), with_v_(with_v) {}
@@ -44,16 +36,20 @@ class Columns {
     return unit;
   }
 
-  /// Rotates each pair once, in the order of their ranks' sums. Returns whether this lane rotated.
-  __device__ __forceinline__ bool sweep() {
-    bool rotated = false;
+  /// Rotates the pairs in the order of their ranks' sums, until a sweep's worth of steps has found none to
+  /// rotate. Returns whether this lane's column came to rest.
+  __device__ __forceinline__ bool orthogonalise() {
+    int quiet_steps = 0;
 #pragma unroll 1
-    for (int sum = 1; sum <= cols_; ++sum) {
+    for (int sum = 1; quiet_steps < cols_ && steps_ < tuning::most_jacobi_sweeps * cols_;
+         sum = sum == cols_ ? 1 : sum + 1) {
+      ++steps_;
       const int other = sum - rank_;
-      rotated |=
+      const bool rotated =
           step(rank_ >= cols_ ? rank_ : other + (other < 0 ? cols_ : 0) - (other >= cols_ ? cols_ : 0));
+      quiet_steps = rotated ? 0 : quiet_steps + 1;
     }
-    return rotated;
+    return steps_ - last_rotation_ >= cols_;
   }
 
   /// Writes S, U and V in descending order, if `exists`. Returns this lane's norm, or 1 if it has no column.
@@ -75,6 +71,7 @@ class Columns {
   }
 
  private:
+  /// Returns whether any lane of the warp rotated.
   __device__ __forceinline__ bool step(int other_rank) {
     const int partner = from_lane(holder_, other_rank, N);
     R other[N];
@@ -86,24 +83,31 @@ class Columns {
     const bool first = rank_ < other_rank;
     const R xx = first ? own_squares : other_squares;
     const R yy = first ? other_squares : own_squares;
-    const bool rotates = partner != lane_ && needs_rotation(xx, yy, xy, rows_);
+    const bool rotates = needs_rotation(xx, yy, xy, rows_) && partner != lane_;
     if (__any_sync(all_lanes, static_cast<int>(rotates)) == 0) return false;
 
-    // A lane that rests takes harmless numbers, which keep it off the slow paths of the root and the
-    // quotient.
-    Rotation<R> rotation = Rotation<R>::of(rotates ? xx : 1, rotates ? yy : 2, rotates ? xy : 1);
-    if (!first) rotation = rotation.reversed();
-    if (!rotates) rotation = {};
     const bool exchanges = rotates && !(yy < xx);
     rank_ = exchanges ? other_rank : rank_;
     holder_ = from_lane(exchanges ? partner : lane_, holder_, N);
+    // The shuffles of V fill the wait for the rotation, but only where no branch lies between them.
+    const auto rotate_w = [&] {
+      const auto rotation = Rotation<R>::of_if(rotates, xx, yy, first ? xy : -xy);
 #pragma unroll
-    for (int row = 0; row < N; ++row) w_[row] = rotation(w_[row], other[row]);
+      for (int row = 0; row < N; ++row) w_[row] = rotation(w_[row], other[row]);
+      return rotation;
+    };
     if (with_v_) {
+      R other_v[N];
 #pragma unroll
-      for (R& element : v_) element = rotation(element, from_lane(element, partner, N));
+      for (int row = 0; row < N; ++row) other_v[row] = from_lane(v_[row], partner, N);
+      const Rotation<R> rotation = rotate_w();
+#pragma unroll
+      for (int row = 0; row < N; ++row) v_[row] = rotation(v_[row], other_v[row]);
+    } else {
+      rotate_w();
     }
-    return rotates;
+    if (rotates) last_rotation_ = steps_;
+    return true;
   }
 
   int rows_;
@@ -112,12 +116,15 @@ class Columns {
   int lane_ = lane_index() % N;
   int rank_ = lane_;    ///< of this lane's column in the order of the sweep
   int holder_ = lane_;  ///< the lane whose rank is this lane's number
+  int steps_ = 0;
+  int last_rotation_ = 0;  ///< the step in which this lane last rotated
   R w_[N]{};
   R v_[N]{};
 };
 
+/// Without the 1, the compiler saves registers by making each shuffle wait for the one before.
 template <class R, int N>
-__global__ void __launch_bounds__(small_svd_threads) small_svd_kernel(GesvjArgs<R> args) {
+__global__ void __launch_bounds__(small_svd_threads, 1) small_svd_kernel(GesvjArgs<R> args) {
   const int matrix = group_in_grid<N>();
   const bool exists = matrix < args.a.count;  // a group without a matrix still takes part in the shuffles
   const auto rows = static_cast<int>(args.a.rows);
@@ -125,12 +132,10 @@ __global__ void __launch_bounds__(small_svd_threads) small_svd_kernel(GesvjArgs<
   Columns<R, N> columns(max(rows, cols), min(rows, cols), args.want_v || rows < cols);
   const R unit = columns.load(exists ? args.a[matrix] : Matrix<const R>{});
 
-  bool rotated = true;
-  for (int sweep = 0; sweep < tuning::most_jacobi_sweeps && __any_sync(all_lanes, rotated) != 0; ++sweep)
-    rotated = columns.sweep();
+  const bool converged = columns.orthogonalise();
   const R norm = columns.store(args, matrix, exists, unit);
   const bool finite = norm - norm == 0;
-  const unsigned faults = __ballot_sync(all_lanes, rotated || !finite) >> lane_index();
+  const unsigned faults = __ballot_sync(all_lanes, !converged || !finite) >> lane_index();
   if (exists && lane_index() % N == 0)
     args.info[matrix] = (faults & all_lanes >> (warp_size - N)) != 0 ? 1 : 0;
 

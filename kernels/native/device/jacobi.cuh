@@ -3,6 +3,7 @@
 
 #include "kernels/api/routines.hpp"
 #include "kernels/native/device/basis.cuh"
+#include "kernels/native/device/quick.cuh"
 #include "kernels/native/device/team.cuh"
 
 namespace assay::native {
@@ -17,13 +18,22 @@ template <class R>
 __device__ bool needs_rotation(R xx, R yy, R xy, int rows) {
   constexpr R u = unit_roundoff<R>;
   constexpr R negligible = jacobi_headroom * u * jacobi_headroom * u;
-  return fmin(xx, yy) > negligible && xy * xy > u * u * static_cast<R>(max(rows, 16)) * xx * yy;
+  const bool oblique = xy * xy > u * u * static_cast<R>(max(rows, 16)) * xx * yy;
+  return oblique && xx > negligible && yy > negligible;
 }
 
 /// Whether a column of this norm may have been left out of the rotations. It then gives no singular vector.
 template <class R>
 __device__ bool is_noise(R norm) {
   return norm <= static_cast<R>(1.01) * jacobi_headroom * unit_roundoff<R>;
+}
+
+template <class R, int N>
+__device__ __forceinline__ R dot(const R (&x)[N], const R (&y)[N]) {
+  R sums[2] = {};
+#pragma unroll
+  for (int i = 0; i < N; ++i) sums[i % 2] = fma(x[i], y[i], sums[i % 2]);
+  return sums[0] + sums[1];
 }
 
 /// x - s (y + tau x) is c x - s y without the rounding of c, which is near 1 and would make the norms drift.
@@ -35,15 +45,23 @@ struct Rotation {
   /// The smaller of the two angles, from the cosine and sine of twice it. The longer column stays the longer.
   __device__ static Rotation of(R xx, R yy, R xy) {
     const R difference = yy - xx;
-    const R inverse_radius = reciprocal_root(difference * difference + 4 * xy * xy);
+    const R radius_squared = difference * difference + 4 * xy * xy;  // only a float can be subnormal here
+    const R inverse_radius =
+        is_single<R> ? reciprocal_root(radius_squared) : quick_reciprocal_root(radius_squared);
     const R cosine_squared = (1 + fabs(difference) * inverse_radius) / 2;
-    const R inverse_cosine = reciprocal_root(cosine_squared);
+    const R inverse_cosine = quick_reciprocal_root(cosine_squared);
     const R sine = (difference < 0 ? -xy : xy) * inverse_radius * inverse_cosine;
-    return {sine, sine / (1 + cosine_squared * inverse_cosine)};
+    return {sine, sine * quick_reciprocal(1 + cosine_squared * inverse_cosine)};
+  }
+
+  /// of() or the identity, without a branch.
+  __device__ static Rotation of_if(bool wanted, R xx, R yy, R xy) {
+    const Rotation rotation = of(xx, yy, xy);
+    return {wanted ? rotation.sine : 0, wanted ? rotation.tau : 0};
   }
 
   /// An element of the new x. With reversed() and the arguments exchanged, of the new y.
-  [[nodiscard]] __device__ R operator()(R x, R y) const { return x - sine * (y + tau * x); }
+  [[nodiscard]] __device__ R operator()(R x, R y) const { return fma(-sine, fma(tau, x, y), x); }
   [[nodiscard]] __device__ Rotation reversed() const { return {-sine, -tau}; }
 };
 
