@@ -1,9 +1,9 @@
 // The eigenvalues and vectors of tridiagonal matrices by Cuppen's divide and conquer, a block for each matrix
 // and a thread for each eigenvalue.
 //
-// The matrix is torn into single rows, and each level merges neighbouring parts. A merge solves diag(d) + z
-// z^T and multiplies the parts' vectors by the result. As Gu and Eisenstat showed, the vectors are orthogonal
-// if z is first replaced by the one for which the computed eigenvalues are exact.
+// The matrix is torn into single rows, and each level merges neighbouring parts. A merge finds the
+// eigenvectors of diag(d) + z z^T, and multiplies the parts' vectors by them. They are orthogonal because z
+// is first replaced by the one for which the computed eigenvalues are exact.
 #include "kernels/native/device/product.cuh"
 #include "kernels/native/device/secular.cuh"
 #include "kernels/native/eigen_job.cuh"
@@ -234,6 +234,7 @@ __global__ void __launch_bounds__(tuning::largest_syev)
     const R e = scaled(coupling(middle));
     R z = 0;
     if (own < order && middle < order) z = own < middle ? old(middle - 1, own) : old(middle, own);
+    // Tearing took |e| from two diagonal elements. With this factor, z z^T restores them and the coupling.
     z = fabs(e * z) <= tolerance ? 0 : z * copysign(sqrt(fabs(e)), own < middle ? 1 : e);
 
     Merge<R> merge(order, half);

@@ -45,7 +45,7 @@ struct Tridiagonals {
 };
 
 /// For each matrix, the workspace holds its Tridiagonals and then its reflectors. The reduction keeps
-/// its triangle in place of the squares.
+/// its triangle in place of the squares, which from order 9 on are larger.
 template <class E>
 struct EigenWorkspace {
   using R = Real<E>;
@@ -80,7 +80,11 @@ struct EigenWorkspace {
   static constexpr Index reals_per_element = is_complex<E> ? 2 : 1;
 };
 
-/// Solves matrices of up to tuning::most_order_in_lanes, with no workspace.
+/// Solves real matrices of up to tuning::tiny_syev_order.
+template <class R>
+void run_tiny_syev(const EigenJob<R>& job, Stream stream);
+
+/// Solves matrices of up to tuning::most_syev_in_lanes, with no workspace.
 template <class E>
 void run_small_syev(const EigenJob<E>& job, Stream stream);
 

@@ -1,18 +1,22 @@
 // The tuning constants of syev. Measured on NVIDIA's H100 and H200.
 #pragma once
 
-#include "kernels/api/types.hpp"
+#include "kernels/native/tuning.hpp"
 
 namespace assay::native::tuning {
 
-/// A thread solves a real matrix of up to order 8, and a group of lanes any matrix of up to order 32.
-inline constexpr int thread_syev_order = 8;
-inline constexpr int most_order_in_lanes = 32;
-/// While a multiprocessor has few matrices, more lanes on each finish sooner.
-inline constexpr int most_tiny_matrices_in_lanes = 16;
-inline constexpr int most_matrices_in_whole_warps = 4;
+/// A thread solves a real matrix of up to order 8, once a multiprocessor has more than 56 of them.
+inline constexpr int tiny_syev_order = 8;
+inline constexpr int most_tiny_matrices_in_lanes = 56;
 
-/// A block gives each row of a larger matrix a thread, with 128 registers.
+/// Up to this order, a group of lanes solves a matrix. In d, divide and conquer is faster from order 25.
+template <class T>
+inline constexpr int most_syev_in_lanes =
+    is_complex<T> ? small_order_complex : (is_single<T> ? small_order_real : 24);
+/// Lanes that update their rows look for the end of the matrix once in this many columns.
+inline constexpr int unbranched_columns = 8;
+
+/// A block gives each row of a larger matrix a thread, and has 128 registers for each of this many.
 inline constexpr int largest_syev = 512;
 
 /// The columns that a warp of the reduction to tridiagonal form updates at a time.

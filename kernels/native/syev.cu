@@ -11,8 +11,7 @@
 namespace assay::native {
 namespace {
 
-/// A lane's rows of a few eigenvectors. A group of lanes shares them, and its lane i has the rows i, i +
-/// lanes and so on.
+/// A lane's share of a few eigenvectors, whose rows are dealt out to a group of lanes in turn.
 template <class E>
 struct VectorShare {
   static constexpr int rows = tuning::reflected_rows;
@@ -134,7 +133,7 @@ template <class T>
 Index syev_workspace(const SyevArgs<T>& args) {
   validate(args);
   require_at_most(args.a, tuning::largest_syev);
-  if (args.a.rows <= tuning::most_order_in_lanes || args.a.empty()) return 0;
+  if (args.a.rows <= tuning::most_syev_in_lanes<T> || args.a.empty()) return 0;
   return EigenWorkspace<Element<T>>(narrow(args.a.rows), nullptr).elements(args.a.count);
 }
 

@@ -100,6 +100,17 @@ struct alignas(2 * sizeof(R)) TridiagonalRow {
   }
 };
 
+/// The first run of coupled rows, from a mask whose bit i couples the rows i and i + 1.
+struct CoupledRows {
+  int first;
+  int last;
+
+  __device__ static CoupledRows of(unsigned mask) {
+    const int first = __ffs(static_cast<int>(mask)) - 1;
+    return {first, __ffs(static_cast<int>(~mask & (~0U << first))) - 1};
+  }
+};
+
 /// A QL sweep with Wilkinson's shift, from the last row of a block of coupled rows up to its first. The shift
 /// is explicit, which leaves only a reciprocal root and two products between one rotation and the next.
 template <class R>
