@@ -13,7 +13,8 @@
 namespace assay {
 namespace {
 
-/// Set on a thread that keeps its loops to itself, and on any within a loop's body.
+/// Set on a thread that keeps its loops to itself, and on any within the body of a loop that has taken the
+/// cores.
 thread_local bool serial = false;
 /// Set on the threads of with_background.
 thread_local bool shares_team = false;
@@ -88,12 +89,15 @@ bool detail::may_fork() { return !serial && (shares_team || omp_in_parallel() ==
 
 void detail::fork(Index count, const std::function<void(Index)>& body) {
   constexpr Index chunks_per_thread = 16;
+  constexpr Index least_threads_to_nest = 4;  // for each item
   const int threads = team_size();
   const Index chunk = std::max<Index>(1, count / (chunks_per_thread * threads));
+  const bool nests = count * least_threads_to_nest <= threads;
+  if (nests && !shares_team) return with_background([&](const Spawn&) { fork(count, body); });
   std::atomic<Index> next = 0;
   Errors errors;
   const auto take_chunks = [&] {
-    const bool was_serial = std::exchange(serial, true);
+    const bool was_serial = std::exchange(serial, !nests);
     for (Index begin = next.fetch_add(chunk); begin < count; begin = next.fetch_add(chunk)) {
       for (Index i = begin; i < std::min(count, begin + chunk); ++i) errors.guard([&] { body(i); });
     }

@@ -1,5 +1,5 @@
-// Loops over all cores. The outermost loop with more than one item takes the cores and loops inside it run
-// serially, so the same code serves a batch of many matrices and a single large one.
+// Loops over all cores. The outermost loop with enough items takes the cores and loops inside it run
+// serially, so the same code serves a batch of many matrices and a few large ones.
 #pragma once
 
 #include <algorithm>

@@ -107,3 +107,12 @@ def test_a_failure_ends_with_a_command_that_replays_it():
     assert "3 passed, 1 failed" in output
     again = run(re.search("replay: (.*)", output)[1], 1, **machine)
     assert "FAILED  Add.Matches/vendor_d_m4_n4" in again and "0 passed, 1 failed" in again
+
+
+def test_a_few_large_matrices_get_the_same_ratio_on_many_threads():
+    ratios = set()
+    for threads in (1, 8):
+        case = "Potri.Matches/host_d_L_n300_b2"
+        run(f'"$BUILD/assay-fake" --no-timing --case {case} --gtest_output=xml:out.xml', OMP_NUM_THREADS=threads)
+        ratios.add(results("out.xml").cases[case].properties["error_ratio"])
+    assert len(ratios) == 1
