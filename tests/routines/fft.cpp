@@ -98,7 +98,12 @@ Shapes fft_shapes(Tier tier) {
                 {127, 1, 1},   {4099, 1, 1},       {65537, 1, 1},
                 {512, 512, 1}, {edge, edge, edge}, {127, 127, edge / 2 - 1}};
   for (Shape& shape : shapes) shape.batch = std::max<Index>(1, elements / (shape.m * shape.n * shape.k));
-  return tier == Tier::perf ? shapes : in_alternate_precisions(both_ways(shapes));
+  if (tier != Tier::perf) return in_alternate_precisions(both_ways(shapes));
+  // bench/speed_ups.py compares fft2 with these, at the same sizes.
+  shapes.push_back({.m = 10000, .n = 10000, .k = 1, .batch = 1, .only = Precision::d});
+  for (const Precision real : {Precision::s, Precision::d})
+    shapes.push_back({.m = 4096, .n = 4096, .k = 1, .batch = 1, .only = real});
+  return shapes;
 }
 
 struct Definition {
