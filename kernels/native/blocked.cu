@@ -9,18 +9,13 @@
 
 #include "kernels/native/device/panel.cuh"
 #include "kernels/native/jobs.cuh"
+#include "kernels/native/steps.cuh"
 
 namespace assay::native {
 namespace {
 
 constexpr int most_threads = tuning::most_warps_per_matrix * warp_size;
 constexpr int solve_threads = tuning::solve_warps * warp_size;
-
-/// Notes the first bad pivot of the block's matrix, unless the `done` columns before it had one.
-__device__ void report(int* info, int done, int status) {
-  if (info == nullptr || threadIdx.x != 0) return;
-  if (done == 0 || (status != 0 && info[blockIdx.x] == 0)) info[blockIdx.x] = done + status;
-}
 
 /// A block per matrix. The vectors are the panel's rows. The first warp's hold the diagonal block, which it
 /// factors for the others.
@@ -54,7 +49,7 @@ __global__ void __launch_bounds__(most_threads) factor_kernel(Views<E> batch, in
     }
     __syncthreads();
   }
-  report(info, done, status);
+  report_pivot(info, done, status);
 }
 
 /// A block per matrix, solving L X = I by rows. The vectors are the columns of X. A row of X replaces that of
@@ -92,7 +87,7 @@ __global__ void __launch_bounds__(most_threads) inverse_kernel(Triangles<E> batc
     }
     __syncthreads();
   }
-  report(info, done, status);
+  report_pivot(info, done, status);
 }
 
 /// A warp per 32 vectors, on its own. The warps of a block mostly share a matrix, and so its lines in L1.

@@ -171,10 +171,18 @@ bool suits_vendor(const TrtriArgs<T>& args) {
 }
 
 template <template <class> class Args, class T>
-  requires std::same_as<Args<T>, GeqrfArgs<T>> || std::same_as<Args<T>, TsqrtArgs<T>>
+  requires std::same_as<Args<T>, GeqrfArgs<T>> || std::same_as<Args<T>, TsqrtArgs<T>> ||
+           std::same_as<Args<T>, OrgqrArgs<T>>
 bool suits_vendor(const Args<T>& args) {
   return args.a.rows > tuning::most_rows_in_wide_panels && args.a.cols >= tuning::least_single_qr_cols &&
          args.a.count <= tuning::most_single_qrs;
+}
+
+template <template <class> class Args, class T>
+  requires std::same_as<Args<T>, GetrfArgs<T>> || std::same_as<Args<T>, GetrsArgs<T>> ||
+           std::same_as<Args<T>, GetriArgs<T>>
+bool suits_vendor(const Args<T>& args) {
+  return args.a.rows > tuning::largest_lu;
 }
 
 template <class T>

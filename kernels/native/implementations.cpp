@@ -89,11 +89,11 @@ bool implement_all(List precisions) noexcept {
 
 const bool single_registered = implement_all<MatmulArgs>(Precisions<float>{});
 const bool real_registered =
-    implement_all<Fft2Args, AddArgs, PowArgs, GeqrfArgs, TsqrtArgs, Geqp2Args, GesvjArgs, AraArgs>(
+    implement_all<Fft2Args, AddArgs, PowArgs, GeqrfArgs, OrgqrArgs, TsqrtArgs, Geqp2Args, GesvjArgs, AraArgs>(
         real_precisions);
 const bool all_registered =
     implement_all<GemmArgs, SyrkArgs, TrmmArgs, TrsmArgs, PotrfArgs, LauumArgs, TrtriArgs, PotriArgs,
-                  PotiArgs, PotrsArgs, PosvArgs, SyevArgs>(all_precisions);
+                  PotiArgs, PotrsArgs, PosvArgs, GetrfArgs, GetrsArgs, GetriArgs, SyevArgs>(all_precisions);
 
 }  // namespace
 }  // namespace assay::native

@@ -84,6 +84,17 @@ Index lauum_workspace(const LauumArgs<T>& args);
 template <class T>
 void lauum(const LauumArgs<T>& args, T* workspace, Stream stream);
 
+// LU, in all four precisions. Above order tuning::largest_lu they throw assay::Unsupported.
+
+template <class T>
+void getrf(const GetrfArgs<T>& args, Stream stream);
+
+template <class T>
+void getrs(const GetrsArgs<T>& args, Stream stream);
+
+template <class T>
+void getri(const GetriArgs<T>& args, Stream stream);
+
 // The symmetric eigenvalue problem, in all four precisions. Its workspace is as below.
 
 template <class T>
@@ -96,6 +107,11 @@ void syev(const SyevArgs<T>& args, T* workspace, Stream stream);
 
 template <class T>
 void geqrf(const GeqrfArgs<T>& args, Stream stream);
+
+template <class T>
+Index orgqr_workspace(const OrgqrArgs<T>& args);
+template <class T>
+void orgqr(const OrgqrArgs<T>& args, T* workspace, Stream stream);
 
 template <class T>
 void tsqrt(const TsqrtArgs<T>& args, Stream stream);

@@ -47,7 +47,15 @@ inline constexpr auto own_kernel<PotrsArgs<T>> = &potrs<T>;
 template <class T>
 inline constexpr auto own_kernel<PosvArgs<T>> = &posv<T>;
 template <class T>
+inline constexpr auto own_kernel<GetrfArgs<T>> = &getrf<T>;
+template <class T>
+inline constexpr auto own_kernel<GetrsArgs<T>> = &getrs<T>;
+template <class T>
+inline constexpr auto own_kernel<GetriArgs<T>> = &getri<T>;
+template <class T>
 inline constexpr auto own_kernel<GeqrfArgs<T>> = &geqrf<T>;
+template <class T>
+inline constexpr auto own_kernel<OrgqrArgs<T>> = WithWorkspace<OrgqrArgs, T>{orgqr, orgqr_workspace};
 template <class T>
 inline constexpr auto own_kernel<TsqrtArgs<T>> = &tsqrt<T>;
 template <class T>

@@ -162,6 +162,18 @@ bool suits_small_qr(const Batch<R>& a) {
   return std::max(a.rows, a.cols) <= tuning::small_order_real && !(flat && qr_fills_card(a));
 }
 
+/// The square kernel loses if most of its square is padding. In double it has the registers for one large
+/// square per multiprocessor, so there it loses sooner.
+template <class R>
+bool suits_square_qr(const Batch<R>& a) {
+  const Index longer = std::max(a.rows, a.cols);
+  const Index side = std::min(a.rows, a.cols);
+  const bool is_lone =
+      !is_single<R> && longer > tuning::largest_shared_square_qr && a.count > multiprocessor_count();
+  return longer > tuning::small_order_real && longer <= tuning::largest_square_qr &&
+         (is_lone && a.rows > a.cols ? 4 * side > 3 * longer : 2 * side >= longer);
+}
+
 template <class R>
 bool suits_blocked_qr(const Batch<R>& a) {
   const Index side = std::min(a.rows, a.cols);
@@ -178,9 +190,11 @@ template <class R>
 void run_qr(PanelJob<R> job, Stream stream) {
   if (job.a.empty()) return;
   require_at_most(job.a, tuning::largest_qr);
+  narrow(job.a.ld);
   if (job.a.rows == 1) job.a.cols = 1;  // one row is its own R, and has one tau
   if (suits_thin_qr(job.a)) return run_thin_qr<R>(job, stream);
   if (suits_small_qr(job.a)) return run_small_qr<R>(job, stream);
+  if (suits_square_qr(job.a)) return run_square_qr<R>(job, stream);
   if (suits_blocked_qr(job.a)) return run_blocked_qr<R>(job, stream);
   const auto rows = static_cast<int>(job.a.rows);
   const auto cols = static_cast<int>(job.a.cols);

@@ -150,7 +150,7 @@ __global__ void __launch_bounds__(tuning::most_reflector_warps* warp_size) refle
   const Index matrix = blockIdx.x / job.blocks_per_matrix;
   const int first = job.panel.first;
   const int rows = job.factors.rows_of(matrix) - first;
-  const int cols = job.factors.cols_of(matrix);
+  const int cols = job.factors.cols != nullptr ? job.factors.cols[matrix] : static_cast<int>(job.c.cols);
   const int first_col = job.first_col + static_cast<int>(blockIdx.x % job.blocks_per_matrix) * tile;
   if (rows <= 0 || first_col >= cols) return;
   const Matrix<R> a = job.factors.a[matrix];
@@ -208,17 +208,23 @@ void run_trailing_update(const QrJob<R>& job, QrPanel panel, Stream stream) {
 }
 
 template <class R>
+void run_times_q(const QrJob<R>& job, const Batch<R>& q, Stream stream) {
+  const int steps = narrow(job.a.cols);
+  // The columns left of a panel are still 0 in its rows.
+  for (int first = narrow(ceil_div(steps, tile) - 1) * tile; first >= 0; first -= tile)
+    reflect_columns<R>({job, {first, std::min(tile, steps - first)}, q, first, true}, stream);
+}
+
+template <class R>
 void run_form_q(const QrJob<R>& job, const Batch<R>& q, Stream stream) {
   constexpr int threads = tuning::elementwise_threads;
   launch(signs_kernel<R>, {ceil_div(q.count * q.cols * warp_size, threads), threads}, stream, job.a, q);
-  const int cols = narrow(q.cols);
-  // The columns left of a panel are still 0 in its rows.
-  for (int first = (cols - 1) / tile * tile; first >= 0; first -= tile)
-    reflect_columns<R>({job, {first, std::min(tile, cols - first)}, q, first, true}, stream);
+  run_times_q(job, q, stream);
 }
 
 #define ASSAY_INSTANTIATE(R)                                           \
   template void run_trailing_update(const QrJob<R>&, QrPanel, Stream); \
+  template void run_times_q(const QrJob<R>&, const Batch<R>&, Stream); \
   template void run_form_q(const QrJob<R>&, const Batch<R>&, Stream);
 ASSAY_FOR_REAL_PRECISIONS(ASSAY_INSTANTIATE)
 

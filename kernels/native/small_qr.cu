@@ -1,12 +1,13 @@
 // Householder QR up to 32 x 32, in registers.
 //
 // A group of N lanes holds a matrix, and each lane a column, so a product with the reflector needs no
-// reduction. The lane whose turn it is shows its column to the others through shared memory. Rows and columns
+// reduction. The lane whose turn it is shows its column to the others by shuffles. Rows and columns
 // beyond the matrix are zeros, which change nothing.
 #include <algorithm>
+#include <cstdint>
 
 #include "kernels/native/device/householder.cuh"
-#include "kernels/native/device/tile.cuh"
+#include "kernels/native/device/triangle.cuh"
 #include "kernels/native/qr_job.cuh"
 
 namespace assay::native {
@@ -14,43 +15,35 @@ namespace {
 
 constexpr int small_qr_threads = tuning::independent_warps * warp_size;
 
-/// Steps take turns with two columns, so that one may be written while the last is still read. The spare pack
-/// puts the groups of a warp in different banks.
-template <class R, int N>
-struct Shown {
-  Pack<R> column[2][N / Pack<R>::size];
-  Pack<R> spare;
-};
+/// Whether a column-major view can move 16 bytes at a time. Then even the smallest matrices move in whole
+/// lines.
+template <class R>
+__device__ bool has_whole_packs(const View<R>& view) {
+  return reinterpret_cast<std::uintptr_t>(view.data) % sizeof(Pack<R>) == 0 &&
+         (view.rows | view.col_stride) % Pack<R>::size == 0;
+}
 
-/// Gives every lane the rows from `top` on of the column of the lane that `shows`.
-template <class R, int N>
-__device__ __forceinline__ void broadcast(Pack<R>* packs, bool shows, int top, const R (&own)[N], R (&x)[N]) {
+template <class R>
+__device__ View<Pack<R>> as_packs(const View<R>& view) {
   constexpr int size = Pack<R>::size;
-#pragma unroll
-  for (int first = top - top % size; first < N; first += size) {
-    Pack<R> pack;
-#pragma unroll
-    for (int i = 0; i < size; ++i) pack.element[i] = own[first + i];
-    if (shows) packs[first / size] = pack;
-  }
-  __syncwarp();
-#pragma unroll
-  for (int first = top - top % size; first < N; first += size) {
-    const Pack<R> pack = packs[first / size];
-#pragma unroll
-    for (int i = 0; i < size; ++i) x[first + i] = pack.element[i];
-  }
+  return {reinterpret_cast<Pack<R>*>(view.data), 1, view.col_stride / size, view.rows / size, view.cols};
+}
+
+template <class R, int N, int Pitch>
+__device__ auto& as_packs(Tile<R, N, N, Pitch>& tile) {
+  return reinterpret_cast<Tile<Pack<R>, N / Pack<R>::size, N, Pitch / Pack<R>::size>&>(tile);
 }
 
 /// Leaves the lane's column of R on and above the diagonal, and returns the reflector of what is below it.
 template <class R, int N>
-__device__ __forceinline__ Reflector<R> factor(R (&a)[N], Shown<R, N>& shown, int steps, int lane) {
+__device__ __forceinline__ Reflector<R> factor(R (&a)[N], int steps, int lane) {
   Reflector<R> own{};
 #pragma unroll
-  for (int k = 0; k < N; ++k) {
+  for (int k = 0; k < N - 1; ++k) {  // the last column has nothing below its diagonal
     if (k == steps) break;
     R x[N];
-    broadcast(shown.column[k % 2], lane == k, k, a, x);
+#pragma unroll
+    for (int i = k; i < N; ++i) x[i] = from_lane(a[i], k, N);
     R products[2] = {};
 #pragma unroll
     for (int i = k + 1; i < N; ++i) products[i % 2] += x[i] * a[i];
@@ -67,38 +60,40 @@ __device__ __forceinline__ Reflector<R> factor(R (&a)[N], Shown<R, N>& shown, in
 }
 
 template <class R, int N>
-__global__ void __launch_bounds__(small_qr_threads) small_qr_kernel(QrJob<R> job, Views<R> transposed) {
-  using Columns = VectorTile<R, N, N>;
+__global__ void __launch_bounds__(small_qr_threads) small_qr_kernel(QrJob<R> job) {
   const int matrix = group_in_grid<N>();
   const int lane = lane_index() % N;
   const bool exists = matrix < job.a.count;  // a group without a matrix still takes part in the shuffles
-  Columns& tile = shared_array<Columns>()[threadIdx.x / N];
-  Shown<R, N>& shown = shared_array<Shown<R, N>>(small_qr_threads / N * sizeof(tile))[threadIdx.x / N];
-
-  View<R> columns = exists ? transposed[matrix] : View<R>{};
-  if (exists && job.rows != nullptr) {
-    columns.rows = job.cols[matrix];
-    columns.cols = job.rows[matrix];
+  Triangle<R, N>& staged = shared_array<Triangle<R, N>>()[threadIdx.x / N];
+  const View<R> view = job.view_of(matrix);
+  const bool in_packs = __all_sync(all_lanes, static_cast<int>(has_whole_packs(view))) != 0;
+  if (in_packs) {
+    start_load<N>(as_packs(staged.tile), as_packs(view), Part::all(), lane);
+  } else {
+    start_load<N>(staged.tile, view, Part::all(), lane);
   }
-  start_load<N>(tile, columns, Part::all(), lane);
   finish_copies();
   R a[N];
-  read_row(tile, lane, a);
+  staged.column(lane, 0, [&](int row, R element) { a[row] = element; });
 
   R size = 0;
 #pragma unroll
   for (const R element : a) size = fmax(size, fabs(element));
   const R unit = binade(size);
-  const R inverse = 1 / unit;
+  const R inverse = reciprocal_power(unit);
 #pragma unroll
   for (R& element : a) element *= inverse;
 
-  const int steps = min(transposed.rows, transposed.cols);
-  const Reflector<R> own = factor(a, shown, steps, lane);
+  const int steps = min(static_cast<int>(job.a.rows), static_cast<int>(job.a.cols));
+  const Reflector<R> own = factor(a, steps, lane);
 #pragma unroll
   for (int row = 0; row < N; ++row) a[row] *= row > lane ? own.scale : unit;
-  write_row(tile, lane, a);
-  store<N>(tile, columns, Part::all(), lane);
+  staged.write_column(lane, a);
+  if (in_packs) {
+    store<N>(as_packs(staged.tile), as_packs(view), Part::all(), lane);
+  } else {
+    store<N>(staged.tile, view, Part::all(), lane);
+  }
   if (exists && lane < steps && !job.tau.empty()) job.tau[matrix](lane, 0) = own.tau;
 }
 
@@ -108,8 +103,7 @@ template <class R>
 void run_small_qr(const QrJob<R>& job, Stream stream) {
   with_lanes<tuning::small_order_real>(std::max(job.a.rows, job.a.cols), [&](auto lanes) {
     constexpr int n = decltype(lanes)::value;
-    const Grid grid = grid_for<n>(job.a.count, sizeof(VectorTile<R, n, n>) + sizeof(Shown<R, n>));
-    launch(small_qr_kernel<R, n>, grid, stream, job, views_of(job.a).transposed_if(true));
+    launch(small_qr_kernel<R, n>, grid_for<n>(job.a.count, sizeof(Triangle<R, n>)), stream, job);
   });
 }
 

@@ -2,26 +2,11 @@
 // here they get only the blocks on the diagonal, and the rest of each step is a product over the whole card.
 //
 // The steps are right-looking, which keeps their sums short and their tiles many.
-#include <algorithm>
-
 #include "kernels/native/jobs.cuh"
+#include "kernels/native/steps.cuh"
 
 namespace assay::native {
 namespace {
-
-/// A run of rows or columns.
-struct Range {
-  int first;
-  int count;
-};
-
-template <class E>
-Views<E> part(Views<E> views, Range rows, Range cols) {
-  views.origin += Index{rows.first} * views.row_stride + Index{cols.first} * views.col_stride;
-  views.rows = rows.count;
-  views.cols = cols.count;
-  return views;
-}
 
 /// How many columns a step takes: all of them if the order is small. `blocks` is how many thread blocks one
 /// launch for the whole order would have.
@@ -29,17 +14,6 @@ int step_width(int order, Index blocks) {
   if (order > tuning::most_order_in_one_idle_launch && 2 * blocks <= multiprocessor_count())
     return tuning::narrow_step;
   return order > tuning::most_order_in_one_launch ? tuning::wide_step : order;
-}
-
-/// Calls `step(before, own, after)` for each block of columns.
-template <class Step>
-void in_steps(int order, int width, const Step& step) {
-  int first = 0;
-  do {
-    const int end = std::min(first + width, order);
-    step(Range{0, first}, Range{first, end - first}, Range{end, order - end});
-    first = end;
-  } while (first < order);
 }
 
 /// A solve in one launch.
@@ -51,11 +25,6 @@ void solve_block(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream
     run_blocked_solve(l, alpha, vectors, stream);
   }
 }
-
-template <class E>
-constexpr E one = from_real<E>(1);
-template <class E>
-constexpr E minus_one = from_real<E>(-1);
 
 }  // namespace
 

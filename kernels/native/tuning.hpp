@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <tuple>
 
 #include "kernels/api/types.hpp"
 
@@ -131,6 +132,45 @@ inline constexpr int matmul_stages = 4;           ///< of 48 KB in shared memory
 inline constexpr int matmul_band_tiles = 8;       ///< rows of tiles that run together
 inline constexpr int matmul_stages_per_warp = 4;  ///< in the passes that scale and split
 
+/// LU: the most columns that are factored before the others are brought up to date.
+inline constexpr int widest_lu_step = 128;
+
+/// A panel of LU, where a lane holds `Rows` elements of each of `slots` columns. At 128 rows in double, a
+/// second block on the multiprocessor, which works while the first looks for a pivot, is worth more than a
+/// wider panel.
+template <class E, int Rows>
+struct LuShape {
+  static constexpr int rows = Rows;
+  static constexpr int height = 32 * Rows;
+  static constexpr int warps = Rows == 2 ? 4 : 8;
+  static constexpr int threads = 32 * warps;
+  static constexpr int per_lane = is_complex<E> || Rows == 2 || (Rows == 4 && !is_single<E>) ? 32 : 64;
+  static constexpr int slots = per_lane / Rows;
+  static constexpr int least_blocks = Rows <= 8 && per_lane * sizeof(E) <= 256 ? 2 : 1;
+};
+
+/// The exchanges of rows: what a thread moves at a time, and how many times over their warps fill the card.
+inline constexpr int exchanged_bytes_per_thread = 128;
+inline constexpr int exchange_rounds = 8;
+
+/// The QR of a square in registers. `Lanes` share a column, and `Groups` of them the matrix. The steps of a
+/// phase are a loop, which keeps the code short enough for the instruction cache.
+template <int Order, int Lanes, int Groups>
+struct SquareShape {
+  static constexpr int order = Order;
+  static constexpr int lanes = Lanes;
+  static constexpr int groups = Groups;
+  static constexpr int phase = Order > 64 ? 16 : 8;
+  static constexpr int threads = Lanes * Groups;
+  static constexpr int block = threads > 32 ? threads : 32 * independent_warps;
+};
+template <class R>
+using SquareShapes =
+    std::tuple<SquareShape<40, 4, 8>, SquareShape<48, 4, 8>, SquareShape<64, is_single<R> ? 4 : 8, 16>,
+               SquareShape<96, 8, 16>, SquareShape<128, 8, 32>>;
+inline constexpr int largest_shared_square_qr = 96;
+inline constexpr int largest_square_qr = 128;
+
 /// The orthogonal factorisations: the threads on a matrix, and the rows of a column that each lane takes.
 inline constexpr int most_team_threads = 1024;
 inline constexpr int rows_per_lane_when_full = 16;
@@ -181,6 +221,7 @@ inline constexpr int most_jacobi_sweeps = 60;
 
 /// The most rows and columns of each factorisation. They follow from the 64 KB of shared memory of the
 /// smallest card.
+inline constexpr int largest_lu = 1024;
 inline constexpr int largest_qr = 2048;
 inline constexpr int largest_pivoted_qr = 1024;
 inline constexpr int largest_svd = 1024;

@@ -5,6 +5,7 @@
 // with x. So a step is two passes over the columns and one barrier.
 #pragma once
 
+#include "kernels/native/device/quick.cuh"
 #include "kernels/native/device/team.cuh"
 
 namespace assay::native {
@@ -21,9 +22,15 @@ struct Reflector {
   /// as 0.
   __device__ static Reflector of(R alpha, R squares) {
     constexpr R negligible = static_cast<R>(sizeof(R) == 4 ? 0x1p-90 : 0x1p-900);
-    if (squares < negligible) return {alpha, 0, 0};
-    const R beta = -copysign(sqrt(alpha * alpha + squares), alpha);
-    return {beta, (beta - alpha) / beta, 1 / (alpha - beta)};
+    const R sum = fma(alpha, alpha, squares);
+    const R inverse = quick_reciprocal_root(sum);
+    R norm = sum * inverse;
+    norm = fma(fma(-norm, norm, sum), inverse / 2, norm);
+    const R distance = fabs(alpha) + norm;
+    R tau = distance * inverse;
+    tau = fma(fma(-tau, norm, distance), inverse, tau);
+    const Reflector reflector{-copysign(norm, alpha), tau, quick_reciprocal(copysign(distance, alpha))};
+    return squares < negligible ? Reflector{alpha, 0, 0} : reflector;
   }
 };
 

@@ -4,7 +4,7 @@
 // five extra bits are enough. Anything else, and every special value, goes to CUDA's pow.
 #pragma once
 
-#include <cuda_runtime.h>
+#include "kernels/native/device/quick.cuh"
 
 namespace assay::native {
 namespace power_detail {
@@ -18,18 +18,6 @@ struct Split {
   double high;
   double low;
 };
-
-/// For d near 2, with none of division's care for the range.
-__device__ __forceinline__ double quick_reciprocal(double d) {
-  double r = 0;
-#ifdef __CUDA_ARCH__
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(d));
-#else
-  r = 1 / static_cast<float>(d);
-#endif
-  const double error = fma(-d, r, 1.0);
-  return fma(r, fma(error, error, error), r);
-}
 
 /// For a positive normal x = 2^k m, with m within a factor sqrt(2) of 1:
 /// log(x) = k log(2) + 2 (s + s^3 / 3 + ...), where s = (m - 1) / (m + 1).

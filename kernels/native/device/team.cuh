@@ -7,6 +7,7 @@
 
 #include "kernels/api/batch.hpp"
 #include "kernels/api/registry.hpp"
+#include "kernels/native/device/quick.cuh"
 #include "kernels/native/device/scalar.cuh"
 #include "kernels/native/device/warp.cuh"
 #include "kernels/native/launch.cuh"
@@ -121,12 +122,7 @@ inline constexpr R unit_roundoff = static_cast<R>(sizeof(R) == 4 ? 0x1p-24 : 0x1
 /// squares into range.
 template <class R>
 __device__ R binade(R size) {
-  if (!(size > 0)) return 1;
-  if constexpr (sizeof(R) == 4) {  // keeps the exponent's bits alone, within those limits
-    return __int_as_float(max(1, min(__float_as_int(size) >> 23, 253)) << 23);
-  } else {
-    return __hiloint2double(max(1, min(__double2hiint(size) >> 20, 2045)) << 20, 0);
-  }
+  return size > 0 ? exponent_of(size) : 1;
 }
 
 /// A team with a group of lanes for each of `items` columns or pairs, if a block has the threads. Few lanes
