@@ -178,13 +178,6 @@ bool suits_vendor(const Args<T>& args) {
          args.a.count <= tuning::most_single_qrs;
 }
 
-template <template <class> class Args, class T>
-  requires std::same_as<Args<T>, GetrfArgs<T>> || std::same_as<Args<T>, GetrsArgs<T>> ||
-           std::same_as<Args<T>, GetriArgs<T>>
-bool suits_vendor(const Args<T>& args) {
-  return args.a.rows > tuning::largest_lu;
-}
-
 template <class T>
 bool suits_vendor(const SyevArgs<T>& args) {
   return args.a.rows > tuning::largest_syev;
