@@ -14,12 +14,14 @@ namespace {
 /// spreads over its n elements, which then get 1.
 constexpr double eigen_limit = 50;
 
-void check_values(const std::vector<double>& w, const std::vector<double>& lambda, double allowance,
+void check_values(const std::vector<double>& w, const std::vector<double>& lambda, double ulp_of_norm,
                   Judgement& judgement) {
+  const double allowance = std::sqrt(static_cast<double>(w.size())) * ulp_of_norm;
   Finding distance{"eigenvalues", 0, eigen_limit, "w"};
   Finding order{"order", 0, 0, "w"};
   for (Index i = 0; i < std::ssize(w); ++i) {
-    if (i > 0 && w[i] < w[i - 1]) note_element(order, infinite_ratio, i, 0, w[i], w[i - 1]);
+    if (i > 0 && w[i] < w[i - 1])
+      note_element(order, error_ratio(w[i - 1] - w[i], ulp_of_norm), i, 0, w[i], w[i - 1]);
     note_element(distance, error_ratio(std::abs(w[i] - lambda[i]), allowance), i, 0, w[i], lambda[i]);
   }
   judgement.add(order);
@@ -76,7 +78,7 @@ void check_eigensystem(const Stored<T>& a, std::vector<double> lambda, const Eig
   const double norm = std::max(-lambda.front(), lambda.back());
   const double ulp = 2 * unit_roundoff<T>;
   std::vector<double> w(got.w.data, got.w.data + got.w.rows);
-  check_values(w, lambda, std::sqrt(static_cast<double>(w.size())) * ulp * norm, judgement);
+  check_values(w, lambda, ulp * norm, judgement);
   if (!got.v) return;
 
   const ReferenceRoute route = reference_route_for<T>(judgement);

@@ -76,6 +76,49 @@ void add_missed_last_pivot(Issues& all) {
   }
 }
 
+/// Neither a lost pivot nor the growth after a wrong one has a bound.
+void add_lu_faults(Issues& all) {
+  const auto add = [&](const std::string& cases, const char* check, const char* reason) {
+    all.push_back({"cublas", "13.1.0", "13.1.0", "implementation=vendor," + cases, check, reason, true,
+                   infinite_ratio});
+  };
+  const std::string complex_getrf = "routine=getrf,precision=c|z,route=*getrfBatched*,";
+  const char* const squares =
+      "complex getrfBatched compares squares, which underflow or overflow, to find a pivot";
+  for (const char* check : {"info", "finite", "multipliers", "residual", "element"})
+    add(complex_getrf + "inputs=tiny|subnormal", check, squares);
+  for (const char* check : {"multipliers", "residual", "finite"})
+    add(complex_getrf + "inputs=huge", check, squares);
+  add("routine=getrf,precision=s|d,inputs=subnormal,route=*getrfBatched*", "finite",
+      "getrfBatched gives NaN for a subnormal pivot");
+  for (const char* check : {"finite", "info"}) {
+    all.push_back({"cusolver", "12.0.4", "12.0.4",
+                   "routine=getrf,implementation=vendor,inputs=subnormal,route=cusolver*", check,
+                   "getrf gives NaN for a subnormal pivot, and takes the next one for 0", true,
+                   infinite_ratio});
+  }
+  add("routine=getrs,precision=c|z,inputs=subnormal", "finite",
+      "complex getrs gives NaN for a subnormal pivot, as trsm does");
+  add("routine=getri,inputs=twopivots,n>16", "bad_pivot",
+      "getriBatched names the last zero pivot, where LAPACK names the first");
+}
+
+void add_syev_faults(Issues& all) {
+  const std::string cases = "routine=syev,implementation=vendor,";
+  const char* const unscaled = "XsyevBatched loses accuracy on columns near underflow";
+  // In a constant matrix each reflector leaves only its rounding errors, which soon become that small.
+  all.push_back({"cusolver", "12.0.4", "12.0.4", cases + "inputs=tiny|constant", "orthogonality", unscaled,
+                 true, infinite_ratio});
+  for (const char* check : {"element", "residual", "eigenvalues"})
+    all.push_back(
+        {"cusolver", "12.0.4", "12.0.4", cases + "inputs=tiny", check, unscaled, true, infinite_ratio});
+  // Those seen were up to 2 units in the last place apart.
+  all.push_back({"cusolver", "12.0.4", "12.0.4", cases + "route=*XsyevBatched*", "order",
+                 "XsyevBatched can leave eigenvalues out of order that are a few roundings apart", true, 8});
+  all.push_back(giving(0, {"cusolver", "12.0.4", "12.0.4", cases + "inputs=nan", "divergence",
+                           "XsyevBatched can return info 0 for a matrix that holds a NaN", true}));
+}
+
 /// NVIDIA's notes name this algorithm of cuBLASLt for both faults that follow.
 constexpr const char* in_algorithm_66 = "routine=gemmex,implementation=vendor*,route=*id 66[!0-9]*";
 
@@ -218,8 +261,8 @@ Issues issues() {
       // worst ratio seen was 704.
       {"openblas", "0.3.34", "0.3.34", "routine=gesvj,implementation=host,precision=s,m>25,n>25", "element",
        "sgesdd deflates singular values that are up to 64 roundings apart", true, 1500}};
-  for (const auto add : {add_unscaled_columns, add_drift, add_missed_last_pivot, add_dropped_terms,
-                         add_overflowing_ld, add_mixed_up_ld})
+  for (const auto add : {add_unscaled_columns, add_drift, add_missed_last_pivot, add_lu_faults,
+                         add_syev_faults, add_dropped_terms, add_overflowing_ld, add_mixed_up_ld})
     add(all);
   return all;
 }

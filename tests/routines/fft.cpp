@@ -57,20 +57,22 @@ Shapes both_ways(const Shapes& forward) {
   return shapes;
 }
 
+// cuFFT loads new kernels for nearly every size and precision, which takes far longer than the case. So there
+// are few sizes, in a batch that gives each direction two of the precisions.
 Shapes quick_shapes() {
-  Shapes shapes{{0, 1, 1, 2}, {4, 4, 4, 0},  {1, 1, 1, 2},
-                {1, 6, 5, 2}, {12, 1, 5, 2}, {16, 1, 1, full_batch}};
-  // Powers of two, small factors, and primes on both sides of 127, where cuFFT turns to Bluestein.
-  for (const Index m : {2, 45, 127, 131, 1024, 1031, 65536}) shapes.push_back({m, 1, 1, 3});
-  for (const auto& [m, n, k] : {std::tuple(100, 60, 1), {7, 131, 1}, {16, 16, 16}, {9, 10, 11}})
-    shapes.push_back({m, n, k, 2});
-  for (const Shape& sizes : Shapes{{30, 1, 1, 5}, {15, 6, 1, 3}, {10, 7, 3, 2}}) {
+  constexpr Index batch = quick_batch + 2;
+  Shapes shapes{{0, 1, 1, 2}, {4, 4, 4, 0}, {1, 1, 1, 2}, {2, 1, 1, full_batch}};
+  // A power of two, small factors, and primes on both sides of 127, where cuFFT turns to Bluestein.
+  for (const Index m : {45, 127, 131, 1024}) shapes.push_back({m, 1, 1, batch});
+  for (const auto& [m, n, k] : {std::tuple(1, 6, 5), {10, 1, 7}, {10, 131, 1}, {10, 7, 6}})
+    shapes.push_back({m, n, k, batch});
+  for (const Shape& sizes : Shapes{{45, 1, 1, 5}, {10, 7, 6, 2}}) {
     shapes.emplace_back(sizes).layout = Layout::padded;
     for (const Inputs inputs : {strided, interleaved}) shapes.emplace_back(sizes).inputs = inputs;
   }
   for (const Inputs inputs : {edge::tiny, edge::huge})
-    shapes.push_back({.m = 131, .n = 6, .k = 1, .inputs = inputs});
-  shapes.push_back({.m = 64, .n = 1, .k = 1, .batch = 3, .layout = Layout::offset});
+    shapes.push_back({.m = 131, .n = 1, .k = 1, .inputs = inputs});
+  shapes.push_back({.m = 1024, .n = 1, .k = 1, .batch = 3, .layout = Layout::offset});
   shapes = both_ways(shapes);
 
   // For a kernel that takes only whole tiles.

@@ -71,8 +71,13 @@ struct Definition {
       for (const Inputs inputs : {ties, edge::zero_pivot, edge::well})
         shapes.push_back({.n = 193, .batch = quick_batch, .inputs = inputs});
     }
-    for (const Index n : {256, 512, 1024}) {
-      if (tier != Tier::full) break;
+    if (tier == Tier::full) {
+      for (const Inputs inputs :
+           {edge::well, ties, edge::zero_pivot, edge::tiny, edge::huge, edge::subnormal})
+        shapes.push_back({.n = 300, .batch = 3, .inputs = inputs});
+    }
+    for (const Index n : {512, 1024}) {
+      if (tier != Tier::large) break;
       shapes.push_back({.n = n, .batch = 3, .inputs = edge::well, .only = Precision::s});
       shapes.push_back({.n = n, .batch = 3, .inputs = edge::zero_pivot, .only = Precision::d});
     }

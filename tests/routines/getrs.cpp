@@ -36,10 +36,10 @@ struct Definition {
     if (tier == Tier::quick) add_few_vectors(shapes, signature);
     const std::vector<Variant> variants = all_variants(signature);
     for (Shape& shape : shapes) {
-      if (tier == Tier::perf || (tier == Tier::large && shape.n > 3)) shape.k = 1;
-      if (tier != Tier::full) continue;
-      shape.variant = variants[shape.n / 8 % std::ssize(variants)];
-      if (shape.n > 256) shape.k = shape.n % 2 == 0 ? 3 : 40;
+      if (tier == Tier::perf || (tier == Tier::large && shape.n == 32)) shape.k = 1;
+      if (tier == Tier::quick || tier == Tier::perf || shape.n <= 32) continue;
+      shape.variant = variants[shape.n % std::ssize(variants)];
+      if (shape.n > 256) shape.k = shape.n % 2 == 0 ? 40 : 3;
     }
     return shapes;
   }

@@ -68,7 +68,7 @@ Shapes large_orgqr_shapes() {
   Shapes shapes{{2, 2, 2, 65535}, {2, 2, 2, 65536}, {2, 2, 2, 70000}, {2048, 32, 32, (Index{1} << 15) + 17}};
   shapes[1].layout = Layout::pointers;
   for (Shape& shape : shapes) shape.only = Precision::s;
-  shapes.push_back({10007, 3, 3, 2});
+  shapes.insert(shapes.end(), {{10007, 3, 3, 2}, {513, 512, 512, 3}, {1025, 1025, 1000, 2}});
   return shapes;
 }
 
@@ -84,7 +84,7 @@ struct Definition {
     Shapes shapes = solver_shapes(tier, {.signature = signature});
     // At that many calls, `vendor` takes seconds for each sample.
     std::erase_if(shapes, [](const Shape& shape) { return shape.batch > full_card_batch(64); });
-    shapes.push_back({1000, 16, 16, default_batch});
+    shapes.push_back({1000, 16, 16, tier == Tier::perf ? default_batch : quick_batch});
     return shapes;
   }
 

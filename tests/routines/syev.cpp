@@ -1,4 +1,6 @@
 // Batched eigenvalues and eigenvectors of symmetric matrices, or of Hermitian ones if complex.
+#include <utility>
+
 #include "fixtures/suite/suite.hpp"
 #include "kernels/api/routines.hpp"
 #include "reference/eigenvalues.hpp"
@@ -32,6 +34,9 @@ Fill<T> hermitian_inputs(const Problem& problem, const Shape& square, const Spec
                                                                                           Matrix<T> a) {
     fill(index, a);
     edge::spoil(square, index, a);
+    // The middle matrix has its NaN off the diagonal.
+    if (edge::is_spoilt(square, index) && index == square.batch / 2 && a.rows > 1)
+      a(0, a.rows - 1) = a(a.rows - 1, 0) = std::exchange(a(a.rows / 2, a.rows / 2), T{0});
     for (Index i = 0; square.inputs == junk && i < a.rows; ++i) a(i, i) += edge::generic<T>(0, 7);
   };
 }
@@ -49,7 +54,7 @@ struct Definition {
                .lesser_edges = {edge::repeated, edge::rank_deficient, edge::very_ill, edge::tiny, edge::huge,
                                 edge::zero, edge::diagonal, edge::constant}});
     for (const Inputs inputs : {clustered, values_only}) {
-      if (tier == Tier::full) shapes.push_back({.n = 512, .batch = 2, .inputs = inputs});
+      if (tier == Tier::full) shapes.push_back({.n = 300, .batch = 2, .inputs = inputs});
     }
     return shapes;
   }

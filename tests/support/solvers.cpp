@@ -7,13 +7,17 @@ namespace {
 
 Shapes sparse_sweep(const Signature& signature) {
   Shapes shapes;
-  for (const Index n : {12, 24, 40, 56, 96, 160}) shapes.push_back(sized(signature, {n}, default_batch));
-  for (const Index n : {255, 256}) shapes.push_back(sized(signature, {n}, 17));
-  for (const Index n : {384, 512, 513, 1024, 1025}) {
-    for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {
-      const bool is_real = precision == Precision::s || precision == Precision::d;
-      if (n <= 513 || is_real) shapes.emplace_back(sized(signature, {n}, 3)).only = precision;
-    }
+  for (const Index n : {12, 24, 40, 56, 96, 160}) shapes.push_back(sized(signature, {n}, 61));
+  for (const Index n : {255, 256, 300}) shapes.push_back(sized(signature, {n}, n < 300 ? 17 : 3));
+  return shapes;
+}
+
+/// Its 2^31 elements are in small matrices, which take the least time to judge.
+Shapes large_solver_shapes(const Signature& signature) {
+  Shapes shapes = large_shapes(signature, 32);
+  for (const Index n : {512, 513}) shapes.push_back(sized(signature, {n}, 3));
+  for (const Precision real : {Precision::s, Precision::d}) {
+    for (const Index n : {1024, 1025}) shapes.emplace_back(sized(signature, {n}, 2)).only = real;
   }
   return shapes;
 }
@@ -54,8 +58,7 @@ Shapes in_alternate_precisions(const Shapes& shapes) {
 
 Shapes solver_shapes(Tier tier, const Family& family) {
   if (tier == Tier::perf) return powers_of_two(family.signature);
-  // Small matrices take the least time to judge.
-  if (tier == Tier::large) return large_shapes(family.signature, 32);
+  if (tier == Tier::large) return large_solver_shapes(family.signature);
   Shapes quick = batched_shapes(Tier::quick, family);
   Shapes full = sparse_sweep(family.signature);
   // The quick tier leaves its crowded batches of larger matrices to the full one.
