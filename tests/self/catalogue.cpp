@@ -190,6 +190,7 @@ Case Subject::case_of(const Shape& shape) const {
 Case Subject::small_case(Index order, Inputs inputs) const {
   const Domain& domain = routine_->domain;
   Shape shape = shape_of(domain.sized({order}, 4), domain);
+  if (routine_->name == "fft") shape.k = 1;  // a signal is then one matrix
   if (has_leading_dimension()) shape.layout = Layout::padded;
   const auto has_adjoint = [](const Domain::Option& option) {
     return option.choices.back().word == "adjoint";
@@ -217,7 +218,8 @@ Case Subject::largest_case(Tier tier) const {
 
 std::string Subject::own_name_for(const std::string& usual) const {
   // These have one check for any wrong value.
-  const std::map<std::string, std::string> single{{"add", "exact"}, {"pow", "ulps"}, {"fft2", "bin"}};
+  const std::map<std::string, std::string> single{
+      {"add", "exact"}, {"pow", "ulps"}, {"fft", "bin"}, {"fft2", "bin"}};
   const auto own = single.find(routine_->name);
   return own != single.end() && (usual == "element" || usual == "finite") ? own->second : usual;
 }
@@ -250,16 +252,17 @@ Act with_inputs(const Act& change) {
 
 std::vector<Fault> catalogue() {
   constexpr Inputs with_nan{"nan"};
-  const OperandNames orthogonal_factors{"tau", "U", "Q"};
-  const std::map<std::string, std::string> rank_is_unset{{"geqp2", "rank"}, {"ara", "rank"}};
+  const OperandNames orthogonal_factors{"tau", "U", "V", "Q"};
+  const std::map<std::string, std::string> index_is_unset{
+      {"geqp2", "rank"}, {"ara", "rank"}, {"getrf", "pivots"}};
   const auto first = [](const Scene& scene) { return scene.results().at(0); };
   return {
-      {"Does nothing", always, [](const Scene&) {}, "", rank_is_unset},
+      {"Does nothing", always, [](const Scene&) {}, "", index_is_unset},
       {"Is right only on the first call", always,
        [](const Scene& scene) {
          if (scene.call == 0) scene.right();
        },
-       "", rank_is_unset},
+       "", index_is_unset},
       {"Keeps its first result", always, keep_first_result, "element"},
       {"Computes its result in `prepare`",
        always,
@@ -277,7 +280,7 @@ std::vector<Fault> catalogue() {
        {},
        {},
        {.samples = 8}},
-      {"Skips the last matrix", is_batched, skip_last_matrix, "", rank_is_unset},
+      {"Skips the last matrix", is_batched, skip_last_matrix, "", index_is_unset},
       {"Swaps two matrices",
        is_batched,
        after_right(swap_two_matrices),
@@ -294,9 +297,12 @@ std::vector<Fault> catalogue() {
        &Subject::has_leading_dimension,
        as_other_shape([](Shape& shape) { shape.layout = Layout::packed; }),
        "padding",
-       {{"gesvj", "convergence"}}},
-      {"Reads the wrong triangle", reads_a_triangle,
-       with_inputs([](const Scene& scene) { mirror(scene.sources(), false); }), "finite"},
+       {{"gesvj", "convergence"}, {"syev", "convergence"}}},
+      {"Reads the wrong triangle",
+       reads_a_triangle,
+       with_inputs([](const Scene& scene) { mirror(scene.sources(), false); }),
+       "finite",
+       {{"syev", "convergence"}}},
       {"Writes the wrong triangle", writes_a_triangle,
        after_right([](const Scene& scene) { mirror(scene.results(), true); }), "unreferenced"},
       {"Writes just before the buffer", always,
@@ -322,7 +328,7 @@ std::vector<Fault> catalogue() {
        writes({"info"}),
        changing({"info"}, [](Value) { return 1; }),
        "info",
-       {{"gesvj", "convergence"}}},
+       {{"gesvj", "convergence"}, {"syev", "convergence"}}},
       {"Misses a bad pivot",
        reports_in_info(edge::zero_pivot),
        after_right([](const Scene& scene) { scene["info"].set(0, 0, 0, 0); }),
@@ -341,8 +347,11 @@ std::vector<Fault> catalogue() {
        "divergence",
        {},
        with_nan},
-      {"Gives a wrong pivot", writes({"pivots"}),
-       changing({"pivots"}, [](Value pivot) { return pivot + 1.0; }), "pivots"},
+      {"Gives a wrong pivot",
+       writes({"pivots"}),
+       changing({"pivots"}, [](Value pivot) { return pivot + (pivot.real() > 1 ? -1.0 : 1.0); }),
+       "pivots",
+       {{"getrf", "element"}}},
       {"Gives too low a rank", writes({"ranks"}), changing({"ranks"}, [](Value rank) { return rank - 1.0; }),
        "tolerance"},
       {"Gives too high a rank", writes({"ranks"}), changing({"ranks"}, [](Value rank) { return rank + 1.0; }),

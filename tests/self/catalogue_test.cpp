@@ -222,20 +222,21 @@ TEST(CatalogueReach, NoFaultLosesTheRoutinesThatItWasWrittenFor) {
   const std::string cholesky = "potrf trtri potri poti posv";
   const std::map<std::string, std::string> at_least{
       {"Skips a pair of steps", "pow"},
-      {"Ignores the leading dimension",
-       cholesky + " gemm syrk trmm trsm lauum potrs geqrf tsqrt geqp2 gesvj ara matmul add"},
-      {"Reads the wrong triangle", cholesky + " syrk lauum trmm trsm potrs"},
+      {"Ignores the leading dimension", cholesky + " gemm syrk trmm trsm lauum potrs geqrf tsqrt geqp2 gesvj "
+                                                   "ara matmul add getrf getrs getri syev orgqr fft"},
+      {"Reads the wrong triangle", cholesky + " syrk lauum trmm trsm potrs syev"},
       {"Writes the wrong triangle", cholesky + " syrk lauum"},
-      {"Changes an input", "matmul add fft2 pow gemm syrk trmm trsm potrs tsqrt gesvj ara"},
+      {"Changes an input",
+       "matmul add fft2 pow gemm syrk trmm trsm potrs tsqrt gesvj ara getrs getri syev orgqr fft"},
       {"Reads C when beta is 0", "gemm syrk matmul add"},
-      {"Sets `info` for a good matrix", cholesky + " gesvj"},
-      {"Misses a bad pivot", cholesky},
-      {"Counts a bad pivot from 0", cholesky},
-      {"Hides that it did not converge", "gesvj"},
-      {"Gives a wrong pivot", "geqp2"},
+      {"Sets `info` for a good matrix", cholesky + " gesvj getrf getri syev"},
+      {"Misses a bad pivot", cholesky + " getrf getri"},
+      {"Counts a bad pivot from 0", cholesky + " getrf getri"},
+      {"Hides that it did not converge", "gesvj syev"},
+      {"Gives a wrong pivot", "geqp2 getrf"},
       {"Gives too low a rank", "geqp2 ara"},
       {"Gives too high a rank", "geqp2 ara"},
-      {"Gives a Q that is not orthogonal", "geqrf geqp2 gesvj ara"}};
+      {"Gives a Q that is not orthogonal", "geqrf geqp2 gesvj ara syev"}};
   std::map<std::string, std::set<std::string>> reached;
   for (const Routine* routine : all_routines()) {
     for (const TypedRoutine& typed : routine->typed) {

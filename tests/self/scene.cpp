@@ -107,7 +107,11 @@ std::vector<std::string> failed_checks(const Case& test_case, ReferenceRoute rou
           &device->host_pool());
       std::vector<Placed::Address> addresses;
       addresses.reserve(placed_operands.size());
-      for (const Cells& operand : placed_operands) addresses.push_back({operand.address()});
+      for (const Cells& operand : placed_operands) {
+        // Indices keep their layout, or poison would lead `host` out of its memory.
+        const bool holds_indices = operand.spec().role == Role::input && operand.spec().name == "pivots";
+        addresses.push_back({operand.address(), nullptr, holds_indices ? &operand.buffer() : nullptr});
+      }
       host.prepare(problem.arguments(Placed(problem.operands(), addresses)), context)();
     };
     Launch launch = [scene, &act]() mutable {

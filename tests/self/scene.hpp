@@ -17,10 +17,12 @@ class Cells {
 
   Cells(const GuardedBuffer& buffer, std::byte* address) : buffer_(&buffer), address_(address) {}
 
+  [[nodiscard]] const GuardedBuffer& buffer() const { return *buffer_; }
   [[nodiscard]] const OperandSpec& spec() const { return buffer_->spec(); }
-  [[nodiscard]] Index count() const { return spec().extents[0]; }
-  [[nodiscard]] Index rows() const { return spec().extents[1]; }
-  [[nodiscard]] Index cols() const { return spec().extents[2]; }
+  // Of a tensor, the matrices are its slabs.
+  [[nodiscard]] Index count() const { return buffer_->placement().slabs(); }
+  [[nodiscard]] Index rows() const { return buffer_->placement().rows(); }
+  [[nodiscard]] Index cols() const { return buffer_->placement().cols(); }
   [[nodiscard]] std::byte* address() const { return address_; }
   [[nodiscard]] std::byte* at(Index matrix, Index row, Index col) const;
   [[nodiscard]] Value get(Index matrix, Index row, Index col) const;
