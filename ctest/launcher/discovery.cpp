@@ -99,6 +99,7 @@ class TestScript {
     std::map<std::string, std::size_t> routines;
     for (const PlannedTest& test : plan_.tests) {
       const TestName& name = test.name;
+      if (name.device == report::no_device) continue;
       std::string& lane = lanes_[name.stem()] = name.device;
       if (plan_.is_shared(name.device))
         lane += "." + (test.is_check ? name.routine : std::to_string(routines[name.device]++ % plan_.lanes));
