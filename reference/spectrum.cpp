@@ -17,7 +17,7 @@ namespace {
 // A Cooley-Tukey transform is within about 7 u log2(N) in the worst case (Higham, Accuracy and Stability of
 // Numerical Algorithms, theorem 24.2), and far below it on random data. The worst of N bins lies a few
 // deviations above the mean.
-constexpr double norm_limit = 4;
+constexpr double transform_norm_limit = 4;
 constexpr double bin_limit = 16;
 
 /// Transforms an array in place along the axis that has this length and stride.
@@ -138,7 +138,7 @@ void check_spectrum(const Spectrum& wanted, Matrix<const std::complex<R>> got, J
   Finding norm = bin;
   norm.check = "norm";
   norm.ratio = error_ratio(mean(errors), scale) / unit_roundoff<R>;
-  norm.limit = norm_limit;
+  norm.limit = transform_norm_limit;
   judgement.add(bin);
   judgement.add(norm);
 }

@@ -59,7 +59,7 @@ Shapes both_ways(const Shapes& forward) {
 
 // cuFFT loads new kernels for nearly every size and precision, which takes far longer than the case. So there
 // are few sizes, in a batch that gives each direction two of the precisions.
-Shapes quick_shapes() {
+Shapes quick_transforms() {
   constexpr Index batch = quick_batch + 2;
   Shapes shapes{{0, 1, 1, 2}, {4, 4, 4, 0}, {1, 1, 1, 2}, {2, 1, 1, full_batch}};
   // A power of two, small factors, and primes on both sides of 127, where cuFFT turns to Bluestein.
@@ -85,7 +85,7 @@ Shapes quick_shapes() {
 }
 
 Shapes fft_shapes(Tier tier) {
-  if (tier == Tier::quick) return quick_shapes();
+  if (tier == Tier::quick) return quick_transforms();
   if (tier == Tier::large) {
     return {{2, 1, 1, 65535},
             {2, 1, 1, 65536},

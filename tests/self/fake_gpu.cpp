@@ -197,6 +197,9 @@ Launch prepare_vendor(const Implementation& host, const Arguments& args, Context
     sound = self::like_cublas(args, context, sound);
   return [right = std::move(sound), args, wanted = fault_in_this_case(), calls = 0]() mutable {
     const std::string fault = ++calls >= 5 ? replace_all(wanted, "later", "") : wanted;
+    // A burn-in's launches are outside any case. Without a pause they would take the other self-tests' cores.
+    if (testing::UnitTest::GetInstance()->current_test_info() == nullptr)
+      std::this_thread::sleep_for(std::chrono::microseconds(500));
     log_work();
     commit(fault);
     const bool in_tf32 = fault == "tf32" && made_up("NVIDIA_TF32_OVERRIDE", "0") == "1";
