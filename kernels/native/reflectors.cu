@@ -13,8 +13,8 @@
 namespace assay::native {
 namespace {
 
-constexpr int tile = QrPanel::widest;
-constexpr int blocks = tile / 8;
+constexpr int strip_width = QrPanel::widest;
+constexpr int strip_blocks = strip_width / 8;
 constexpr int rows_at_a_time = 16;
 
 template <class R>
@@ -43,7 +43,7 @@ struct Strip {
 
   /// Whether `height` rows from `top` on are all stored, so that their loads need no condition.
   [[nodiscard]] __device__ bool is_whole(int top, int height) const {
-    return cols == tile && top + height <= rows && (!reflectors || top >= tile);
+    return cols == strip_width && top + height <= rows && (!reflectors || top >= strip_width);
   }
 
   /// Fills `to[i][j]` from (top + row + RowStep i, col + ColStep j).
@@ -65,22 +65,22 @@ struct Strip {
 /// `product` becomes V^T C.
 template <class R, class A>
 __device__ __forceinline__ void project(const Strip<R>& v, const Strip<R>& c, Square<A>& product) {
-  A sums[blocks][blocks][2] = {};
+  A sums[strip_blocks][strip_blocks][2] = {};
   for (int top = warp_index() * rows_at_a_time; top < v.rows; top += warps_in_block() * rows_at_a_time) {
-    R left[rows_at_a_time / 4][blocks];
-    R right[rows_at_a_time / 4][blocks];
+    R left[rows_at_a_time / 4][strip_blocks];
+    R right[rows_at_a_time / 4][strip_blocks];
     v.template load<4, 8>(top, lane_index() % 4, lane_index() / 4, left);
     c.template load<4, 8>(top, lane_index() % 4, lane_index() / 4, right);
 #pragma unroll
     for (int step = 0; step < rows_at_a_time / 4; ++step) {
-      A a[blocks];
-      A b[blocks];
+      A a[strip_blocks];
+      A b[strip_blocks];
 #pragma unroll
-      for (int i = 0; i < blocks; ++i) {
+      for (int i = 0; i < strip_blocks; ++i) {
         a[i] = left[step][i];
         b[i] = right[step][i];
       }
-      mma(sums, a, b, tile, tile);
+      mma(sums, a, b, strip_width, strip_width);
     }
   }
   __syncthreads();
@@ -91,16 +91,16 @@ __device__ __forceinline__ void project(const Strip<R>& v, const Strip<R>& c, Sq
 template <class A>
 __device__ __forceinline__ void substitute(const Square<A>& gram, const A* tau, bool backwards,
                                            Square<A>& w) {
-  const int flip = backwards ? tile - 1 : 0;
-  A column[tile];
+  const int flip = backwards ? strip_width - 1 : 0;
+  A column[strip_width];
 #pragma unroll
-  for (int j = 0; j < tile; ++j) column[j] = w(j ^ flip, lane_index());
+  for (int j = 0; j < strip_width; ++j) column[j] = w(j ^ flip, lane_index());
 #pragma unroll
-  for (int j = 0; j < tile; ++j) {
+  for (int j = 0; j < strip_width; ++j) {
     const A negated = -tau[j ^ flip] * column[j];
     w(j ^ flip, lane_index()) = negated;
 #pragma unroll
-    for (int i = j + 1; i < tile; ++i) column[i] += gram(i ^ flip, j ^ flip) * negated;
+    for (int i = j + 1; i < strip_width; ++i) column[i] += gram(i ^ flip, j ^ flip) * negated;
   }
 }
 
@@ -111,21 +111,21 @@ __device__ __forceinline__ void add_product(const Strip<R>& v, const Square<A>& 
   const int row = lane_index() / 4;
   const int col = 2 * (lane_index() % 4);
   for (int top = warp_index() * rows_at_a_time; top < v.rows; top += warps_in_block() * rows_at_a_time) {
-    R left[row_blocks][tile / 4];
-    R old[2][row_blocks][blocks];
+    R left[row_blocks][strip_width / 4];
+    R old[2][row_blocks][strip_blocks];
     v.template load<8, 4>(top, row, lane_index() % 4, left);
     c.template load<8, 8>(top, row, col, old[0]);
     c.template load<8, 8>(top, row, col + 1, old[1]);
-    A sums[row_blocks][blocks][2] = {};
+    A sums[row_blocks][strip_blocks][2] = {};
 #pragma unroll
-    for (int step = 0; step < tile / 4; ++step) {
+    for (int step = 0; step < strip_width / 4; ++step) {
       const A a[row_blocks] = {left[0][step], left[1][step]};
-      A b[blocks];
+      A b[strip_blocks];
       w.read_operand(step, b);
-      mma(sums, a, b, tile, tile);
+      mma(sums, a, b, strip_width, strip_width);
     }
 #pragma unroll
-    for (int n = 0; n < row_blocks * blocks * 2; ++n) {
+    for (int n = 0; n < row_blocks * strip_blocks * 2; ++n) {
       const int i = n % row_blocks;
       const int side = n / row_blocks % 2;
       const int j = n / row_blocks / 2;
@@ -141,7 +141,7 @@ template <class A>
 struct ReflectShared {
   Square<A> gram;
   Square<A> w;
-  A tau[tile];
+  A tau[strip_width];
 };
 
 template <class R, class Sum>
@@ -151,7 +151,7 @@ __global__ void __launch_bounds__(tuning::most_reflector_warps* warp_size) refle
   const int first = job.panel.first;
   const int rows = job.factors.rows_of(matrix) - first;
   const int cols = job.factors.cols != nullptr ? job.factors.cols[matrix] : static_cast<int>(job.c.cols);
-  const int first_col = job.first_col + static_cast<int>(blockIdx.x % job.blocks_per_matrix) * tile;
+  const int first_col = job.first_col + static_cast<int>(blockIdx.x % job.blocks_per_matrix) * strip_width;
   if (rows <= 0 || first_col >= cols) return;
   const Matrix<R> a = job.factors.a[matrix];
   const Strip<R> v{&a(first, first), a.ld, rows, min(job.panel.width, rows), true};
@@ -163,8 +163,8 @@ __global__ void __launch_bounds__(tuning::most_reflector_warps* warp_size) refle
       shared.tau[j] = job.factors.tau.empty() ? 2 / shared.gram(j, j) : job.factors.tau[matrix](first + j, 0);
   }
   const Matrix<R> all = job.c[matrix];
-  for (int col = first_col; col < cols; col += job.blocks_per_matrix * tile) {
-    const Strip<R> c{&all(first, col), all.ld, rows, min(tile, cols - col), false};
+  for (int col = first_col; col < cols; col += job.blocks_per_matrix * strip_width) {
+    const Strip<R> c{&all(first, col), all.ld, rows, min(strip_width, cols - col), false};
     project(v, c, shared.w);
     if (warp_index() == 0) substitute(shared.gram, shared.tau, job.backwards, shared.w);
     __syncthreads();
@@ -174,7 +174,7 @@ __global__ void __launch_bounds__(tuning::most_reflector_warps* warp_size) refle
 
 template <class R>
 void reflect_columns(ReflectJob<R> job, Stream stream) {
-  const Index tiles = ceil_div(job.c.cols - job.first_col, tile);
+  const Index tiles = ceil_div(job.c.cols - job.first_col, strip_width);
   if (tiles == 0) return;
   // Blocks take several tiles each only as far as the card is full without them.
   const Index wanted = ceil_div(warps_to_fill_card(), job.c.count);
@@ -211,8 +211,8 @@ template <class R>
 void run_times_q(const QrJob<R>& job, const Batch<R>& q, Stream stream) {
   const int steps = narrow(job.a.cols);
   // The columns left of a panel are still 0 in its rows.
-  for (int first = narrow(ceil_div(steps, tile) - 1) * tile; first >= 0; first -= tile)
-    reflect_columns<R>({job, {first, std::min(tile, steps - first)}, q, first, true}, stream);
+  for (int first = narrow(ceil_div(steps, strip_width) - 1) * strip_width; first >= 0; first -= strip_width)
+    reflect_columns<R>({job, {first, std::min(strip_width, steps - first)}, q, first, true}, stream);
 }
 
 template <class R>
