@@ -35,6 +35,13 @@ struct PairProducts {
   }
 };
 
+/// Whose column a lane gets after a step. The lanes beyond the last pair keep their zeros.
+__device__ int source_lane(int lane, int pairs, bool odd) {
+  if (lane >= pairs) return lane;
+  if (odd) return (lane == 0 ? pairs : lane) - 1;
+  return lane + 1 == pairs ? 0 : lane + 1;
+}
+
 template <class R, class A>
 __global__ void __launch_bounds__(lane_jacobi_threads, tuning::lane_jacobi_blocks_per_multiprocessor)
     lane_jacobi_kernel(BlockJacobiJob<R> job) {
@@ -67,8 +74,7 @@ __global__ void __launch_bounds__(lane_jacobi_threads, tuning::lane_jacobi_block
     const auto rotation = Rotation<A>::of_if(tolerance.halved().is_exceeded(xx, yy, xy), xx, yy, xy);
 
     const bool has_ends = odd && lane == pairs - 1;  // the line's last column and its first, which stay there
-    const int neighbour = odd ? (lane == 0 ? pairs : lane) - 1 : (lane + 1 == pairs ? 0 : lane + 1);
-    const int source = lane < pairs ? neighbour : lane;
+    const int source = source_lane(lane, pairs, odd);
 #pragma unroll
     for (int row = 0; row < lane_jacobi_rows; ++row) {
       const A x = rotation(kept[row], passed[row]);

@@ -17,70 +17,101 @@ struct alignas(16) StepColumns {
   float padding[Lanes];  ///< the next group's columns start in other banks
 };
 
-/// A lane's rows are `lane`, `lane + Lanes` and so on. The steps are those of factor() in triangle.cuh.
+/// The rows `lane`, `lane + Lanes` and so on. All loops are unrolled, so that the registers can be indexed.
+template <int Lanes, int Rows>
+class LaneRows {
+ public:
+  static constexpr int order = Lanes * Rows;
+
+  /// Loads the lower triangle of `a`, with zeros beyond it.
+  __device__ __forceinline__ explicit LaneRows(const View<float>& a)
+      : next_col_(a.data + lane_), col_stride_(a.col_stride) {
+#pragma unroll
+    for (int i = 0; i < Rows; ++i) last_col_[i] = lane_ + i * Lanes < a.rows ? lane_ + i * Lanes : -1;
+    const float* from = next_col_;
+#pragma unroll
+    for (int col = 0; col < order; ++col, from = advance(from, 1, col_stride_)) {
+#pragma unroll
+      for (int i = 0; i < Rows; ++i) rows_[i][col] = is_stored(i, col) ? from[Index{i} * Lanes] : 0;
+    }
+  }
+
+  /// The lane with pivot k has both factors of its last update, and need not wait for shared memory.
+  [[nodiscard]] __device__ __forceinline__ float pivot(int k) const {
+    const auto& row = rows_[k / Lanes];
+    return from_lane(k == 0 ? row[0] : multiply_add(-row[k - 1], row[k - 1], row[k]), k % Lanes, Lanes);
+  }
+
+  /// Scales column k, which is the next one, and writes it to `shared` and to the matrix.
+  __device__ __forceinline__ void finish_column(int k, float scale, float (&shared)[order]) {
+#pragma unroll
+    for (int i = 0; i < Rows; ++i) {
+      if (i < k / Lanes) continue;
+      rows_[i][k] *= scale;
+      shared[lane_ + i * Lanes] = rows_[i][k];
+      if (is_stored(i, k)) next_col_[Index{i} * Lanes] = rows_[i][k];
+    }
+    next_col_ = advance(next_col_, 1, col_stride_);
+  }
+
+  /// Subtracts the share of column k from the columns right of it.
+  __device__ __forceinline__ void update(int k, const float (&shared)[order]) {
+#pragma unroll
+    for (int first = 0; first < order; first += Pack<float>::size) {
+      if (first + Pack<float>::size <= k + 1) continue;
+      const auto pack = *reinterpret_cast<const Pack<float>*>(&shared[first]);
+#pragma unroll
+      for (int j = 0; j < Pack<float>::size; ++j) {
+#pragma unroll
+        for (int i = 0; i < Rows; ++i) {
+          float& target = rows_[i][first + j];
+          if (first + j > k && i >= first / Lanes)
+            target = multiply_add(-rows_[i][k], pack.element[j], target);
+        }
+      }
+    }
+  }
+
+ private:
+  /// Left of its diagonal block a row has one answer for all columns, which the compiler then works out once.
+  [[nodiscard]] __device__ __forceinline__ bool is_stored(int i, int col) const {
+    return i >= col / Lanes && last_col_[i] >= (i > col / Lanes ? 0 : col);
+  }
+
+  int lane_ = lane_index() % Lanes;
+  float* next_col_;
+  int col_stride_;
+  int last_col_[Rows]{};  ///< of each row, or -1 if the row is beyond the matrix
+  float rows_[Rows][order]{};
+};
+
+/// The arithmetic is that of factor() in triangle.cuh.
 template <int Lanes, int Rows>
 __global__ void __launch_bounds__(row_factor_threads) row_factor_kernel(Views<float> batch, int* info) {
   constexpr int order = Lanes * Rows;
   constexpr int steps_per_branch = 8;
   const int matrix = group_in_grid<Lanes>();
-  const int lane = lane_index() % Lanes;
   const bool exists = matrix < batch.count;  // a group without a matrix still joins the shuffles
-  const View<float> a = exists ? batch[matrix] : View<float>{};
+  View<float> a = batch[exists ? matrix : 0];
+  if (!exists) a.rows = 0;
   auto& shared = shared_array<StepColumns<Lanes, order>>()[threadIdx.x / Lanes];
+  LaneRows<Lanes, Rows> rows(a);
 
-  int last_col[Rows];  // of each row, or -1 if the row is beyond the matrix
-#pragma unroll
-  for (int i = 0; i < Rows; ++i) last_col[i] = lane + i * Lanes < a.rows ? lane + i * Lanes : -1;
-
-  float rows[Rows][order];
-  float* next_col = a.data + lane;
-#pragma unroll
-  for (int col = 0; col < order; ++col, next_col = advance(next_col, 1, batch.col_stride)) {
-#pragma unroll
-    for (int i = 0; i < Rows; ++i) {
-      const bool is_stored = i > col / Lanes ? last_col[i] >= 0 : i == col / Lanes && last_col[i] >= col;
-      rows[i][col] = is_stored ? next_col[i * Lanes] : 0;
-    }
-  }
-
-  next_col = a.data + lane;
-  float pivot = from_lane(rows[0][0], 0, Lanes);
+  float pivot = rows.pivot(0);
   bool positive = true;
   int good_pivots = 0;
 #pragma unroll
-  for (int k = 0; k < order; ++k, next_col = advance(next_col, 1, batch.col_stride)) {
+  for (int k = 0; k < order; ++k) {
     if (k > order / 2 && k % steps_per_branch == 0 && k >= batch.rows) break;
     positive = positive && pivot > 0;
     if (positive) good_pivots = k + 1;
-    const float scale = reciprocal_root(pivot);
-#pragma unroll
-    for (int i = 0; i < Rows; ++i) {
-      if (i < k / Lanes) continue;
-      rows[i][k] *= scale;
-      shared.column[k % 2][lane + i * Lanes] = rows[i][k];
-      if (last_col[i] >= 0 && (i > k / Lanes || lane >= k % Lanes)) next_col[i * Lanes] = rows[i][k];
-    }
+    rows.finish_column(k, reciprocal_root(pivot), shared.column[k % 2]);
     if (k + 1 == order) break;
-    // The lane with the next pivot has both of its factors, and need not wait for shared memory.
-    const auto& next = rows[(k + 1) / Lanes];
-    pivot = from_lane(multiply_add(-next[k], next[k], next[k + 1]), (k + 1) % Lanes, Lanes);
+    pivot = rows.pivot(k + 1);
     __syncwarp();
-#pragma unroll
-    for (int first = 0; first < order; first += Pack<float>::size) {
-      if (first + Pack<float>::size <= k + 1) continue;
-      const auto pack = *reinterpret_cast<const Pack<float>*>(&shared.column[k % 2][first]);
-#pragma unroll
-      for (int j = 0; j < Pack<float>::size; ++j) {
-#pragma unroll
-        for (int i = 0; i < Rows; ++i) {
-          float& target = rows[i][first + j];
-          if (first + j > k && i >= first / Lanes)
-            target = multiply_add(-rows[i][k], pack.element[j], target);
-        }
-      }
-    }
+    rows.update(k, shared.column[k % 2]);
   }
-  if (exists && lane == 0) info[matrix] = good_pivots < a.rows ? good_pivots + 1 : 0;
+  if (exists && lane_index() % Lanes == 0) info[matrix] = good_pivots < a.rows ? good_pivots + 1 : 0;
 }
 
 template <int Lanes, int Rows>
