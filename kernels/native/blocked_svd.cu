@@ -139,7 +139,7 @@ void run_blocked_svd(const GesvjArgs<R>& args, R* workspace, Stream stream) {
   const Grid grid{args.a.count, whole_block.threads,
                   static_cast<std::size_t>(work.jacobi.w.cols) * sizeof(R)};
   launch(scale_kernel<R>, grid, stream, args.a, work);
-  run_blocked_qr(work.qr, stream);
+  geqrf<R>({work.qr.a, work.qr.tau}, stream);
   launch(start_kernel<R>, grid, stream, work);
   if (work.jacobi.w.cols <= tuning::most_lane_jacobi_order) {
     run_lane_jacobi(work.jacobi, stream);
@@ -149,7 +149,7 @@ void run_blocked_svd(const GesvjArgs<R>& args, R* workspace, Stream stream) {
   launch(sort_kernel<R>, grid, stream, args, work);
 
   const auto orthonormalise = [&](const Batch<R>& columns, const Batch<R>& q) {
-    run_blocked_qr<R>({columns, work.qr.tau}, stream);
+    geqrf<R>({columns, work.qr.tau}, stream);
     run_form_q<R>({columns, work.qr.tau}, q, stream);
   };
   const bool wide = args.a.rows < args.a.cols;
