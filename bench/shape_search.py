@@ -44,7 +44,7 @@ def solve_cost(order: int, vectors: int) -> tuple[int, int]:
 
 
 SIDED = ("trmm", "trsm", "potrs", "posv")
-# gemmex, geqp2 and ara are missing because each has only one implementation on a GPU.
+# gemmex, fft, geqp2 and ara are missing because each has only one implementation on a GPU.
 SPACES = {
     "matmul": Space((2**17,) * 3, product_cost, most_matrices=1),
     "add": Space((2**20,) * 2, lambda m, n: (m * n, 0), most_matrices=1),
@@ -55,6 +55,10 @@ SPACES = {
     **dict.fromkeys(SIDED, Space((1024, 2**16), solve_cost)),
     **dict.fromkeys(("potrf", "lauum", "trtri", "potri", "poti"), Space((1280,), lambda n: (n**2, n**3))),
     **dict.fromkeys(("geqrf", "tsqrt"), Space((2048,) * 2, lambda m, n: (m * n, m * n * min(m, n)))),
+    **dict.fromkeys(("getrf", "getri"), Space((1024,), lambda n: (n**2, n**3))),
+    "getrs": Space((1024, 2**16), solve_cost),
+    "syev": Space((512,), lambda n: (2 * n**2, 8 * n**3)),
+    "orgqr": Space((2048,) * 3, lambda m, n, k: (m * n, m * n * k), most_matrices=2**10),
     "gesvj": Space((1024,) * 2, lambda m, n: (m * n, 8 * m * n * min(m, n))),
 }
 
@@ -88,6 +92,8 @@ def draw_process(routine: str, dice: random.Random) -> tuple[list[str], list[str
     sizes: list[str] = []
     while len(sizes) < 2 * SHAPES_PER_PROCESS:
         drawn = [up_to(largest, dice) for largest in space.largest]
+        if routine == "orgqr":
+            drawn.sort(reverse=True)
         elements, multiplications = space.cost(*drawn)
         if routine in SIDED and "-SR" in variant:
             drawn.reverse()

@@ -137,6 +137,48 @@ def test_batches_plain_arrays_and_options_are_laid_out_rightly(folder, row_major
     assert {case["status"] for case in mine} == {"passed"}
 
 
+def test_numpy_agrees_on_what_fft_syev_and_getrs_compute(folder):
+    source = """
+        import functools
+        implement = functools.partial(assay.implement, name="mine", memory="host", precisions="sc")
+
+        @implement("fft")
+        def fft(args, context):
+            x, y = map(np.from_dlpack, (args.signal, args.spectrum))
+            whole = {"s": x.shape[1:], "axes": (1, 2, 3)}
+            forward, inverse = (np.fft.fftn, np.fft.ifftn) if np.iscomplexobj(x) else (np.fft.rfftn, np.fft.irfftn)
+            if args.direction == "forward":
+                return lambda: np.copyto(y, forward(x, **whole), casting="same_kind")
+            return lambda: np.copyto(x, inverse(y, **whole, norm="forward"), casting="same_kind")
+
+        @implement("syev")
+        def syev(args, context):
+            a, w, v, info = map(np.from_dlpack, (args.a, args.w, args.v, args.info))
+            def launch():
+                triangle = np.tril(a) if args.uplo == "lower" else np.triu(a)
+                w[..., 0], v[...] = np.linalg.eigh(triangle, args.uplo[0])
+                info.fill(0)
+            return launch
+
+        @implement("getrs")
+        def getrs(args, context):
+            lu, pivots, b = map(np.from_dlpack, (args.a, args.pivots, args.b))
+            ops = {"none": lambda x: x, "transpose": lambda x: x.mT, "adjoint": lambda x: x.mT.conj()}
+            def launch():
+                a = (np.tril(lu, -1) + np.eye(lu.shape[1])) @ np.triu(lu)
+                for matrix, exchanges in zip(a, pivots[..., 0] - 1):
+                    for row, other in reversed(list(enumerate(exchanges))):
+                        matrix[[row, other]] = matrix[[other, row]]
+                np.copyto(b, np.linalg.solve(ops[args.op](a), b), casting="same_kind")
+            return launch
+        """
+    run = folder.judge(source, "-N", "6:5:3", "--batchCount", "4", "--results", "results")
+    assert run.status == 0, run.output
+    mine = [case["properties"] | case for case in folder.device()["cases"] if "/mine_" in case["name"]]
+    assert {case["routine"] for case in mine} == {"fft", "getrs", "syev"}
+    assert {case["status"] for case in mine} == {"passed"}
+
+
 GEMMEX = """
     import ml_dtypes
     TYPES = {"bf16": ml_dtypes.bfloat16, "e4m3": ml_dtypes.float8_e4m3fn, "e5m2": ml_dtypes.float8_e5m2, "f32": "f4"}

@@ -164,7 +164,7 @@ bool define_fft(Precisions<T...> /*precisions*/) noexcept {
   return true;
 }
 
-const bool registered = define_fft(all_precisions);
+const bool fft_registered = define_fft(all_precisions);
 
 }  // namespace
 }  // namespace assay

@@ -27,7 +27,7 @@ void fill_hadamard(Index index, Matrix<T> a) {
 /// `fill`, with the rows in a random order and of either sign.
 template <class T>
 Fill<T> shuffled(Fill<T> fill, Random random) {
-  return [=](Index index, Matrix<T> a) {
+  return [random, fill = std::move(fill)](Index index, Matrix<T> a) {
     fill(index, a);
     Random own = random.fork("rows").fork(index);
     const std::vector<Index> order = own.permutation(a.rows);

@@ -29,7 +29,7 @@ Fill<T> reflectors(const Problem& problem, const Shape& shape, Index k) {
     for (Index col = 0; col < a.cols; ++col) {
       const Index first = col < k ? std::min(col + 1, a.rows) : a.rows;
       if (shape.inputs == unread_nan) std::fill_n(&a(0, col), first, std::numeric_limits<T>::quiet_NaN());
-      const double tau = tau_of<T>(shape, taus.fork(index), col);
+      const auto tau = static_cast<double>(tau_of<T>(shape, taus.fork(index), col));
       double squares = 0;
       for (Index row = first; row < a.rows; ++row) squares += static_cast<double>(a(row, col)) * a(row, col);
       if (tau == 0 || squares == 0) continue;

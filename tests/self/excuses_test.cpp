@@ -65,6 +65,26 @@ TEST(Excuses, OurOwnTableNeverCoversNativeAndOnlyTheEdgesOfQr) {
     EXPECT_EQ(count(name), 0U) << name;
 }
 
+TEST(Excuses, OrdinaryInputsOfLuAndSyevAreExcusedOnlyForTheOrderOfCloseEigenvalues) {
+  const auto checks = [](const char* name, const char* route) {
+    Traits traits = traits_named(name);
+    traits["route"] = route;
+    std::string all;
+    for (const KnownIssue& issue :
+         issues_covering(known_issues(), traits, {{"cublas", "13.1.0"}, {"cusolver", "12.0.4"}}))
+      all += issue.check + " ";
+    return all;
+  };
+  EXPECT_EQ(checks("Getrf.Matches/vendor_c_n7_b7", "cublas getrfBatched"), "");
+  EXPECT_EQ(checks("Getrf.Matches/vendor_s_n7_b7_huge", "cublas getrfBatched"), "");
+  EXPECT_EQ(checks("Getrf.Matches/vendor_c_n300_b3_huge", "cusolver getrf"), "");
+  EXPECT_EQ(checks("Getrf.Matches/vendor_c_n7_b7_huge", "cublas getrfBatched"),
+            "multipliers residual finite ");
+  EXPECT_EQ(checks("Getri.Matches/vendor_d_n45_b7_zeropivot", "cublas getriBatched"), "");
+  EXPECT_EQ(checks("Syev.Matches/vendor_d_L_n24_b7", "copy + cusolver XsyevBatched"), "order ");
+  EXPECT_EQ(checks("Syev.Matches/native_d_L_n24_b7_tiny", ""), "");
+}
+
 TEST(Excuses, WhatTheHuntFoundIsCoveredOnlyOnItsRouteAndLayout) {
   const auto covers = [](const std::string& name, const std::string& route) {
     Traits traits = traits_named(name);
