@@ -34,7 +34,7 @@ class SquareShare {
       R size = 0;
 #pragma unroll
       for (const R element : a_[slot]) size = fmax(size, fabs(element));
-      const R unit = binade(across_lanes(size, [](R a, R b) { return fmax(a, b); }));
+      const R unit = binade(across_lanes(size, [](R x, R y) { return fmax(x, y); }));
       if (lane_ == 0) shared.columns[column_of(slot)] = {{}, unit};
       const R inverse = reciprocal_power(unit);
 #pragma unroll
