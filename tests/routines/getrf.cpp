@@ -12,16 +12,21 @@ namespace {
 
 /// Rows of a Hadamard matrix: every step has several largest elements to choose from.
 constexpr Inputs ties{"ties"};
+/// As `ties`, but the rows' sizes lie a few roundings apart, so a search must compare all bits.
+constexpr Inputs near_ties{"nearties"};
 
-/// Each leading block of Sylvester's Hadamard matrix is regular.
+/// Each leading block of Sylvester's Hadamard matrix is regular. Each row is larger than the one before by
+/// `step` times the first.
 template <class T>
-void fill_hadamard(Index index, Matrix<T> a) {
-  for (Index col = 0; col < a.cols; ++col) {
-    for (Index row = 0; row < a.rows; ++row) {
-      const int sign = std::popcount(static_cast<std::uint64_t>(row & col)) % 2 == 0 ? 1 : -1;
-      a(row, col) = static_cast<Real<T>>(sign << index % 16);
+Fill<T> hadamard(double step) {
+  return [step](Index index, Matrix<T> a) {
+    for (Index col = 0; col < a.cols; ++col) {
+      for (Index row = 0; row < a.rows; ++row) {
+        const int sign = std::popcount(static_cast<std::uint64_t>(row & col)) % 2 == 0 ? 1 : -1;
+        a(row, col) = static_cast<Real<T>>((sign << index % 16) * (1 + step * static_cast<double>(row)));
+      }
     }
-  }
+  };
 }
 
 /// `fill`, with the rows in a random order and of either sign.
@@ -47,7 +52,8 @@ template <class T>
 Fill<T> general_inputs(const Problem& problem, const Shape& shape) {
   const Random random = problem.random("A");
   const Planting planting = edge::planting<T>(shape, shape.n);
-  if (shape.inputs == ties) return shuffled<T>(fill_hadamard<T>, random);
+  if (shape.inputs == ties || shape.inputs == near_ties)
+    return shuffled(hadamard<T>(shape.inputs == ties ? 0 : 16 * unit_roundoff<T>), random);
   if (shape.inputs == edge::well || planting.structure != Structure::dense)
     return shuffled(positive_definite<T>(random, planting), random);
   const Spectra spectra{geometric_spectrum(shape.n, planting.condition), random.fork("sizes"),
@@ -63,10 +69,11 @@ struct Definition {
 
   // Not very_ill: at that condition, rounding may leave a pivot of exactly 0.
   static Shapes shapes(Tier tier) {
-    Shapes shapes = solver_shapes(tier, {.signature = signature,
-                                         .edges = {ties, edge::zero_pivot, edge::ill, edge::tiny, edge::huge},
-                                         .lesser_edges = {edge::well, edge::two_pivots, edge::late_zero_pivot,
-                                                          edge::diagonal, edge::subnormal}});
+    Shapes shapes =
+        solver_shapes(tier, {.signature = signature,
+                             .edges = {ties, near_ties, edge::zero_pivot, edge::ill, edge::tiny, edge::huge},
+                             .lesser_edges = {edge::well, edge::two_pivots, edge::late_zero_pivot,
+                                              edge::diagonal, edge::subnormal}});
     if (tier == Tier::quick) {
       for (const Inputs inputs : {ties, edge::zero_pivot, edge::well})
         shapes.push_back({.n = 193, .batch = quick_batch, .inputs = inputs});

@@ -15,10 +15,13 @@ namespace {
 constexpr Inputs values_only{"nov"};
 /// As `repeated`, but neighbours lie a few roundings apart, where they are hardest to keep orthogonal.
 constexpr Inputs clustered{"clustered"};
+/// The same eigenvalues, in blocks of order 2 that are joined by elements near sqrt(u). Such a matrix nearly
+/// splits, and a reflector of the wrong sign cancels in it.
+constexpr Inputs glued{"glued"};
 
 /// The sizes are the singular values that these inputs have in the SVD. Every other eigenvalue is negative.
 std::vector<double> eigenvalues_of(Shape shape, double unit_roundoff) {
-  const bool is_clustered = shape.inputs == clustered;
+  const bool is_clustered = shape.inputs == clustered || shape.inputs == glued;
   if (is_clustered) shape.inputs = edge::repeated;
   std::vector<double> lambda = edge::spectrum_or(geometric_spectrum(shape.n, 2), shape, unit_roundoff);
   for (Index i = 0; i < shape.n; ++i) {
@@ -28,8 +31,38 @@ std::vector<double> eigenvalues_of(Shape shape, double unit_roundoff) {
   return lambda;
 }
 
+/// Rotates the rows i and j, and the same columns, by twice the angle that has this tangent.
+template <class T>
+void rotate_both_sides(Matrix<T> a, Index i, Index j, double tangent) {
+  const auto cosine = static_cast<Real<T>>(2 / (1 + tangent * tangent) - 1);
+  const double size = 2 * tangent / (1 + tangent * tangent);
+  const T sine = is_complex<T> ? edge::generic<T>(0.6 * size, 0.8 * size) : edge::generic<T>(size, 0);
+  const auto rotate = [cosine](T& x, T& y, T s) {
+    y = cosine * y - conjugate(s) * std::exchange(x, cosine * x + s * y);
+  };
+  for (Index col = 0; col < a.cols; ++col) rotate(a(i, col), a(j, col), sine);
+  for (Index row = 0; row < a.rows; ++row) rotate(a(row, i), a(row, j), conjugate(sine));
+  for (const Index k : {i, j}) a(k, k) = std::real(a(k, k));
+}
+
+template <class T>
+Fill<T> glued_blocks(Random random, const Spectra& spectra) {
+  return [=](Index index, Matrix<T> a) {
+    const std::vector<double> lambda = spectra.of(index);
+    for (Index col = 0; col < a.cols; ++col) {
+      std::fill_n(&a(0, col), a.rows, T{0});
+      a(col, col) = static_cast<Real<T>>(lambda[col]);
+    }
+    Random own = random.fork(index);
+    for (Index i = index % 2; i + 1 < a.rows; i += 2) rotate_both_sides(a, i, i + 1, own.uniform(-1, 1));
+    for (Index i = 0; i + 2 < a.rows; ++i)
+      rotate_both_sides(a, i, i + 2, own.uniform(-1, 1) * std::sqrt(unit_roundoff<T>) / 4);
+  };
+}
+
 template <class T>
 Fill<T> hermitian_inputs(const Problem& problem, const Shape& square, const Spectra& spectra) {
+  if (square.inputs == glued) return glued_blocks<T>(problem.random("A"), spectra);
   return [square, fill = with_eigenvalues<T>(problem.random("A"), square.batch, spectra)](Index index,
                                                                                           Matrix<T> a) {
     fill(index, a);
@@ -52,8 +85,8 @@ struct Definition {
         tier, {.signature = signature,
                .edges = {clustered, values_only, edge::with_nan},
                .lesser_edges = {edge::repeated, edge::rank_deficient, edge::very_ill, edge::tiny, edge::huge,
-                                edge::zero, edge::diagonal, edge::constant}});
-    for (const Inputs inputs : {clustered, values_only}) {
+                                edge::zero, edge::diagonal, edge::constant, glued}});
+    for (const Inputs inputs : {clustered, glued, values_only}) {
       if (tier == Tier::full) shapes.push_back({.n = 300, .batch = 2, .inputs = inputs});
     }
     return shapes;
@@ -83,7 +116,7 @@ struct Definition {
       reference::check_eigensystem<T>(
           reference::hermitian_input(result.before(a), uplo), spectra.of(result.index()),
           {result.after(w), want_v ? std::optional(result.after(v)) : std::nullopt}, judgement);
-      edge::keep_what_holds(shape, judgement);
+      edge::keep_what_holds(shape.inputs == glued ? Shape{.inputs = edge::diagonal} : shape, judgement);
     };
     problem.add_line_symmetry({each_row(a), each_column(a), each_row(v)});
     problem.flops_per_matrix = flops::syev(n, want_v).in<T>();

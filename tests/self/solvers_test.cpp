@@ -61,7 +61,8 @@ std::vector<std::string> lu_failures(const Shape& shape, Size size) {
 }
 
 TEST(Lu, APivotMayGoByEitherSizeAndATieEitherWay) {
-  for (const Shape& shape : Shapes{{.n = 40}, {.n = 40, .inputs = {"ties"}}}) {
+  for (const Shape& shape :
+       Shapes{{.n = 40}, {.n = 40, .inputs = {"ties"}}, {.n = 40, .inputs = {"nearties"}}}) {
     EXPECT_THAT(lu_failures(shape, [](DoubleComplex x, Index) { return std::abs(x); }), IsEmpty());
     EXPECT_THAT(
         lu_failures(shape, [](DoubleComplex x, Index) { return std::abs(x.real()) + std::abs(x.imag()); }),
@@ -76,6 +77,11 @@ TEST(Lu, APivotThatIsNotTheLargestFails) {
               ElementsAre("multipliers"));
   EXPECT_THAT(lu_failures(shape, [](DoubleComplex x, Index) { return std::abs(x.real()); }),
               ElementsAre("multipliers"));
+}
+
+TEST(Lu, ASearchThatDropsLowBitsFails) {
+  const auto in_single = [](DoubleComplex x, Index) { return static_cast<float>(std::abs(x)); };
+  EXPECT_THAT(lu_failures({.n = 40, .inputs = {"nearties"}}, in_single), ElementsAre("multipliers"));
 }
 
 TEST(Lu, PivotsThatCountFromZeroFail) {
@@ -137,6 +143,30 @@ TEST(Syev, TheValuesMustRiseAndTheVectorsBeOrthonormal) {
   };
   EXPECT_THAT(spoiled({}, too_long), ElementsAre("orthogonality"));
   EXPECT_THAT(spoiled({"nov"}, [](const Syev& args) { nudge(args.w[0]); }), ElementsAre("eigenvalues"));
+}
+
+// Jacobi's rotations leave each eigenvalue off by a few times n u.
+TEST(Syev, ValuesWithinTheirLimitDoNotFailTheVectors) {
+  const auto drift = [](const SyevArgs<float>& args) {
+    for (Index i = 0; i < 64; ++i) args.w[0](i, 0) *= 1 + 0x1p-15F;
+  };
+  EXPECT_THAT(failed(run_spoiled<SyevArgs<float>>("syev", {.n = 64}, drift)), IsEmpty());
+  const auto one_element = [](const SyevArgs<float>& args) { args.v[0](9, 7) += 0x1p-14F; };
+  EXPECT_THAT(failed(run_spoiled<SyevArgs<float>>("syev", {.n = 64}, one_element)), Contains("element"));
+}
+
+// A reflector that cancels leaves such elements where they are, and the next step takes them for 0.
+TEST(Syev, SmallElementsBeyondTheBandCount) {
+  const auto tridiagonal_part = [](SyevArgs<double> args, const auto& right) {
+    std::vector<double> band(81);
+    for (Index i = 0; i < 9; ++i) {
+      for (Index row = i; row < std::min<Index>(i + 2, 9); ++row) band[row + i * 9] = args.a[0](row, i);
+    }
+    args.a.base = band.data();
+    right(args);
+  };
+  EXPECT_THAT(failed_by<SyevArgs<double>>("syev", {.n = 9, .inputs = {"glued"}}, tridiagonal_part),
+              Contains("residual"));
 }
 
 TEST(Orgqr, EveryReflectorCountsAndNothingElse) {
