@@ -204,7 +204,6 @@ std::ofstream ResultsFolder::open_log(const TestName& test) const {
   return {destination_of(log(test)), std::ios::app};
 }
 
-// A device runs one test at a time, so only that test writes the device's draft.
 void ResultsFolder::draft_unfinished(const std::string& device) const {
   DeviceResults mark{device};
   mark_unfinished(mark);
@@ -216,6 +215,9 @@ void ResultsFolder::draft_unfinished(const std::string& device) const {
 void ResultsFolder::store(const DeviceResults& results, const Attempt& attempt) const {
   for (DeviceResults& part : report::split_by_device(results)) {
     const std::string device = part.device;
+    // The tests that share a card also share its draft. The results' own file system may have no locks.
+    std::optional<FileLock> turn;
+    if (plan_.is_shared(device)) turn.emplace(plan_.card_locks / (device + ".draft"), [] { return true; });
     record_.store_part(std::move(part), attempt);
     draft_unfinished(device);
     RunArchive(plan_.results).publish(plan_.id, device + ".xml");
