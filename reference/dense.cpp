@@ -104,17 +104,18 @@ Dense<Wide<T>> widen(Matrix<const T> view, Region region) {
   return x;
 }
 
-/// From getrf's L and U in one matrix to P^T L U.
+/// From getrf's L and U in one matrix to P^T L U. L's diagonal is applied last, so that the sums do not round
+/// at its scale.
 template <class W>
 void multiply_out(Dense<W>& x, Matrix<const int> pivots, ReferenceRoute route) {
   const Index n = x.rows();
-  Dense<W> lower = Dense<W>::Identity(n, n);
+  Dense<W> lower = Dense<W>::Zero(n, n);
   for (Index col = 0; col < n; ++col) {
     for (Index row = col + 1; row < n; ++row) std::swap(lower(row, col), x(row, col));
   }
-  x = multiply(lower, x, route);
+  x += multiply(lower, x, route);
   for (Index col = 0; col < n; ++col) {
-    for (Index row = n - 1; row >= 0; --row) std::swap(x(row, col), x(pivots(row, 0) - 1, col));
+    for (Index row = pivots.rows - 1; row >= 0; --row) std::swap(x(row, col), x(pivots(row, 0) - 1, col));
   }
 }
 

@@ -147,13 +147,24 @@ void check_inverse(const Stored<T>& a, const Stored<T>& x, Conditioning conditio
   if (conditioning == Conditioning::well) judgement.add(residual.element_check(left_sizes, right_sizes));
 }
 
-// The residual I - X A is the transpose of I - A^T X^T.
+// X P^T is the inverse of L U, which has its large elements on the diagonal, where the reference takes care
+// of them. The residual I - X A is the transpose of I - A^T X^T.
 template <class T>
 void check_either_inverse(Stored<T> a, Matrix<const T> x, Conditioning conditioning, Judgement& judgement) {
+  if (!check_finite("the inverse", x, {}, judgement)) return;
+  const Index n = x.rows;
+  std::vector<T> elements(static_cast<std::size_t>(n * n));
+  for (Index col = 0; col < n; ++col) std::copy_n(&x(0, col), n, &elements[col * n]);
+  for (Index col = 0; col < n; ++col) {
+    const Index other = a.pivots(col, 0) - 1;
+    if (other != col) std::swap_ranges(&elements[col * n], &elements[col * n] + n, &elements[other * n]);
+  }
+  a.pivots = {};
   const auto findings_of = [&](Op op) {
     Judgement own{.route = judgement.route, .findings = {}};
     a.op = op;
-    check_inverse(a, general(x, op), conditioning, own);
+    check_inverse(a, general<T>({elements.data(), n, n, n}, op), conditioning, own);
+    for (Finding& finding : own.findings) finding.operand = "L U X P^T";
     return std::move(own.findings);
   };
   const auto pass = [](const std::vector<Finding>& all) {

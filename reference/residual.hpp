@@ -31,7 +31,8 @@ void check_solution(Side side, const Stored<T>& a, T alpha, Matrix<const T> b, M
 template <class T>
 void check_inverse(const Stored<T>& a, const Stored<T>& x, Conditioning conditioning, Judgement& judgement);
 
-/// The same for a general A, where an algorithm bounds either I - A X or I - X A. One of them must pass.
+/// The same from getrf's result for A, where an algorithm bounds either I - A X or I - X A. One of them must
+/// pass.
 template <class T>
 void check_either_inverse(Stored<T> a, Matrix<const T> x, Conditioning conditioning, Judgement& judgement);
 

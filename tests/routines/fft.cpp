@@ -158,7 +158,9 @@ bool define_fft(Precisions<T...> /*precisions*/) noexcept {
   routine.largest_operand = [](const Point& point) {
     auto elements = static_cast<double>(point.batch);
     for (const Index size : point.sizes) elements *= static_cast<double>(std::max<Index>(1, size));
-    return elements;
+    // A size that suits the matrices, such as -N 16384, must not make the whole run a usage error. Such a
+    // cube is skipped for want of memory.
+    return std::min(elements, 0x1p40);
   };
   add_routine(std::move(routine));
   return true;
