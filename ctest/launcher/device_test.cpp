@@ -134,15 +134,13 @@ class DeviceTest {
     last_look_ = elapsed;
     std::error_code absent;
     const std::uintmax_t bytes = std::filesystem::file_size(journal_, absent);
-    const bool is_due = !attached_ && progress_.is_due(elapsed);
+    const bool is_due = !attached_ && !is_waiting_ && progress_.is_due(elapsed);
     if (std::exchange(journal_bytes_, bytes) == bytes && !is_due) return;
 
     ParsedJournal parsed = read_journal();
     const std::int64_t failures = parsed.results.count(Status::failed);
-    if (is_due) {
-      const std::string line = progress_.next_line(parsed, elapsed);
-      if (!parsed.is_waiting) show_progress(line);
-    }
+    is_waiting_ = parsed.is_waiting;
+    if (is_due && !is_waiting_) show_progress(progress_.next_line(parsed, elapsed));
     if (std::exchange(failures_stored_, failures) < failures || is_due)
       folder_->store(as_interrupted(std::move(parsed)), attempt_);
   }
@@ -151,7 +149,9 @@ class DeviceTest {
     Strings command = command_;
     std::optional<CardLocks> locks;
     if (const RunPlan& plan = folder_->plan(); plan.is_shared(name_.device)) {
+      const auto arrival = std::chrono::steady_clock::now();
       locks.emplace(plan.card_locks, name_.device, [] { return !interrupted(); });
+      start_ += std::chrono::steady_clock::now() - arrival;
       command.push_back("--card-locks=" + locks->descriptors());
       if (needs_whole_card) command.emplace_back("--whole-card");
     }
@@ -219,6 +219,8 @@ class DeviceTest {
   OutputTail tail_;
   Progress::Seconds last_look_{0};  ///< at the journal
   std::uintmax_t journal_bytes_ = 0;
+  bool is_waiting_ =
+      false;  ///< for its turn; the launcher then leaves the cores to the process that is timed
   std::int64_t failures_stored_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

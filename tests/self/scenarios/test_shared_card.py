@@ -79,6 +79,13 @@ def test_the_others_go_on_when_the_launcher_of_a_hung_process_is_killed():
     assert {ADD, POW, *HUNTS} <= passed()
 
 
+def test_launchers_that_end_together_all_store_their_results():
+    write("bin/assay", f'#!/bin/bash\n[[ $* != *--card-locks* || $* == *--probe* ]] || exit 3\nexec "{BUILD}/assay-fake" "$@"')
+    assert "not stored" not in run("assay-validate quick", 8, OMP_NUM_THREADS=16)
+    ended = {name for name in results("results/gpu0.xml").failures() if name.endswith(".RanToTheEnd")}
+    assert len(ended) == len(list(Path("results/logs").iterdir())) - 1 > 20
+
+
 def test_a_case_that_does_not_fit_beside_the_others_gets_the_whole_card():
     run("assay-validate quick -L '^add$'", SIZE=1500, TOGETHER=0, GTEST_FILTER="Add.*vendor_s_*")
     assert passed() == {"Add.Matches/vendor_s_m1500_n1500"}
