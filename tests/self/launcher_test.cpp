@@ -1,8 +1,12 @@
 // Parts of a run that need no process of their own. The scenarios in scenarios/ test whole runs.
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include "common/journal.hpp"
+#include "ctest/launcher/folder.hpp"
 #include "ctest/launcher/progress.hpp"
+#include "ctest/report/junit.hpp"
 #include "fixtures/device/host_memory.hpp"
 #include "fixtures/record/replay.hpp"
 #include "tests/self/scratch.hpp"
@@ -22,6 +26,27 @@ TEST(Progress, ShowsTheLatestCaseEveryTenSeconds) {
   EXPECT_FALSE(progress.is_due(Seconds(19)));
   journal.results.cases.resize(2);
   EXPECT_EQ(progress.next_line(journal, Seconds(21)), "        gpu0.gemm: 2/120 cases, 21 s\n");
+}
+
+TEST(ResultsFolder, TheTestsThatShareACardMayStoreAtOnce) {
+  const Scratch scratch;
+  launcher::RunPlan plan{scratch / "results", launcher::new_run_id()};
+  plan.card_locks = scratch / "";
+  const launcher::ResultsFolder folder(plan);
+  folder.claim();
+  const auto store = [&](const std::string& routine) {
+    report::DeviceResults results{"gpu0"};
+    for (int i = 0; i < 20; ++i) {
+      results.cases.push_back(
+          {.suite = routine, .name = std::to_string(i), .status = report::Status::passed});
+      folder.store(results, {{"gpu0", routine}});
+    }
+  };
+  std::vector<std::future<void>> tests;
+  for (const char* routine : {"add", "pow", "gemm", "syrk"})
+    tests.push_back(std::async(std::launch::async, store, routine));
+  for (std::future<void>& test : tests) test.get();
+  EXPECT_EQ(report::read_results(scratch / "results/gpu0.xml").count(report::Status::passed), 80);
 }
 
 TEST(ReplayCommand, TellsTheSecondCardFromTheEleventh) {
