@@ -35,6 +35,7 @@ void check_vectors(const Dense<W>& a, const std::vector<double>& w, double norm,
   const auto n = static_cast<double>(a.rows());
   const Dense<W> gram = multiply(adjoint_of(v), v, route);
   const Dense<W> product = multiply(a, v, route);
+  const double leeway = eigen_limit * std::sqrt(n) * ulp * norm;
   Finding angles{"orthogonality", 0, eigen_limit, "V^H V"};
   Finding lengths = angles;
   Finding residual{"residual", 0, eigen_limit, "A V"};
@@ -44,8 +45,9 @@ void check_vectors(const Dense<W>& a, const std::vector<double>& w, double norm,
     Finding of_product = {};
     double gram_sum = 0;
     double product_sum = 0;
-    // An element is held to the value that suits the vector best, since w may be off by sqrt(n) times more.
-    const double best_value = std::real(v.col(col).dot(product.col(col))) / std::real(gram(col, col));
+    // w may be off by more than an element may. So within w's limit, the value that suits the vector counts.
+    const double quotient = std::real(v.col(col).dot(product.col(col))) / std::real(gram(col, col));
+    const double best_value = std::fmin(std::fmax(quotient, w[col] - leeway), w[col] + leeway);
     for (Index row = 0; row < a.rows(); ++row) {
       const double identity = row == col ? 1 : 0;
       const W wanted = v(row, col) * best_value;
