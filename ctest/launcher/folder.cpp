@@ -215,10 +215,10 @@ void ResultsFolder::draft_unfinished(const std::string& device) const {
 void ResultsFolder::store(const DeviceResults& results, const Attempt& attempt) const {
   for (DeviceResults& part : report::split_by_device(results)) {
     const std::string device = part.device;
-    // The tests that share a card also share its draft. The results' own file system may have no locks.
-    std::optional<FileLock> turn;
-    if (plan_.is_shared(device)) turn.emplace(plan_.card_locks / (device + ".draft"), [] { return true; });
     record_.store_part(std::move(part), attempt);
+    // The tests that share a card also share its draft. After an interruption they outlive `card_locks`.
+    std::optional<FileLock> turn;
+    if (plan_.is_shared(device)) turn.emplace(record_.place() / (device + ".lock"), [] { return true; });
     draft_unfinished(device);
     RunArchive(plan_.results).publish(plan_.id, device + ".xml");
   }

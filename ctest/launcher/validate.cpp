@@ -91,17 +91,19 @@ std::filesystem::path stand_in_for(const std::filesystem::path& tree, const std:
   return folder;
 }
 
-/// The folder of the locks by which the processes on a card take turns. It is in the temporary folder,
-/// because the results may lie on a file system without locks. Where it cannot be made, no card is shared.
+/// The folder of the locks by which the processes on a card take turns. It is a temporary one, because a
+/// network file system is slow to hand a lock over. No card is shared unless both it and the run's record
+/// have locks.
 class LockFolder {
  public:
-  LockFolder() {
+  explicit LockFolder(const std::filesystem::path& record) {
     std::error_code none;
     std::string pattern = std::filesystem::temp_directory_path(none) / "assay-XXXXXX";
     if (none || mkdtemp(pattern.data()) == nullptr) return;
     made_ = std::filesystem::absolute(pattern);
     try {
-      const CardLocks trial(made_, "trial", [] { return false; });
+      for (const std::filesystem::path& folder : {made_, record})
+        const CardLocks trial(folder, "trial", [] { return false; });
       has_locks_ = true;
     } catch (const std::system_error&) {
       has_locks_ = false;
@@ -173,7 +175,7 @@ int validate_with_ctest(RunPlanner& planner, Strings words, const std::filesyste
   // CTest would count a test's wait for its turn against --timeout.
   std::optional<LockFolder> locks;
   if (plan.lanes > 1 && !lists && std::ranges::count(options, "--timeout") == 0)
-    plan.card_locks = locks.emplace().path();
+    plan.card_locks = locks.emplace(ResultsFolder(plan).record().place()).path();
   setenv(handed_plan_variable, encode(plan).c_str(), 1);
   // Not --test-dir, in which CTest takes a backslash for a slash.
   std::filesystem::current_path(is_installed ? stand_in_for(tree, plan.results / ".ctest") : tree);

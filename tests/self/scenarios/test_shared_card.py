@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, read, results, run, wait_until, write
+from harness import BUILD, attempt, looks_green, read, results, run, wait_until, write
 
 VALIDATE = "assay-validate quick -L '^(add|pow|potrf|lone)$'"
 ADD, POW, POTRF = "Add.Matches/vendor_s_m1_n1", "Pow.Matches/vendor_s_n1_k50", "Potrf.Matches/vendor_s_U_n1_b7"
@@ -79,11 +79,15 @@ def test_the_others_go_on_when_the_launcher_of_a_hung_process_is_killed():
     assert {ADD, POW, *HUNTS} <= passed()
 
 
-def test_launchers_that_end_together_all_store_their_results():
-    write("bin/assay", f'#!/bin/bash\n[[ $* != *--card-locks* || $* == *--probe* ]] || exit 3\nexec "{BUILD}/assay-fake" "$@"')
-    assert "not stored" not in run("assay-validate quick", 8, OMP_NUM_THREADS=16)
-    ended = {name for name in results("results/gpu0.xml").failures() if name.endswith(".RanToTheEnd")}
-    assert len(ended) == len(list(Path("results/logs").iterdir())) - 1 > 20
+def test_an_interruption_ends_the_waiting_tests_and_loses_no_failure():
+    hung = "Potrf.Matches/vendor_s_L_n2_b7"
+    faults = {"FAKE_FAULTS": f"*/{hung}=hang */{POTRF}=wrong", "GTEST_FILTER": f"{ADD}:{POW}:{POTRF}:{hung}"}
+    with subprocess.Popen(VALIDATE, shell=True, env=os.environ | faults, start_new_session=True) as validation:
+        wait_until(lambda: Path("log").exists() and hung in read("log"))
+        os.killpg(validation.pid, signal.SIGINT)
+    wait_until(lambda: attempt(f'pgrep -f "^$PWD/bin/assay-launch|^{BUILD}/assay-fake .*$PWD"')[0] == 1)
+    assert POTRF in results("results/gpu0.xml").failures()
+    assert not looks_green()
 
 
 def test_a_case_that_does_not_fit_beside_the_others_gets_the_whole_card():
