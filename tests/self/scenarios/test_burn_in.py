@@ -77,7 +77,7 @@ def test_a_card_that_is_wrong_or_stops_fails_and_the_other_goes_on():
         ("stress=noalloc", "failure to allocate"),
         ("open=throw", "made-up error"),
     ):
-        burn(1, ASSAY_TIMEOUT="3s", FAKE_FAULTS=f"gpu1/{fault}")
+        burn(1, ASSAY_TIMEOUT="3s", ASSAY_WORKERS="0", FAKE_FAULTS=f"gpu1/{fault}")
         assert cause in stored("gpu1").failures()["Stress.Holds/pow_d"]
         assert stored("gpu0").count("passed") == 11
     burn(1, FAKE_FAULTS="gpu1/stress=wrong")

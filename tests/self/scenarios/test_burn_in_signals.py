@@ -14,7 +14,7 @@ ONE_LOAD = "assay --tier stress --workers 0 --gtest_filter='gpu1*pow_d'"
 
 
 def status_if_stopped_after(seconds, duration, **variables):
-    with started("assay-validate stress <&-", "Starting", ASSAY_DURATION=duration, **variables) as process:
+    with started("assay-validate stress --workers 0 <&-", "Starting", ASSAY_DURATION=duration, **variables) as process:
         time.sleep(seconds)
         assert process.poll() is None
     return process.returncode
