@@ -6,9 +6,8 @@ assay_layer(assay_routines OBJECT tests ${routines} ${checks} ${support} known_i
 target_link_libraries(assay_routines PUBLIC assay_fixtures assay_reference PRIVATE fmt::fmt)
 target_compile_definitions(assay_routines PRIVATE ASSAY_BUILT_IN=true)
 # Every routine calls its struct Definition, so within a group each gets another name. The checks share more names.
-set_target_properties(assay_routines PROPERTIES UNITY_BUILD_BATCH_SIZE 10 UNITY_BUILD_UNIQUE_ID Definition)
-set_source_files_properties(${checks} ${support} known_issues.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_precompile_headers(assay_routines PRIVATE <fixtures/suite/suite.hpp> <tests/support/edges.hpp>)
+set_target_properties(assay_routines PROPERTIES UNITY_BUILD_BATCH_SIZE 11 UNITY_BUILD_UNIQUE_ID Definition)
+set_source_files_properties(${checks} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 assay_optimise_lightly(assay_routines)
 
 add_executable(assay ../fixtures/suite/main.cpp)

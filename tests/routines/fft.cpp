@@ -15,7 +15,7 @@ constexpr Inputs strided{"strided"};
 /// The signals of the batch take turns, element by element, and so do their spectra.
 constexpr Inputs interleaved{"interleaved"};
 
-constexpr Variant inverse{.direction = Direction::inverse};
+constexpr Variant inverse_variant{.direction = Direction::inverse};
 
 /// `step` is the distance between the elements of a line, if they are strided.
 TensorExtent<4> extent_of(const Problem& problem, const Shape& shape, Index length, Index step) {
@@ -52,7 +52,7 @@ Shapes both_ways(const Shapes& forward) {
   Shapes shapes;
   for (const Shape& shape : forward) {
     shapes.push_back(shape);
-    shapes.emplace_back(shape).variant = inverse;
+    shapes.emplace_back(shape).variant = inverse_variant;
   }
   return shapes;
 }
@@ -91,7 +91,7 @@ Shapes fft_shapes(Tier tier) {
             {2, 1, 1, 65536},
             {2, 1, 1, 70000},
             {.m = 256, .n = 128, .k = 1, .batch = (Index{1} << 16) + 17, .only = Precision::s},
-            {.m = Index{1} << 23, .n = 1, .k = 1, .batch = 2, .variant = inverse}};
+            {.m = Index{1} << 23, .n = 1, .k = 1, .batch = 2, .variant = inverse_variant}};
   }
   // Each has about as many elements in all.
   const Index elements = Index{1} << (tier == Tier::perf ? 24 : 20);
