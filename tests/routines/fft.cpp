@@ -90,7 +90,7 @@ Shapes fft_shapes(Tier tier) {
     return {{2, 1, 1, 65535},
             {2, 1, 1, 65536},
             {2, 1, 1, 70000},
-            {.m = 256, .n = 128, .k = 1, .batch = (Index{1} << 16) + 17, .only = Precision::s},
+            {.m = 64, .n = 16, .k = 1, .batch = (Index{1} << 21) + 17, .only = Precision::s},
             {.m = Index{1} << 23, .n = 1, .k = 1, .batch = 2, .variant = inverse_variant}};
   }
   // Each has about as many elements in all.
