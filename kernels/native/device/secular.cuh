@@ -38,6 +38,7 @@ class SecularEquation {
     const R reach = is_last ? total_weight() : (right.place - left.place) / 2;
     const R inverse_gap = is_last ? 0 : quick_reciprocal(2 * reach);
     R weight = left.weight;
+    R last_miss = static_cast<R>(INFINITY);
     root = {left.place, reach};
 #pragma unroll 1
     for (int step = 0; step < tuning::most_secular_steps; ++step) {
@@ -54,7 +55,11 @@ class SecularEquation {
         root.offset -= root.offset * newton * quick_reciprocal(1 - newton * bend);
         return true;
       }
-      if (fabs(sums.value) <= 4 * unit_roundoff<R> * sums.size) return true;
+      // Each term of f may add a rounding. That much is accepted only once a step has gained nothing.
+      const R miss = fabs(sums.value);
+      const auto roundings = static_cast<R>(miss < last_miss ? 4 : count_ + 8);
+      if (miss <= roundings * unit_roundoff<R> * sums.size) return true;
+      last_miss = miss;
       const R distance = fabs(root.offset);
       const R factor = fitted_factor(sums, root.offset, distance * inverse_gap, weight);
       root.offset = copysign(fmin(distance * factor, reach), root.offset);
