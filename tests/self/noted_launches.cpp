@@ -36,7 +36,7 @@ void call_kernels() {
   // Enough work for tiles, and too short a sum to split.
   native::gemm<T>(
       {.a = matrix(0, largest, 32), .b = matrix(1, 32, largest), .c = matrix(2, largest, largest)}, nullptr);
-  native::potrf<T>({Uplo::lower, matrix(0, 64, 64), &info}, nullptr);
+  native::potrf<T>({Uplo::lower, matrix(0, 96, 96), &info}, nullptr);
   native::poti<T>({Uplo::lower, matrix(0, 32, 32), &info}, nullptr);
 }
 
