@@ -102,7 +102,7 @@ class DeviceTest {
     folder_->store(parsed.results, attempt_);
     std::filesystem::remove(journal_);
     HuntNotes(journal_).remove();
-    if (interrupted()) folder_->leave_unfinished();
+    if (interrupted() && !leaves_pages_to_others()) folder_->leave_unfinished();
 
     if (failed_before) say("An earlier attempt at this test failed, and that stands.\n");
     if (failed_before || parsed.results.count(Status::failed) > 0) return exit_status::failed;
@@ -113,6 +113,12 @@ class DeviceTest {
   /// By it the processes of a run know how many share the cores.
   [[nodiscard]] std::filesystem::path roster() const { return journal_.parent_path() / "roster"; }
   [[nodiscard]] ParsedJournal read_journal() const { return parse_journal(journal_, name_.device); }
+
+  /// With shared cards an interruption ends dozens of tests. If each wrote the pages of the whole run, the
+  /// last ones would give up on the folder's lock. A test removes its journal once its results are stored.
+  [[nodiscard]] bool leaves_pages_to_others() const {
+    return folder_->plan().is_shared(name_.device) && !folder_->record().open_attempts().empty();
+  }
 
   /// What stays if this process is killed.
   [[nodiscard]] report::DeviceResults as_interrupted(ParsedJournal parsed) const {
@@ -149,6 +155,7 @@ class DeviceTest {
     Strings command = command_;
     std::optional<CardLocks> locks;
     if (const RunPlan& plan = folder_->plan(); plan.is_shared(name_.device)) {
+      journal::append(journal_, journal::Waiting{});
       const auto arrival = std::chrono::steady_clock::now();
       locks.emplace(plan.card_locks, name_.device, [] { return !interrupted(); });
       start_ += std::chrono::steady_clock::now() - arrival;

@@ -48,6 +48,10 @@ def assert_undisturbed(card):
             assert [span for span in spans.values() if span.start < own.stop and own.start < span.stop] == [own]
 
 
+def launcher_of(process):
+    return int(read(f"/proc/{process}/stat").rpartition(")")[2].split()[1])
+
+
 def passed(card="gpu0"):
     return {name for name, case in results(f"results/{card}.xml").cases.items() if case.status == "passed"}
 
@@ -72,8 +76,7 @@ def test_the_others_go_on_when_the_launcher_of_a_hung_process_is_killed():
     with subprocess.Popen(VALIDATE, shell=True, env=os.environ | {"FAKE_FAULTS": f"*/{POTRF}=hang"}) as validation:
         wait_until(lambda: Path("log").exists() and POTRF in read("log"))
         hung = next(process for process, case in work_on("gpu0") if case == POTRF)
-        launcher = read(f"/proc/{hung}/stat").rpartition(")")[2].split()[1]
-        os.kill(int(launcher), signal.SIGKILL)
+        os.kill(launcher_of(hung), signal.SIGKILL)
         assert validation.wait(120) != 0
     assert {name.partition(".")[0] for name in results("results/gpu0.xml").failures()} == {"Potrf"}
     assert {ADD, POW, *HUNTS} <= passed()
@@ -87,7 +90,23 @@ def test_an_interruption_ends_the_waiting_tests_and_loses_no_failure():
         os.killpg(validation.pid, signal.SIGINT)
     wait_until(lambda: attempt(f'pgrep -f "^$PWD/bin/assay-launch|^{BUILD}/assay-fake .*$PWD"')[0] == 1)
     assert POTRF in results("results/gpu0.xml").failures()
+    assert POTRF in read("results/summary.md")
     assert not looks_green()
+
+
+def test_an_interrupted_test_leaves_the_pages_to_those_that_still_run():
+    faults = {"FAKE_FAULTS": "*.Matches/*=hang", "GTEST_FILTER": f"{ADD}:{POW}:{POTRF}"}
+    with subprocess.Popen(VALIDATE, shell=True, env=os.environ | faults, start_new_session=True) as validation:
+        wait_until(lambda: Path("log").exists() and "Matches" in read("log"))
+        _probe, *routines = dict(work_on("gpu0")).items()
+        launcher = launcher_of(next(process for process, case in routines if case == "open"))
+        before = read("results/summary.md")
+        os.kill(launcher, signal.SIGTERM)
+        wait_until(lambda: not Path(f"/proc/{launcher}").exists())
+        after = read("results/summary.md")
+        os.killpg(validation.pid, signal.SIGINT)
+    assert after == before
+    wait_until(lambda: "the test was interrupted, in" in read("results/summary.md"))
 
 
 def test_a_case_that_does_not_fit_beside_the_others_gets_the_whole_card():
