@@ -384,10 +384,11 @@ int nvmlDeviceRegisterEvents(FakeCard* card, Count /*types*/, EventSet* set) {
   return card->value("xid") ? 0 : not_supported;
 }
 
-/// `xid` comes once, during the second case.
+/// `xid` comes once, after `xid_after` looks. By default that is during the second case.
 int nvmlEventSetWait_v2(EventSet* set, Event* event, unsigned /*milliseconds*/) {
   *event = {set->card, 8, set->card->number("xid")};
-  return set->card->times_asked("xid") == 1 && event->xid != 0 ? 0 : timed_out;
+  return set->card->times_asked("xid") == set->card->number("xid_after", 1) && event->xid != 0 ? 0
+                                                                                               : timed_out;
 }
 }
 // NOLINTEND(readability-identifier-naming)

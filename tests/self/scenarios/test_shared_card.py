@@ -109,6 +109,18 @@ def test_an_interrupted_test_leaves_the_pages_to_those_that_still_run():
     wait_until(lambda: "the test was interrupted, in" in read("results/summary.md"))
 
 
+# A process looks for Xids before its wait, after it, and after each case.
+def test_an_xid_counts_unless_it_came_while_another_process_had_the_card():
+    def validate(looks, status, **variables):
+        nvml = f"{IDLE} 0:xid=79 0:xid_after={looks}"
+        run("assay-validate quick -L '^add$'", status, FAKE_NVML=nvml, TOGETHER=0, **variables)
+        return "".join(results("results/gpu0.xml").failures().values())
+
+    assert "reported Xid 79" in validate(0, 8, GTEST_FILTER=ADD)
+    assert validate(1, 0, GTEST_FILTER=ADD) == ""
+    assert "reported Xid 79" in validate(2, 8, SIZE=1500, GTEST_FILTER="Add.*vendor_s_*")
+
+
 def test_a_case_that_does_not_fit_beside_the_others_gets_the_whole_card():
     run("assay-validate quick -L '^add$'", SIZE=1500, TOGETHER=0, GTEST_FILTER="Add.*vendor_s_*")
     assert passed() == {"Add.Matches/vendor_s_m1500_n1500"}
