@@ -6,7 +6,6 @@
 #include <concepts>
 
 #include "kernels/api/routines.hpp"
-#include "kernels/native/eigen_tuning.hpp"
 #include "kernels/native/hand_off_limits.hpp"
 #include "kernels/native/matmul_choice.hpp"
 #include "kernels/native/thin_choice.hpp"
@@ -176,11 +175,6 @@ template <template <class> class Args, class T>
 bool suits_vendor(const Args<T>& args) {
   return args.a.rows > tuning::most_rows_in_wide_panels && args.a.cols >= tuning::least_single_qr_cols &&
          args.a.count <= tuning::most_single_qrs;
-}
-
-template <class T>
-bool suits_vendor(const SyevArgs<T>& args) {
-  return args.a.rows > tuning::largest_syev;
 }
 
 }  // namespace assay::native

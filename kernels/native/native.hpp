@@ -95,7 +95,8 @@ void getrs(const GetrsArgs<T>& args, Stream stream);
 template <class T>
 void getri(const GetriArgs<T>& args, Stream stream);
 
-// The symmetric eigenvalue problem, in all four precisions. Its workspace is as below.
+// The symmetric eigenvalue problem, in all four precisions. Above order tuning::largest_syev it throws
+// assay::Unsupported. Its workspace is as below.
 
 template <class T>
 Index syev_workspace(const SyevArgs<T>& args);
