@@ -22,8 +22,7 @@ struct ExchangeJob {
   int cols_per_block = 0;
   int blocks_per_matrix = 0;
 
-  /// Blocks start with the last matrix, which the launch before has left in L2.
-  [[nodiscard]] __device__ Index matrix() const { return target.count - 1 - blockIdx.x / blocks_per_matrix; }
+  [[nodiscard]] __device__ Index matrix() const { return blockIdx.x / blocks_per_matrix; }
   [[nodiscard]] __device__ int row() const { return steps.first + static_cast<int>(threadIdx.x); }
 
   [[nodiscard]] __device__ Range cols() const {
@@ -34,7 +33,7 @@ struct ExchangeJob {
   /// The row that the exchanges bring to this thread's.
   [[nodiscard]] __device__ int source() const {
     int* const others = shared_array<int>();
-    if (static_cast<int>(threadIdx.x) < steps.count)
+    if (row() < steps.first + steps.count)
       others[threadIdx.x] = max(steps.first, pivot_row(pivots[matrix()].data[row()], target.rows));
     __syncthreads();
     int found = row();

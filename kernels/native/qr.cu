@@ -190,7 +190,7 @@ template <class R>
 void run_qr(PanelJob<R> job, Stream stream) {
   if (job.a.empty()) return;
   require_at_most(job.a, tuning::largest_qr);
-  narrow(job.a.ld);
+  job.a.ld = narrow(job.a.ld);          // the kernels in registers take it as an int
   if (job.a.rows == 1) job.a.cols = 1;  // one row is its own R, and has one tau
   if (suits_thin_qr(job.a)) return run_thin_qr<R>(job, stream);
   if (suits_small_qr(job.a)) return run_small_qr<R>(job, stream);

@@ -16,13 +16,13 @@ using Claim = std::conditional_t<sizeof(Real<E>) == sizeof(float), std::uint32_t
 
 template <class E>
 __device__ __forceinline__ Claim<E> claim_of(E x) {
-  Real<E> size = real_part(x);
-  if constexpr (is_complex<E>) size = fabs(x.re) + fabs(x.im);
-  constexpr Claim<E> sign = Claim<E>{1} << (8 * sizeof(size) - 1);
-  if constexpr (sizeof(size) == sizeof(float)) {
-    return __float_as_uint(size) | sign;
+  constexpr Claim<E> sign = Claim<E>{1} << (8 * sizeof(Claim<E>) - 1);
+  if constexpr (is_complex<E>) {
+    return claim_of(fabs(x.re) + fabs(x.im));
+  } else if constexpr (is_single<E>) {
+    return __float_as_uint(x) | sign;
   } else {
-    return static_cast<Claim<E>>(__double_as_longlong(size)) | sign;
+    return static_cast<Claim<E>>(__double_as_longlong(x)) | sign;
   }
 }
 
