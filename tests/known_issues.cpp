@@ -97,6 +97,10 @@ void add_lu_faults(Issues& all) {
                    "getrf gives NaN for a subnormal pivot, and takes the next one for 0", true,
                    infinite_ratio});
   }
+  for (const char* check : {"residual", "element"}) {
+    all.push_back({"openblas", "0.3.23", "0.3.34", "routine=getrf,implementation=host,inputs=subnormal",
+                   check, "getrf does not eliminate with a subnormal pivot", true, infinite_ratio});
+  }
   add("routine=getrs,precision=c|z,inputs=subnormal", "finite",
       "complex getrs gives NaN for a subnormal pivot, as trsm does");
   add("routine=getri,inputs=twopivots,n>16", "bad_pivot",
