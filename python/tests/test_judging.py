@@ -228,7 +228,7 @@ def test_every_routine_in_every_precision_has_its_structs_members(folder):
     }
     assert sorted(routine for routine, _ in seen) == routines, seen
 
-    headers = "".join((ROOT / "kernels/api" / name).read_text() for name in ("routines.hpp", "gemmex.hpp"))
+    headers = "".join(header.read_text() for header in (ROOT / "kernels/api").glob("*.hpp"))
     for routine, reason in seen:
         struct = "Triangular" if routine in ("trmm", "trsm") else routine.capitalize()
         body = re.search(rf"struct {struct}Args {{(.*?)\n}};", headers, re.DOTALL)[1]
