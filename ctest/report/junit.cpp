@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
-#include <fstream>
 #include <set>
 #include <sstream>
 #include <stdexcept>
@@ -175,8 +174,9 @@ void write_junit(const std::filesystem::path& file, const DeviceResults& results
 
 /// Returns the file's cases as XML, and parses the rest into `head`.
 std::string read_body(const std::filesystem::path& file, pugi::xml_document& head) {
-  std::string text(std::filesystem::file_size(file), '\0');
-  std::ifstream(file, std::ios::binary).read(text.data(), std::ssize(text));
+  std::optional<std::string> contents = contents_of(file);  // in one go: its test may replace it at any time
+  if (!contents) refuse(file, "it cannot be read");
+  std::string text = std::move(*contents);
   if (!text.ends_with(closing)) refuse(file, "it is damaged: its end is missing");
   text.resize(text.size() - closing.size());
   const std::size_t first = std::min(text.find(opening), text.size());
