@@ -232,7 +232,7 @@ def test_every_routine_in_every_precision_has_its_structs_members(folder):
     for routine, reason in seen:
         struct = "Triangular" if routine in ("trmm", "trsm") else routine.capitalize()
         body = re.search(rf"struct {struct}Args {{(.*?)\n}};", headers, re.DOTALL)[1]
-        members = re.findall(r"^  (?!static)\w[\w:<> ]*?\*? (\w+)(?: = [^;]+|{\d})?;", body, re.MULTILINE)
+        members = re.findall(r"^  (?!static)\w[\w:<>, ]*?\*? (\w+)(?: = [^;]+|{\d})?;", body, re.MULTILINE)
         assert {name.rstrip("_") for name in json.loads(reason.removeprefix("unsupported: "))} == set(members)
 
 
