@@ -78,7 +78,8 @@ __global__ void __launch_bounds__(whole_block.threads) scale_kernel(Batch<const 
   if (team.thread == 0) work.units[blockIdx.x] = unit;
 }
 
-/// W = R^T, with zeros around it.
+/// W = R^T, with zeros around it. Its diagonal is made positive, so that V does not depend on the signs of
+/// M's rows.
 template <class R>
 __global__ void __launch_bounds__(whole_block.threads) start_kernel(SvdWork<R> work) {
   const Team team(whole_block);
@@ -86,7 +87,7 @@ __global__ void __launch_bounds__(whole_block.threads) start_kernel(SvdWork<R> w
   const Matrix<R> w = work.jacobi.w[blockIdx.x];
   R squares = 0;
   team.for_each(static_cast<int>(w.rows), static_cast<int>(w.cols), [&](int row, int col) {
-    const R element = col <= row && row < r.cols ? r(col, row) : 0;
+    const R element = col <= row && row < r.cols ? r(col, row) * copysign(R{1}, r(col, col)) : 0;
     w(row, col) = element;
     squares += element * element;
   });
