@@ -81,6 +81,9 @@ template <class E>
 void run_inverse(const Triangles<E>& l, int* info, Stream stream);
 template <class E>
 void run_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream);
+/// run_solve() with a launch for each `width` columns of L, and products between them.
+template <class E>
+void run_solve_in_steps(const Triangles<E>& l, E alpha, const Views<E>& vectors, int width, Stream stream);
 /// L = L^H L.
 template <class E>
 void run_gram(const Views<E>& l, Stream stream);

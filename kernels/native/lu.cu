@@ -105,7 +105,7 @@ template <class E>
 // NOLINTNEXTLINE(misc-no-recursion): at most 12 deep, at tuning::largest_lu
 void factor_columns(const LuJob<E>& job, Range cols, Stream stream) {
   const int order = job.a.rows;
-  if (cols.count <= widest_lu_panel<E>(order - cols.first)) return run_lu_panel(job, cols, stream);
+  if (cols.count <= most_lu_panel_cols(job, cols.first)) return run_lu_panels(job, cols, stream);
   const auto half = static_cast<int>(std::bit_ceil(static_cast<unsigned>(cols.count)) / 2);
   const Range left{cols.first, std::min(half, tuning::widest_lu_step)};
   const Range right{left.first + left.count, cols.count - left.count};
@@ -118,7 +118,7 @@ void factor_columns(const LuJob<E>& job, Range cols, Stream stream) {
 
   factor_columns(job, left, stream);
   exchange(right, left);
-  run_solve(Triangles<E>{part(job.a, left, left), true}, one<E>, u, stream);
+  run_solve_in_steps(Triangles<E>{part(job.a, left, left), true}, one<E>, u, tuning::widest_lu_solve, stream);
   run_product(ProductJob<E>{.a = {part(job.a, below, left)},
                             .b = {u},
                             .c = part(job.a, below, right),

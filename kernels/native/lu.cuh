@@ -30,12 +30,12 @@ void run_small_lu(const LuJob<E>& job, Stream stream);
 template <class E>
 void run_small_lu_solve(const LuSolveJob<E>& job, Stream stream);
 
-/// The most columns that run_lu_panel() takes, with this many rows from the diagonal down.
+/// The most columns that run_lu_panels() takes, from column `first` on.
 template <class E>
-int widest_lu_panel(int rows);
+int most_lu_panel_cols(const LuJob<E>& job, int first);
 
 /// Factors `cols` from the diagonal down, and exchanges rows only within them.
 template <class E>
-void run_lu_panel(const LuJob<E>& job, Range cols, Stream stream);
+void run_lu_panels(const LuJob<E>& job, Range cols, Stream stream);
 
 }  // namespace assay::native

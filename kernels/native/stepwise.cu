@@ -69,10 +69,15 @@ void run_inverse(const Triangles<E>& l, int* info, Stream stream) {
 
 template <class E>
 void run_solve(const Triangles<E>& l, E alpha, const Views<E>& vectors, Stream stream) {
-  const Range all{0, vectors.rows};
   const Index blocks = ceil_div(vectors.count * ceil_div(vectors.rows, warp_size), tuning::solve_warps);
   const int width =
       has_few_vectors(vectors) ? tuning::most_order_by_vector<E> : step_width(l.views.rows, blocks);
+  run_solve_in_steps(l, alpha, vectors, width, stream);
+}
+
+template <class E>
+void run_solve_in_steps(const Triangles<E>& l, E alpha, const Views<E>& vectors, int width, Stream stream) {
+  const Range all{0, vectors.rows};
   in_steps(l.views.rows, width, [&](Range before, Range own, Range after) {
     const E scale = before.count == 0 ? alpha : one<E>;  // the first update scales all the rest
     const Views<E> solved = part(vectors, all, own);
@@ -105,10 +110,11 @@ void run_gram(const Views<E>& l, Stream stream) {
   });
 }
 
-#define ASSAY_INSTANTIATE(E)                                                \
-  template void run_factor(const Views<E>&, int*, Stream);                  \
-  template void run_inverse(const Triangles<E>&, int*, Stream);             \
-  template void run_solve(const Triangles<E>&, E, const Views<E>&, Stream); \
+#define ASSAY_INSTANTIATE(E)                                                              \
+  template void run_factor(const Views<E>&, int*, Stream);                                \
+  template void run_inverse(const Triangles<E>&, int*, Stream);                           \
+  template void run_solve(const Triangles<E>&, E, const Views<E>&, Stream);               \
+  template void run_solve_in_steps(const Triangles<E>&, E, const Views<E>&, int, Stream); \
   template void run_gram(const Views<E>&, Stream);
 ASSAY_FOR_ALL_ELEMENTS(ASSAY_INSTANTIATE)
 

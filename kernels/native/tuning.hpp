@@ -2,6 +2,8 @@
 // processor.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <tuple>
 
@@ -132,21 +134,43 @@ inline constexpr int matmul_stages = 4;           ///< of 48 KB in shared memory
 inline constexpr int matmul_band_tiles = 8;       ///< rows of tiles that run together
 inline constexpr int matmul_stages_per_warp = 4;  ///< in the passes that scale and split
 
-/// LU: the most columns that are factored before the others are brought up to date.
-inline constexpr int widest_lu_step = 128;
+/// LU: the most columns that are factored before the others are brought up to date, and the most of them that
+/// one launch solves with.
+inline constexpr int widest_lu_step = 256;
+inline constexpr int widest_lu_solve = 128;
 
-/// A panel of LU, where a lane holds `Rows` elements of each of `slots` columns. At 128 rows in double, a
-/// second block on the multiprocessor, which works while the first looks for a pivot, is worth more than a
-/// wider panel.
-template <class E, int Rows>
+/// The rows per lane of the next higher panel of LU. Complex code is long, and has few heights.
+template <class E>
+constexpr int next_lu_rows(int rows) {
+  if (is_complex<E>) return 4 * rows;
+  return rows == 8 || rows == 12 ? rows + 4 : 2 * rows;
+}
+
+/// The most elements of a panel that a lane holds. In double a second block on the multiprocessor, which
+/// works while the first looks for a pivot, is worth more than a wider panel: at 128 rows always, and at 256
+/// if the batch has the blocks for it.
+template <class E>
+constexpr int lu_per_lane(int rows, bool has_spare_blocks) {
+  const bool makes_room = !is_single<E> && rows <= (has_spare_blocks ? 8 : 4);
+  return is_complex<E> || rows == 2 || makes_room ? 32 : 64;
+}
+
+/// A panel of LU, where a lane holds `Rows` elements of each of `slots` columns.
+template <class E, int Rows, int PerLane>
 struct LuShape {
   static constexpr int rows = Rows;
   static constexpr int height = 32 * Rows;
   static constexpr int warps = Rows == 2 ? 4 : 8;
   static constexpr int threads = 32 * warps;
-  static constexpr int per_lane = is_complex<E> || Rows == 2 || (Rows == 4 && !is_single<E>) ? 32 : 64;
-  static constexpr int slots = per_lane / Rows;
-  static constexpr int least_blocks = Rows <= 8 && per_lane * sizeof(E) <= 256 ? 2 : 1;
+  static constexpr int slots = std::bit_floor<unsigned>(PerLane / Rows);
+  static constexpr int width = warps * slots;
+  static constexpr int least_blocks = Rows <= 8 && PerLane * sizeof(E) <= 256 ? 2 : 1;
+  /// The multipliers of a step that a lane has the registers to load before it needs them.
+  static constexpr int early_rows = std::min<int>(Rows, 64 / least_blocks / sizeof(E));
+  /// In one launch. Catching up on more of them costs more than the launches that it saves.
+  static constexpr int most_panels = Rows < 8 ? 1 : (is_complex<E> || Rows > 16 ? 2 : 4);
+  /// The steps whose multipliers a later panel reads back at a time.
+  static constexpr int steps_per_stage = std::min<int>(8, std::bit_floor(16384 / (height * sizeof(E))));
 };
 
 /// The exchanges of rows: what a thread moves at a time, and how many times over their warps fill the card.

@@ -77,6 +77,8 @@ struct Definition {
     if (tier == Tier::quick) {
       for (const Inputs inputs : {ties, edge::zero_pivot, edge::well})
         shapes.push_back({.n = 193, .batch = quick_batch, .inputs = inputs});
+      // More matrices than multiprocessors, for which a kernel may take narrower panels.
+      shapes.push_back({.n = 229, .batch = 200, .inputs = edge::zero_pivot, .only = Precision::d});
     }
     if (tier == Tier::full) {
       for (const Inputs inputs :

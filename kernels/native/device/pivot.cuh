@@ -47,13 +47,6 @@ __device__ __forceinline__ bool is_largest(Bits value) {
   return value == largest;
 }
 
-/// The 1-based index of the first lane in the caller's aligned group of Lanes that votes, or 0.
-template <int Lanes>
-__device__ __forceinline__ int first_vote(bool vote) {
-  const unsigned votes = __ballot_sync(all_lanes, static_cast<int>(vote)) >> (lane_index() / Lanes * Lanes);
-  return __ffs(static_cast<int>(votes & (all_lanes >> (warp_size - Lanes))));
-}
-
 /// Division by a pivot of any size, with no branch. The pivot's own reciprocal may overflow, so both sides
 /// are first scaled by a power of two.
 template <class E>

@@ -54,9 +54,9 @@ struct Triangle {
       singular = is_zero(tile(lane, lane));
       inverse_diagonal[lane] = reciprocal(tile(lane, lane));
     }
-    const unsigned votes = __ballot_sync(all_lanes, singular) >> (lane_index() - lane);
+    const int first_zero = first_vote<Lanes>(singular);
     __syncwarp();
-    return __ffs(static_cast<int>(votes & (all_lanes >> (warp_size - Lanes))));
+    return first_zero;
   }
 
   /// Between prepare() and solve(): lifts each equation of L y = x that has a subnormal pivot.

@@ -38,6 +38,13 @@ __device__ E from_other_lane(E value, int distance) {
   return from_lane(value, lane_index() ^ distance);
 }
 
+/// The 1-based index of the first lane in the caller's aligned group of Lanes that votes, or 0.
+template <int Lanes>
+__device__ __forceinline__ int first_vote(bool vote) {
+  const unsigned votes = __ballot_sync(all_lanes, static_cast<int>(vote)) >> (lane_index() / Lanes * Lanes);
+  return __ffs(static_cast<int>(votes & (all_lanes >> (warp_size - Lanes))));
+}
+
 /// The block's dynamic shared memory, as an array of T that starts `offset` bytes in.
 template <class T>
 __device__ T* shared_array(std::size_t offset = 0) {
