@@ -33,41 +33,48 @@ bool set_lock(int descriptor, int operation) {
 
 }  // namespace
 
-// A newcomer only polls, so a process that is blocked in take_turn() mostly goes first. The newcomers then
-// start all at once, and the card stands idle for one start in place of many.
+// A newcomer only polls, so a process that is blocked on a lock mostly goes first. The newcomers then start
+// all at once, and the card stands idle for one start in place of many.
 CardLocks::CardLocks(const std::filesystem::path& folder, const std::string& card,
                      const std::function<bool()>& may_wait)
     : CardLocks() {
   presence_ = open_for_child(folder / (card + ".presence"));
   work_ = open_for_child(folder / (card + ".work"));
-  for (const int lock : {presence_, work_}) {
+  card_ = open_for_child(folder / (card + ".card"));
+  for (const int lock : {presence_, work_, card_}) {
     while (!set_lock(lock, LOCK_SH | LOCK_NB) && may_wait())
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
 }
 
 CardLocks::CardLocks(const std::string& descriptors) : is_inherited_(true) {
-  if (char comma = 0; !(std::istringstream(descriptors) >> presence_ >> comma >> work_))
+  if (char comma = 0; !(std::istringstream(descriptors) >> presence_ >> comma >> work_ >> comma >> card_))
     throw UsageError("--card-locks is only for assay's launcher");
 }
 
 CardLocks::~CardLocks() {
-  for (const int lock : {work_, presence_}) {
+  for (const int lock : {card_, work_, presence_}) {
     if (is_inherited_ || lock < 0) continue;
     flock(lock, LOCK_UN);  // a process that the child started may still have the descriptor
     close(lock);
   }
 }
 
-std::string CardLocks::descriptors() const { return fmt::format("{},{}", presence_, work_); }
+std::string CardLocks::descriptors() const { return fmt::format("{},{},{}", presence_, work_, card_); }
+
+void CardLocks::join_others() const { set_lock(card_, LOCK_SH); }
+void CardLocks::take_turn() const { set_lock(card_, LOCK_EX); }
+void CardLocks::leave_card() const { set_lock(card_, LOCK_UN); }
 
 // Two processes that kept their shares while they waited would wait for each other.
-void CardLocks::take_turn() const {
+void CardLocks::work_alone() const {
+  leave_card();
   set_lock(work_, LOCK_UN);
   set_lock(work_, LOCK_EX);
 }
 
 void CardLocks::take_whole_card() const {
+  leave_card();
   set_lock(work_, LOCK_UN);
   set_lock(presence_, LOCK_UN);
   set_lock(presence_, LOCK_EX);

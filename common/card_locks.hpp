@@ -1,7 +1,7 @@
-// How several processes of a run share one card. They start, make their contexts and hunt side by side, and
-// then take turns for everything that is timed.
+// How several processes of a run share one card. They start and hunt side by side. For their other cases
+// they take turns on the card, and each makes its inputs and judges its results while the others have it.
 //
-// A process inherits its two locks from its launcher, so they last until the driver has cleaned up after it.
+// A process inherits its locks from its launcher, so they last until the driver has cleaned up after it.
 // The system frees them when both have gone, however they end.
 #pragma once
 
@@ -25,9 +25,16 @@ class CardLocks {
 
   [[nodiscard]] std::string descriptors() const;
 
-  /// Waits until the other processes are idle, which they stay until this one has ended. They keep their
-  /// contexts, and so some memory.
+  /// Waits until nobody has a turn, and joins those that use the card side by side.
+  void join_others() const;
+
+  /// Waits until nobody else uses the card, which stays so until `leave_card`.
   void take_turn() const;
+  void leave_card() const;
+
+  /// Waits until the other processes are idle on the host too, which they stay until this one has ended. They
+  /// keep their contexts, and so some memory.
+  void work_alone() const;
 
   /// Waits until no other process has a context on the card. The caller must have none yet.
   void take_whole_card() const;
@@ -35,9 +42,10 @@ class CardLocks {
  private:
   CardLocks() = default;
 
-  // Nobody waits for `presence_` while it holds `work_`, so the two cannot deadlock.
+  // Nobody waits for one lock while it holds a later one, so they cannot deadlock.
   int presence_ = -1;  ///< shared by the processes that may have a context
-  int work_ = -1;      ///< shared by those that are starting or hunting
+  int work_ = -1;      ///< shared by those that are not idle
+  int card_ = -1;      ///< shared by those that are starting or hunting
   bool is_inherited_ = false;
 };
 

@@ -80,7 +80,7 @@ struct LostTrial {
   std::string cause;
 };
 
-/// A process waits for its turn on the card, until its next record.
+/// A process waits to be alone on the card, until its next record.
 struct Waiting {};
 
 using Record = std::variant<FileProperties, Planned, CaseStart, CaseEnd, Quit, Finished, TestActivity,

@@ -1,6 +1,7 @@
 #include "common/parallel.hpp"
 
 #include <omp.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -20,6 +21,16 @@ thread_local bool serial = false;
 thread_local bool shares_team = false;
 
 std::atomic<int> thread_limit = 0;
+std::atomic<bool> helpers_give_way = false;
+
+/// OpenMP makes new threads whenever a team grows, so each looks when it starts on a loop. On Linux a thread
+/// has a priority of its own.
+void set_own_priority() {
+  constexpr int niceness = 10;
+  thread_local bool is_set = false;
+  if (helpers_give_way && omp_get_thread_num() != 0 && !std::exchange(is_set, true))
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
+}
 
 /// OpenMP counts the cores that the process may run on, but knows nothing of a quota of time on them.
 int usable_threads() {
@@ -67,6 +78,8 @@ void keep_loops_on_this_thread() { serial = true; }
 
 int limit_threads(int threads) { return thread_limit.exchange(threads); }
 
+void lower_helpers_priority() { helpers_give_way = true; }
+
 void with_background(const std::function<void(const Spawn&)>& foreground) {
   Errors errors;
   // NOLINTNEXTLINE(performance-unnecessary-value-param): the task copies it, and outlives this call
@@ -77,6 +90,7 @@ void with_background(const std::function<void(const Spawn&)>& foreground) {
   };
 #pragma omp parallel num_threads(team_size())
   {
+    set_own_priority();
     shares_team = true;
     if (omp_get_thread_num() == 0) errors.guard([&] { foreground(spawn); });
 #pragma omp barrier
@@ -115,7 +129,10 @@ void detail::fork(Index count, const std::function<void(Index)>& body) {
     }
   } else {
 #pragma omp parallel num_threads(threads)
-    take_chunks();
+    {
+      set_own_priority();
+      take_chunks();
+    }
   }
   errors.rethrow();
 }

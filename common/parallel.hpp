@@ -21,6 +21,9 @@ void keep_loops_on_this_thread();
 /// Returns the limit before.
 int limit_threads(int threads);
 
+/// From now on the threads that help with loops give way to all others.
+void lower_helpers_priority();
+
 /// Starts a job on the other cores. Its loops share them with the caller's.
 using Spawn = std::function<void(std::function<void()> job)>;
 

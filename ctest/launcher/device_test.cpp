@@ -83,7 +83,7 @@ class DeviceTest {
         attempt_(folder.record().next_attempt(name_)),
         journal_(folder.record().journal(attempt_)),
         log_(std::move(log)),
-        progress_(name_.device + "." + name_.routine) {
+        progress_(name_.device + "." + name_.routine, folder.plan().is_shared(name_.device)) {
     command_.push_back("--journal=" + journal_.string());
     command_.push_back("--roster=" + roster().string());
   }
@@ -226,8 +226,8 @@ class DeviceTest {
   OutputTail tail_;
   Progress::Seconds last_look_{0};  ///< at the journal
   std::uintmax_t journal_bytes_ = 0;
-  bool is_waiting_ =
-      false;  ///< for its turn; the launcher then leaves the cores to the process that is timed
+  /// To be alone on the card. The launcher then leaves the cores to the process that is timed.
+  bool is_waiting_ = false;
   std::int64_t failures_stored_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

@@ -159,8 +159,9 @@ class TestScript {
                        std::to_string(skipped_status),
                        "FIXTURES_REQUIRED",
                        cmake_list(fixtures)};
-    // Idle OpenMP threads spin, and would take the cores from the other devices' judges.
-    if (!of_node && plan_.devices.size() > 1 && std::getenv("OMP_WAIT_POLICY") == nullptr)
+    // Idle OpenMP threads spin, and would take the cores from the other processes' judges.
+    const bool has_company = !of_node && (plan_.devices.size() > 1 || plan_.is_shared(device));
+    if (has_company && std::getenv("OMP_WAIT_POLICY") == nullptr)
       properties = properties + Strings{"ENVIRONMENT", "OMP_WAIT_POLICY=passive"};
     add(of_node ? routine : device + "." + routine, launch("run", test.name, plan_.command_of(test)),
         properties);

@@ -11,15 +11,16 @@ namespace assay::launcher {
 class Progress {
  public:
   using Seconds = std::chrono::duration<double>;
-  static constexpr Seconds interval{10};
 
-  explicit Progress(std::string test) : test_(std::move(test)) {}
+  /// The tests that share a card are many, and so each speaks less often.
+  Progress(std::string test, bool shares_card) : test_(std::move(test)), interval_(shares_card ? 60 : 10) {}
 
-  [[nodiscard]] bool is_due(Seconds elapsed) const { return elapsed - last_shown_ >= interval; }
+  [[nodiscard]] bool is_due(Seconds elapsed) const { return elapsed - last_shown_ >= interval_; }
   std::string next_line(const ParsedJournal& journal, Seconds elapsed);
 
  private:
   std::string test_;
+  Seconds interval_;
   Seconds last_shown_{0};
 };
 

@@ -21,8 +21,9 @@
 //                    a copy. faulty_parts.hpp has those of the checks, and faulty_results.hpp those that
 //                    change a result
 //   FAKE_CUBLAS      a version of cuBLAS. gemmex then has its faults
-//   FAKE_LOG         a file that gets the card, the process and the case of each opening and each launch
-//   FAKE_TOGETHER    a card opens only once that file has so many lines
+//   FAKE_LOG         a file that gets the card, the process and the case of each opening and each launch,
+//                    with ">" as it begins and "<" as it ends
+//   FAKE_TOGETHER    an opening or a launch ends only once so many have begun
 //   FAKE_LINKS       see fake_transport.cpp
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -81,18 +82,22 @@ std::string fault_in_this_case() {
                          : fault_in(std::string(test->test_suite_name()) + "." + test->name());
 }
 
-/// The pause lets any other process that is at work come between two lines.
+/// The pause lets any other process that is at work come between the two lines.
 void log_work() {
   const std::string log = made_up("FAKE_LOG", "");
   if (log.empty()) return;
   const testing::TestInfo* const test = testing::UnitTest::GetInstance()->current_test_info();
-  std::ofstream(log, std::ios::app) << fmt::format(
-      "{} {} {}\n", this_card, getpid(),
-      test == nullptr ? "open" : fmt::format("{}.{}", test->test_suite_name(), test->name()));
+  const auto write = [&](const char* edge) {
+    std::ofstream(log, std::ios::app) << fmt::format(
+        "{} {} {} {}\n", this_card, getpid(),
+        test == nullptr ? "open" : fmt::format("{}.{}", test->test_suite_name(), test->name()), edge);
+  };
+  write(">");
   const int wanted = std::stoi(made_up("FAKE_TOGETHER", "0"));
   do {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  } while (std::ranges::count(contents_of(log).value_or(""), '\n') < wanted);
+  } while (std::ranges::count(contents_of(log).value_or(""), '>') < wanted);
+  write("<");
 }
 
 /// 0 if FAKE_RATES gives none.

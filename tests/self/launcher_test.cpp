@@ -18,7 +18,7 @@ using testing::ElementsAre;
 
 TEST(Progress, ShowsTheLatestCaseEveryTenSeconds) {
   using Seconds = launcher::Progress::Seconds;
-  launcher::Progress progress("gpu0.gemm");
+  launcher::Progress progress("gpu0.gemm", false);
   launcher::ParsedJournal journal{.results = {"gpu0"}, .planned = 120};
   EXPECT_FALSE(progress.is_due(Seconds(9)));
   EXPECT_TRUE(progress.is_due(Seconds(10)));

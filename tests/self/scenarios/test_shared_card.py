@@ -1,5 +1,6 @@
 """Several processes of a run on one card. The made-up cards log who works on them, in order."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -18,7 +19,8 @@ IDLE = "*:processes=0 *:free_gb=80"
 def idle_card(machine):
     """The routines open the card only when all three are there, beside the probe's line in the log."""
     script = f"""#!/bin/bash
-        [[ $* != *--routine\\ @(add|pow|potrf)\\ *--card-locks* ]] || export FAKE_TOGETHER=$TOGETHER
+        [[ $* != *--routine\\ @(add|pow|potrf|gemm)\\ *--card-locks* ]] || export FAKE_TOGETHER=$TOGETHER
+        [[ $* != *--routine\\ gemm\\ * ]] || SIZE='4200:4200:1 --batchCount 1'
         [[ $* != *--whole-card* ]] || export FAKE_GPU_BYTES=1e10
         echo "$*" >>commands
         exec "{BUILD}/assay-fake" "$@" ${{SIZE:+-N $SIZE}}
@@ -29,23 +31,37 @@ def idle_card(machine):
     os.environ.update(OMP_NUM_THREADS="8", TOGETHER="4", GTEST_FILTER=":".join([ADD, POW, POTRF, *HUNTS, "Lone.*"]))
 
 
-def work_on(card):
-    """Pairs of a process and its case, in order."""
+def edges_on(card):
+    """The process, its case, and whether its work begins (>) or ends (<), in order."""
     return [tuple(line.split()[1:]) for line in read("log").splitlines() if line.startswith(card)]
 
 
+def work_on(card):
+    """Pairs of a process and its case, in order."""
+    return [(process, case) for process, case, _ in edges_on(card)]
+
+
 def assert_undisturbed(card):
-    """From its first timed case to its end a process works alone, and no other lives while a check does."""
-    work = work_on(card)
-    spans = {}
-    for place, (process, _) in enumerate(work):
-        spans[process] = range(spans[process].start if process in spans else place, place + 1)
-    for place, (process, case) in enumerate(work):
+    """No work overlaps a timed launch, and no other process lives while a check does."""
+    at_work = {}
+    for process, case, edge in edges_on(card):
+        at_work[process] = case
+        assert len(at_work) == 1 or set(at_work.values()) <= {"open", *HUNTS}, at_work
+        if edge == "<":
+            del at_work[process]
+    spans = spans_on(card)
+    for process, case in work_on(card):
         own = spans[process]
-        if case != "open" and case not in HUNTS:
-            assert {other for other, _ in work[place : own.stop]} == {process}, case
         if case.startswith("Lone."):
             assert [span for span in spans.values() if span.start < own.stop and own.start < span.stop] == [own]
+
+
+def spans_on(card):
+    """For each process, the places of its work in the log."""
+    spans = {}
+    for place, (process, _) in enumerate(work_on(card)):
+        spans[process] = range(spans[process].start if process in spans else place, place + 1)
+    return spans
 
 
 def launcher_of(process):
@@ -63,6 +79,24 @@ def test_processes_start_and_hunt_together_but_are_timed_and_checked_alone():
         assert len({process for process, _ in work_on(card)}) == 5
         assert_undisturbed(card)
     assert list(Path("tmp").iterdir()) == []
+
+
+def timed_work():
+    return [(process, case) for process, case in work_on("gpu0") if "Matches" in case]
+
+
+def test_a_process_works_on_the_host_while_another_has_the_card():
+    run(VALIDATE, GTEST_FILTER="*.Matches/vendor_s_*n1*-*nan*")
+    processes = [process for process, _ in timed_work()]
+    assert len(list(itertools.groupby(processes))) > len(set(processes)) == 3
+    assert_undisturbed("gpu0")
+
+
+def test_a_case_that_takes_much_memory_waits_until_the_others_are_idle():
+    cases = "Gemm.Matches/vendor_s_NN_*_b1:Potrf.Matches/vendor_s_L*_b7"
+    run("assay-validate quick -L '^(gemm|potrf)$'", GTEST_FILTER=cases, TOGETHER=3, FAKE_GPU_BYTES=1e10)
+    routines = [case.partition(".")[0] for _, case in timed_work()]
+    assert [routine for routine, _ in itertools.groupby(routines)] == ["Potrf", "Gemm"]
 
 
 def test_a_process_that_dies_in_its_hunt_or_its_turn_fails_its_own_case_alone():
@@ -109,16 +143,18 @@ def test_an_interrupted_test_leaves_the_pages_to_those_that_still_run():
     wait_until(lambda: "the test was interrupted, in" in read("results/summary.md"))
 
 
-# A process looks for Xids before its wait, after it, and after each case.
-def test_an_xid_counts_unless_it_came_while_another_process_had_the_card():
-    def validate(looks, status, **variables):
+# A process looks for Xids after each case, and before and after its wait to be alone, which a headline needs.
+def test_an_xid_counts_unless_it_came_while_the_process_waited_to_be_alone():
+    def validate(tier, case, looks, status, **variables):
         nvml = f"{IDLE} 0:xid=79 0:xid_after={looks}"
-        run("assay-validate quick -L '^add$'", status, FAKE_NVML=nvml, TOGETHER=0, **variables)
+        run(f"assay-validate {tier} -L '^add$'", status, FAKE_NVML=nvml, TOGETHER=0, GTEST_FILTER=case, **variables)
         return "".join(results("results/gpu0.xml").failures().values())
 
-    assert "reported Xid 79" in validate(0, 8, GTEST_FILTER=ADD)
-    assert validate(1, 0, GTEST_FILTER=ADD) == ""
-    assert "reported Xid 79" in validate(2, 8, SIZE=1500, GTEST_FILTER="Add.*vendor_s_*")
+    headline = "Add.Matches/vendor_s_m4096_n4096"
+    assert "reported Xid 79" in validate("quick", ADD, 0, 8)
+    assert "reported Xid 79" in validate("full", headline, 0, 8)
+    assert validate("full", headline, 1, 0) == ""
+    assert "reported Xid 79" in validate("full", headline, 2, 8)
 
 
 def test_a_case_that_does_not_fit_beside_the_others_gets_the_whole_card():
@@ -132,13 +168,13 @@ def test_a_card_is_not_shared_if_that_could_do_harm():
         listing = run(f"assay --list-tests {options}", FAKE_NVML=f"{IDLE} {nvml}", **variables)
         return int(listing.partition("lanes\t")[2].split()[0])
 
-    assert (lanes(), lanes(FAKE_GPUS=4), lanes(nvml="0:free_gb=14")) == (8, 2, 3)
-    for nvml in ("0:free_gb=8", "1:processes=1", "0:processes=no", "0:compute_mode=3", "0:compute_mode=no"):
+    assert (lanes(), lanes(FAKE_GPUS=4), lanes(nvml="0:free_gb=14")) == (16, 4, 5)
+    for nvml in ("0:free_gb=5", "1:processes=1", "0:processes=no", "0:compute_mode=3", "0:compute_mode=no"):
         assert lanes(nvml=nvml, FAKE_GPUS=2) == 1
     for options in ("--tier perf", "--tier hunt", "--tier health", "--timeout 5s"):
         assert lanes(options) == 1
     write("small/proc/meminfo", "MemTotal: 10000000 kB\nMemAvailable: 9000000 kB\n")
-    assert lanes(FAKE_ROOT=Path("small").absolute()) == 2
+    assert lanes(FAKE_ROOT=Path("small").absolute()) == 3
     run("assay-validate quick -L '^potrf$' -- --timeout 100")
     run("assay-validate quick -L '^potrf$'", TMPDIR="/absent")
     assert "--card-locks" not in read("commands")
