@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "common/journal.hpp"
+#include "fixtures/run/footprint.hpp"
+#include "tests/self/host_as_gpu.hpp"
 #include "tests/self/scratch.hpp"
 #include "tests/self/spoil.hpp"
 
@@ -81,6 +83,21 @@ TEST(Overlap, OnlyAResultWhoseFailuresAreAllExcusedIsTimed) {
   EXPECT_THAT(failed(excused), ElementsAre("element", "norm"));
   EXPECT_TRUE(excused.excused_time_us);
   EXPECT_FALSE(with({"element"}).excused_time_us);
+}
+
+TEST(Overlap, ACaseWhoseRoomANeighbourTookDoesNotFitAndLeavesTheCard) {
+  struct Crowded final : self::HostAsGpu {
+    double free_bytes() override { return std::exchange(free, 0); }
+    double free = 1e10;
+  } card;
+  const self::Scratch scratch;
+  const CardLocks locks(scratch / "", "gpu0", [] { return false; });
+  const Case large = cases_of(find_routine("add"), {.sizes = {{1500}}}, Memory::host).front();
+  EXPECT_THROW(Runner(card, 1).run(large, {.turns = &locks}), DoesNotFit);
+  const CardLocks newcomer(scratch / "", "gpu0", [] {
+    ADD_FAILURE() << "the turn has not ended";
+    return false;
+  });
 }
 
 TEST(Overlap, ProcessesThatShareTheCoresCountEachOther) {
