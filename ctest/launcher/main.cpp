@@ -35,6 +35,11 @@ int begin_run(const ResultsFolder& folder) {
 
 int finish_run(const ResultsFolder& folder) {
   const RunPlan& plan = folder.plan();
+  // If the baseline's tests may have run side by side, their idle OpenMP threads slept. Threads that spin
+  // after a judge slow a launch that needs the host's cores: cuSOLVER's SVD took up to 1.8 times as long on
+  // an H100.
+  if (plan.devices.size() > 1 || (!plan.gpus().empty() && plan.tier != "perf"))
+    setenv("OMP_WAIT_POLICY", "passive", 0);
   remeasure_suspects(folder, {});
   const int status = print_verdict(folder.finish());
   std::error_code read_only;

@@ -19,7 +19,7 @@ namespace {
 template <class SomePlan, class Visit>
 void for_each_field(SomePlan& plan, const Visit& visit) {
   visit(plan.results, plan.id, plan.baseline.results, plan.baseline.threshold_percent, plan.required_versions,
-        plan.program, plan.options, plan.devices, plan.tests, plan.needs_every_test, plan.narrowed,
+        plan.program, plan.options, plan.tier, plan.devices, plan.tests, plan.needs_every_test, plan.narrowed,
         plan.gpus_left_out, plan.ignored, plan.problems, plan.is_misused, plan.node_fault, plan.rerun,
         plan.selection, plan.build, plan.ctest_process, plan.prefix, plan.failure_note, plan.hunted_routines,
         plan.lanes, plan.card_locks);

@@ -41,6 +41,7 @@ struct RunPlan {
   std::string required_versions{};  ///< as report::parse_versions reads them
   Strings program{};                ///< the words that start `assay`, or an outside suite
   Strings options{};                ///< those that every test gets
+  std::string tier{};
   Strings devices{};
   std::vector<PlannedTest> tests{};
   bool needs_every_test = false;  ///< false if CTest may have been asked for only some

@@ -58,7 +58,8 @@ void RunPlanner::outline(const Strings& passed_on) {
   plan.baseline.results = settings.text("baseline");
   plan.program = program.command;
   plan.build = program.build();
-  plan.selection = "the tier " + settings.find("tier").value_or("quick");
+  plan.tier = settings.find("tier").value_or("quick");
+  plan.selection = "the tier " + plan.tier;
   for (const char* name : {"dev", "shapes", "spread"}) {
     if (const auto value = settings.find(name)) plan.selection += fmt::format(", --{} {}", name, *value);
   }

@@ -1,7 +1,10 @@
 """A run against a baseline."""
 
+import os
+from pathlib import Path
+
 import pytest
-from harness import SOURCE, Case, read, results, run, run_failing, write
+from harness import BUILD, SOURCE, Case, read, results, run, run_failing, write
 from made_up import checked, gemm, report, store_card, store_node, tally, timed
 
 pytestmark = pytest.mark.usefixtures("small_machine")
@@ -98,6 +101,20 @@ def test_a_run_measures_a_slower_case_again_before_it_fails():
     assert "could not be measured again" in add_with(1, "time700", "lacking")[0]
     output, _ = add_with(1, "time700", "wrong")
     assert tally(output)["newly wrong"] == 1
+
+
+@pytest.mark.parametrize(("tier", "gpus", "policy"), [("quick", 1, "passive"), ("perf", 1, ""), ("perf", 2, "passive")])
+def test_a_case_is_measured_again_with_idle_threads_as_quiet_as_in_any_baseline(tier, gpus, policy):
+    script = f"""#!/bin/bash
+        [[ $* != *--remeasure* ]] || echo "$OMP_WAIT_POLICY" >"{Path.cwd()}/policy"
+        ASSAY_RESULTS= exec "{BUILD}/assay-fake" "$@" -N 8
+    """
+    write("bin/assay", script)
+    del os.environ["OMP_WAIT_POLICY"]
+    validate = f"FAKE_GPUS={gpus} assay-validate {tier} -L '^add$'"
+    run(f"{validate} --results old")
+    run(f"{validate} --baseline old", 8, FAKE_FAULTS="*Add.Matches/vendor_s_m8_n8=time700")
+    assert read("policy") == f"{policy}\n"
 
 
 def test_a_version_can_be_required():
