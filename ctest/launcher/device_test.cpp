@@ -141,14 +141,17 @@ class DeviceTest {
     std::error_code absent;
     const std::uintmax_t bytes = std::filesystem::file_size(journal_, absent);
     const bool is_due = !attached_ && !is_waiting_ && progress_.is_due(elapsed);
-    if (std::exchange(journal_bytes_, bytes) == bytes && !is_due) return;
+    constexpr Progress::Seconds between_stores{10};
+    const bool is_stale = !attached_ && !is_waiting_ && elapsed - last_store_ >= between_stores;
+    if (std::exchange(journal_bytes_, bytes) == bytes && !is_due && !is_stale) return;
 
     ParsedJournal parsed = read_journal();
     const std::int64_t failures = parsed.results.count(Status::failed);
     is_waiting_ = parsed.is_waiting;
     if (is_due && !is_waiting_) show_progress(progress_.next_line(parsed, elapsed));
-    if (std::exchange(failures_stored_, failures) < failures || is_due)
-      folder_->store(as_interrupted(std::move(parsed)), attempt_);
+    if (std::exchange(failures_stored_, failures) >= failures && !is_stale) return;
+    last_store_ = elapsed;
+    folder_->store(as_interrupted(std::move(parsed)), attempt_);
   }
 
   Ending run_process(bool needs_whole_card) {
@@ -224,7 +227,8 @@ class DeviceTest {
   std::ofstream log_;
   Progress progress_;
   OutputTail tail_;
-  Progress::Seconds last_look_{0};  ///< at the journal
+  Progress::Seconds last_look_{0};   ///< at the journal
+  Progress::Seconds last_store_{0};  ///< of the results so far
   std::uintmax_t journal_bytes_ = 0;
   /// To be alone on the card. The launcher then leaves the cores to the process that is timed.
   bool is_waiting_ = false;

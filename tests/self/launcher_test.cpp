@@ -24,6 +24,7 @@ TEST(Progress, ShowsTheLatestCaseEveryTenSeconds) {
   EXPECT_TRUE(progress.is_due(Seconds(10)));
   EXPECT_EQ(progress.next_line(journal, Seconds(10)), "        gpu0.gemm: no case has ended, 10 s\n");
   EXPECT_FALSE(progress.is_due(Seconds(19)));
+  EXPECT_FALSE(launcher::Progress("gpu0.add", true).is_due(Seconds(59)));
   journal.results.cases.resize(2);
   EXPECT_EQ(progress.next_line(journal, Seconds(21)), "        gpu0.gemm: 2/120 cases, 21 s\n");
 }

@@ -143,6 +143,19 @@ def test_an_interrupted_test_leaves_the_pages_to_those_that_still_run():
     wait_until(lambda: "the test was interrupted, in" in read("results/summary.md"))
 
 
+@pytest.mark.slow
+def test_finished_cases_reach_the_disk_within_seconds():
+    faults = {"FAKE_FAULTS": "*/Potrf.Matches/vendor_s_L_n2_b7=hang", "TOGETHER": "0"}
+    faults["GTEST_FILTER"] = f"{POTRF}:Potrf.Matches/vendor_s_L_n2_b7"
+    command = "assay-validate quick -L '^potrf$'"
+    with subprocess.Popen(command, shell=True, env=os.environ | faults, start_new_session=True) as validation:
+        try:
+            wait_until(lambda: Path("results/gpu0.xml").exists() and POTRF in passed(), 45)
+        finally:
+            os.killpg(validation.pid, signal.SIGINT)
+    assert "--card-locks" in read("commands")
+
+
 # A process looks for Xids after each case, and before and after its wait to be alone, which a headline needs.
 def test_an_xid_counts_unless_it_came_while_the_process_waited_to_be_alone():
     def validate(tier, case, looks, status, **variables):
