@@ -11,6 +11,13 @@
 namespace assay::native {
 namespace {
 
+/// Step k exchanges row k with its `other`. The steps that have the same other row form a list, in any order.
+struct ExchangedRow {
+  int other;
+  int first_step = -1;  ///< in the list of this row
+  int next_step = -1;   ///< in the list of its other row
+};
+
 /// Applies some of the exchanges that `pivots` lists to all columns of `target`. A block takes
 /// `cols_per_block` of them, with a thread for each row from the first step's on.
 template <class E>
@@ -30,16 +37,25 @@ struct ExchangeJob {
     return {first, min(cols_per_block, target.cols - first)};
   }
 
-  /// The row that the exchanges bring to this thread's.
+  /// The row that the exchanges bring to this thread's. It is followed backwards through only the steps that
+  /// move it, which are mostly two or three.
   [[nodiscard]] __device__ int source() const {
-    int* const others = shared_array<int>();
-    if (row() < steps.first + steps.count)
-      others[threadIdx.x] = max(steps.first, pivot_row(pivots[matrix()].data[row()], target.rows));
+    auto* const rows = shared_array<ExchangedRow>();
+    const auto own = static_cast<int>(threadIdx.x);
+    const int other =
+        own < steps.count ? max(0, pivot_row(pivots[matrix()].data[row()], target.rows) - steps.first) : own;
+    rows[own] = {.other = other};
     __syncthreads();
-    int found = row();
-#pragma unroll 8
-    for (int k = steps.count - 1; k >= 0; --k) found = after_exchange(found, steps.first + k, others[k]);
-    return found;
+    if (other != own) rows[own].next_step = atomicExch(&rows[other].first_step, own);
+    __syncthreads();
+    for (int found = own, end = steps.count;;) {
+      int last = found < end ? found : -1;
+      for (int k = rows[found].first_step; k >= 0; k = rows[k].next_step)
+        last = k < end ? max(last, k) : last;
+      if (last < 0) return steps.first + found;
+      found = after_exchange(found, last, rows[last].other);
+      end = last;
+    }
   }
 };
 
@@ -96,8 +112,8 @@ void launch_exchanges(void (*kernel)(ExchangeJob<E>, More...), ExchangeJob<E> jo
   job.cols_per_block = narrow(ceil_div(job.target.cols, wanted * at_a_time) * at_a_time);
   job.blocks_per_matrix = narrow(ceil_div(job.target.cols, job.cols_per_block));
   const int threads = narrow(warps * warp_size);
-  launch(kernel, {job.target.count * job.blocks_per_matrix, threads, threads * sizeof(int)}, stream, job,
-         more...);
+  launch(kernel, {job.target.count * job.blocks_per_matrix, threads, threads * sizeof(ExchangedRow)}, stream,
+         job, more...);
 }
 
 /// Factors `cols` from the diagonal down, and exchanges rows only within them.
