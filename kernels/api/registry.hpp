@@ -78,6 +78,10 @@ class Context {
     throw Unsupported("here a launch must write its operands itself");
   }
 
+  /// Runs work that is long on the host and slight on the card, such as compiling a kernel. On a shared card
+  /// the other processes have their turns meanwhile.
+  virtual void compile(const std::function<void()>& work) { work(); }
+
   /// For a launch whose block i computes the i-th run of `elements_per_block` output elements: an array in
   /// which each block notes its multiprocessor, so that the burn-in can blame one. It is null outside the
   /// burn-in.

@@ -61,10 +61,12 @@ FftPlan::FftPlan(FftBatch batch, cufftType type, Context& context) : FftPlan() {
   const auto embedding_of = [](FftLayout& x) { return x.embedding.empty() ? nullptr : x.embedding.data(); };
   std::size_t bytes = 0;
   ASSAY_CHECK(cufftSetAutoAllocation(handle_, 0));
-  ASSAY_CHECK(cufftMakePlanMany64(handle_, static_cast<int>(batch.lengths.size()), batch.lengths.data(),
-                                  embedding_of(batch.in), batch.in.stride, batch.in.distance,
-                                  embedding_of(batch.out), batch.out.stride, batch.out.distance, type,
-                                  batch.count, &bytes));
+  context.compile([&] {
+    ASSAY_CHECK(cufftMakePlanMany64(handle_, static_cast<int>(batch.lengths.size()), batch.lengths.data(),
+                                    embedding_of(batch.in), batch.in.stride, batch.in.distance,
+                                    embedding_of(batch.out), batch.out.stride, batch.out.distance, type,
+                                    batch.count, &bytes));
+  });
   ASSAY_CHECK(cufftSetWorkArea(handle_, context.workspace<std::byte>(static_cast<Index>(bytes))));
   ASSAY_CHECK(cufftSetStream(handle_, context.stream()));
 }

@@ -19,6 +19,7 @@ class RouteRecorder final : public Context {
   [[nodiscard]] Stream stream() const override { return outer_->stream(); }
   void set_route(std::string route) override { route_ = std::move(route); }
   void allow_other_triangle() override { outer_->allow_other_triangle(); }
+  void compile(const std::function<void()>& work) override { outer_->compile(work); }
   std::uint16_t* multiprocessor_log(Index blocks, Index elements_per_block) override {
     return outer_->multiprocessor_log(blocks, elements_per_block);
   }

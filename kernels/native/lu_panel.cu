@@ -266,7 +266,7 @@ int most_lu_panel_cols(const LuJob<E>& job, int first) {
   return with_lu_shape(job, first, [&](auto shape) {
     int cols = shape.most_panels * shape.width;
     while (cols > shape.width &&
-           job.a.rows - first - (cols - shape.width) <= shape.height / (is_complex<E> ? 4 : 2))
+           job.a.rows - first - (cols - shape.width) <= shape.height / tuning::lu_height_ratio<E>)
       cols /= 2;
     return cols;
   });

@@ -139,11 +139,14 @@ inline constexpr int matmul_stages_per_warp = 4;  ///< in the passes that scale 
 inline constexpr int widest_lu_step = 256;
 inline constexpr int widest_lu_solve = 128;
 
-/// The rows per lane of the next higher panel of LU. Complex code is long, and has few heights.
+/// How much higher the next panel of LU is, at most. Complex code is long, and has few heights.
+template <class E>
+inline constexpr int lu_height_ratio = is_complex<E> ? 4 : 2;
+
+/// The rows per lane of the next higher panel.
 template <class E>
 constexpr int next_lu_rows(int rows) {
-  if (is_complex<E>) return 4 * rows;
-  return rows == 8 || rows == 12 ? rows + 4 : 2 * rows;
+  return !is_complex<E> && (rows == 8 || rows == 12) ? rows + 4 : lu_height_ratio<E> * rows;
 }
 
 /// The most elements of a panel that a lane holds. In double a second block on the multiprocessor, which
@@ -175,7 +178,7 @@ struct LuShape {
 
 /// The exchanges of rows: what a thread moves at a time, and how many times over their warps fill the card.
 inline constexpr int exchanged_bytes_per_thread = 128;
-inline constexpr int exchange_rounds = 8;
+inline constexpr int exchange_rounds = 16;
 
 /// The QR of a square in registers. `Lanes` share a column, and `Groups` of them the matrix. The steps of a
 /// phase are a loop, which keeps the code short enough for the instruction cache.

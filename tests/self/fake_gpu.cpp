@@ -100,6 +100,14 @@ void log_work() {
   write("<");
 }
 
+/// Ends once three processes compile at once.
+void compile_together() {
+  const std::string marks = made_up("FAKE_LOG", "") + ".compiling";
+  static std::once_flag first;
+  std::call_once(first, [&] { std::ofstream(marks, std::ios::app) << '+'; });
+  while (contents_of(marks) != "+++") std::this_thread::sleep_for(std::chrono::milliseconds(2));
+}
+
 /// 0 if FAKE_RATES gives none.
 double made_up_rate(const std::string& card, const std::string& measure) {
   return std::stod("0" + self::fault_matching("FAKE_RATES", card + "/" + measure));
@@ -197,6 +205,7 @@ Launch prepare_vendor(const Implementation& host, const Arguments& args, Context
   constexpr Index blocks = 1000;
   if (std::uint16_t* const log = context.multiprocessor_log(blocks, 256)) std::iota(log, log + blocks, 100);
   if (fault_in_this_case() == "lacking") throw Unsupported("this card lacks the made-up format");
+  if (fault_in_this_case() == "compile") context.compile(compile_together);
   Launch sound = host.prepare(args, context);
   if (!made_up("FAKE_CUBLAS", "").empty() && args.named.back().first == "d")
     sound = self::like_cublas(args, context, sound);

@@ -21,7 +21,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using Gemm = GemmArgs<float>;
 
-const RunSettings overlapped{.sampling = exact_sampling(2), .overlap = true};
+const RunSettings overlapped{.sampling = exact_sampling(2), .first_verdict = FirstVerdict::beside_samples};
 const Shape product{.m = 50, .n = 49, .k = 48, .batch = 9};
 
 TEST(Overlap, LoopsOfBothSidesAreWhole) {

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <numeric>
 #include <set>
 #include <tuple>
 #include <vector>
@@ -146,6 +147,20 @@ TEST_P(Checking, ARightResultPassesAndAnyFlippedBitIsFoundWhereItIs) {
     }
   }
   EXPECT_GE(flips, 32U);
+}
+
+TEST_P(Checking, AHashCoversEveryWordOfManyRunsAndLeavesNothingForTheNext) {
+  std::vector<Word> words(3'000'000);
+  std::iota(words.begin(), words.end(), Word{7});
+  const Buffer memory(*device, words);
+  std::vector<WordRun> runs;
+  std::uint64_t wanted = 0;
+  for (Index count = std::ssize(words); runs.size() < 30; count /= 2) {
+    for (Index i = 0; i < count; ++i) wanted += hash_of_word(words[i], i, runs.size());
+    runs.push_back({memory.data(), count});
+    device->editor().hash(runs, 2);
+    EXPECT_THAT(device->editor().take_hashes(), ElementsAre(0, 0, wanted)) << runs.size();
+  }
 }
 
 TEST_P(Checking, ManyMismatchesAreAllCountedAndTheKeptOnesAreTrue) {

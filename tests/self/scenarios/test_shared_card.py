@@ -92,6 +92,19 @@ def test_a_process_works_on_the_host_while_another_has_the_card():
     assert_undisturbed("gpu0")
 
 
+def test_a_process_leaves_the_card_while_it_compiles_in_a_hunt_or_a_turn():
+    run(f"timeout 120 {VALIDATE}", FAKE_FAULTS=f"*/Add.Hunt*=compile */{POW}=compile */{POTRF}=compile")
+    assert {ADD, POW, POTRF, *HUNTS} <= passed()
+    assert read("log.compiling") == "+++"
+    assert_undisturbed("gpu0")
+
+
+def test_routines_with_a_headline_workload_start_last():
+    lines = run("assay --list-tests --tier full").splitlines()
+    routines = [line.split()[1] for line in lines if line.endswith("\troutine")]
+    assert routines[-4:] == ["add", "fft2", "matmul", "pow"]
+
+
 def test_a_case_that_takes_much_memory_waits_until_the_others_are_idle():
     cases = "Gemm.Matches/vendor_s_NN_*_b1:Potrf.Matches/vendor_s_L*_b7"
     run("assay-validate quick -L '^(gemm|potrf)$'", GTEST_FILTER=cases, TOGETHER=3, FAKE_GPU_BYTES=1e10)
