@@ -159,6 +159,8 @@ class TestScript {
                        std::to_string(skipped_status),
                        "FIXTURES_REQUIRED",
                        cmake_list(fixtures)};
+    // CTest would start first what took longest last time, but that was mostly waiting for the card.
+    if (plan_.is_shared(device)) properties = properties + Strings{"COST", std::to_string(next_cost_--)};
     // Idle OpenMP threads spin, and would take the cores from the other processes' judges.
     const bool has_company = !of_node && (plan_.devices.size() > 1 || plan_.is_shared(device));
     if (has_company && std::getenv("OMP_WAIT_POLICY") == nullptr)
@@ -170,6 +172,7 @@ class TestScript {
   Suite suite_;
   RunPlan plan_;
   std::map<std::string, std::string> lanes_;  ///< by the test's stem
+  std::size_t next_cost_ = plan_.tests.size();
   std::string text_;
 };
 

@@ -99,10 +99,11 @@ def test_a_process_leaves_the_card_while_it_compiles_in_a_hunt_or_a_turn():
     assert_undisturbed("gpu0")
 
 
-def test_routines_with_a_headline_workload_start_last():
-    lines = run("assay --list-tests --tier full").splitlines()
-    routines = [line.split()[1] for line in lines if line.endswith("\troutine")]
-    assert routines[-4:] == ["add", "fft2", "matmul", "pow"]
+def test_a_routine_with_a_headline_workload_starts_last_however_long_it_took_before():
+    cases = "Add.Matches/vendor_s_m4096_n4096:Potrf.Matches/vendor_s_L_n2_b100"
+    for _ in range(2):
+        output = run("assay-validate full -L '^(add|potrf)$'", TOGETHER=0, GTEST_FILTER=cases)
+        assert output.index("gpu0.potrf") < output.index("gpu0.add")
 
 
 def test_a_case_that_takes_much_memory_waits_until_the_others_are_idle():
