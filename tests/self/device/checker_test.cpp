@@ -153,7 +153,10 @@ TEST_P(Checking, AHashCoversEveryWordOfManyRunsAndLeavesNothingForTheNext) {
   std::vector<Word> words(3'000'000);
   std::iota(words.begin(), words.end(), Word{7});
   const Buffer memory(*device, words);
-  std::vector<WordRun> runs;
+  std::vector<WordRun> runs{{memory.data(), 9}};
+  device->editor().hash(runs, 0);
+  device->editor().reset();
+  runs.clear();
   std::uint64_t wanted = 0;
   for (Index count = std::ssize(words); runs.size() < 30; count /= 2) {
     for (Index i = 0; i < count; ++i) wanted += hash_of_word(words[i], i, runs.size());

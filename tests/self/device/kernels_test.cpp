@@ -4,8 +4,10 @@
 #include <set>
 
 #include "fixtures/device/gpu.hpp"
+#include "fixtures/device/gpu_editor.hpp"
 #include "fixtures/run/runner.hpp"
 #include "kernels/native/matmul_choice.hpp"
+#include "tests/self/host_as_gpu.hpp"
 
 namespace assay {
 namespace {
@@ -153,6 +155,35 @@ TEST_F(Kernels, OnARealGpuNarrowFormatsPassOnlyWhereTheyAreDeclared) {
     EXPECT_THAT(quick_failures(routine, kernel), testing::IsEmpty());
   }
   EXPECT_THAT(failure_of(run_square("matmul", "undeclared", 256)), HasSubstr("can declare TF32"));
+}
+
+TEST_F(Kernels, OnARealGpuAHashThatAStrayWriteLosesIsAnErrorUntilTheNextTrial) {
+  /// Shows the editor's own memory.
+  struct Watched final : self::HostAsGpu {
+    Block allocate_exactly(std::size_t bytes) override {
+      Block block = gpu->allocate(bytes);
+      own = {block.get(), bytes};
+      return block;
+    }
+    void fill(void* to, std::byte value, std::size_t bytes) override { gpu->fill(to, value, bytes); }
+    void finish() override { gpu->finish(); }
+    [[nodiscard]] Stream stream() const override { return gpu->stream(); }
+
+    std::unique_ptr<Device> gpu = open_gpu(0);
+    std::span<std::byte> own;
+  } card;
+  const std::unique_ptr<Editor> editor = make_gpu_editor(card);
+  const Block words = card.gpu->allocate(64);
+  card.fill(words.get(), {}, 64);
+  const auto hash = [&] {
+    editor->hash(std::array{words_at(words.get(), 64)}, 0);
+    return editor->take_hashes();
+  };
+  const Editor::Hashes sound = hash();
+  card.fill(card.own.data(), std::byte{0x3f}, card.own.size());
+  EXPECT_THROW(hash(), std::runtime_error);
+  editor->reset();
+  EXPECT_EQ(hash(), sound);
 }
 
 }  // namespace
