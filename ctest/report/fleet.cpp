@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "common/text.hpp"
 #include "ctest/report/junit.hpp"
@@ -52,13 +53,13 @@ CaseTime time_of(const CaseResult& result) {
     return {.state = CaseTime::State::untimed, .status = result.status, .wrong = wrong};
   }
   const double queueing_us = result.properties.has(property::expired_holds)
-                                 ? median
+                                 ? std::numeric_limits<double>::infinity()
                                  : result.properties.number(property::host_time_us).value_or(0);
   return {static_cast<float>(median),
           static_cast<float>(standard_error(result.properties, median)),
           CaseTime::State::timed,
           result.status,
-          static_cast<std::uint8_t>(100 * std::clamp(queueing_us / median, 0.0, 1.0)),
+          static_cast<std::uint8_t>(100 * std::clamp(queueing_us / median, 0.0, 2.5)),
           care_of(result.properties, median),
           result.properties.number(property::samples).value_or(0) >= least_samples_with_spread};
 }

@@ -53,8 +53,8 @@ struct CaseTime {
   float error_us = 0;  ///< the standard error of that median
   State state = State::absent;
   Status status = Status::skipped;
-  std::uint8_t queueing_percent =
-      0;  ///< the host's time to queue the call, as a share of its time; up to 100
+  /// The host's time to queue the call, as a share of the call's time; up to 250.
+  std::uint8_t queueing_percent = 0;
   Care care = Care::brief;
   bool error_is_measured = false;  ///< too few samples leave it assumed
   bool wrong = false;  ///< it failed for a cause in the device or its software, or a known fault excused it

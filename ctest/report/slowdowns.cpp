@@ -17,9 +17,11 @@ constexpr double resolution_us = 2;
 constexpr double drift_us = 0.5;       ///< all short calls do, by about this much
 constexpr double lone_drift_us = 3.5;  ///< a call of many kernels may, by less than this
 
-/// Each kernel's launch shifts too, for minutes at a time. The host's time to queue a call tells how many it
-/// has: on an H200, calls of 100 tiny kernels all took 8% longer in one run of five.
-constexpr double drift_of_queueing = 0.08;
+/// Each kernel's launch shifts too, for minutes at a time. On an H200, calls of 100 tiny kernels all took 8%
+/// longer in one run of five. The host's time to queue a call tells how many kernels it has, and the shift
+/// was 5% of that time.
+constexpr double most_drift_of_launches = 0.08;
+constexpr double drift_of_queueing = 0.05;
 
 /// The share by which one of a tier's thousands of brief times may be short by chance.
 constexpr double luck_when_brief = 0.15;
@@ -30,8 +32,13 @@ constexpr int least_witnesses = 5;
 /// Only the host's work varies this much by chance.
 constexpr double gross_ratio = 1.5;
 
-double drift_of(const CaseTime& time) {
-  return drift_us + drift_of_queueing * time.queueing_percent / 100 * time.median_us;
+/// A host that is busy, or has just woken, queues slowly. So the faster of the two runs counts.
+double drift_of(const TimePair& pair) {
+  const auto queueing_us = [](const CaseTime& time) {
+    return time.queueing_percent / 100.0 * time.median_us;
+  };
+  return drift_us + std::min(most_drift_of_launches * pair.before.median_us,
+                             drift_of_queueing * std::min(queueing_us(pair.before), queueing_us(pair.now)));
 }
 
 Change change_of(const TimePair& pair, double threshold) {
@@ -39,7 +46,7 @@ Change change_of(const TimePair& pair, double threshold) {
   const double threshold_us = threshold * pair.before.median_us;
   const double tolerated = std::max(resolution_us, threshold_us);
   const double noise = confidence * std::hypot(pair.before.error_us, pair.now.error_us);
-  if (std::abs(difference) > std::max({tolerated, threshold_us + drift_of(pair.before), noise}))
+  if (std::abs(difference) > std::max({tolerated, threshold_us + drift_of(pair), noise}))
     return difference > 0 ? Change::slower : Change::faster;
   if (difference > tolerated) return Change::unconfirmed;
   return std::max(noise, -difference) > tolerated ? Change::too_noisy : Change::same;
@@ -51,7 +58,7 @@ bool stands_alone(const TimePair& pair, double threshold) {
   using Care = CaseTime::Care;
   if (pair.now.care != Care::careful || pair.before.care == Care::on_host) return false;
   const double luck_us =
-      pair.before.care == Care::brief ? luck_when_brief * pair.before.median_us + drift_of(pair.before) : 0;
+      pair.before.care == Care::brief ? luck_when_brief * pair.before.median_us + drift_of(pair) : 0;
   return pair.now.median_us - pair.before.median_us >
          std::max(lone_drift_us, threshold * pair.before.median_us + luck_us);
 }

@@ -35,11 +35,14 @@ def test_a_change_must_pass_the_threshold_and_the_spread():
         (add(4), add(5), 5, "same"),
         (add(100, 0.2), add(110), 5, UNCONFIRMED),
         (add(26), add(29), 5, UNCONFIRMED),  # a call of many kernels, in two processes on one H100
-        (add(115.3, host_time_us=190), add(124.6), 5, UNCONFIRMED),  # 101 tiny kernels, on one H200
-        (add(115.3, host_time_us=190), add(135), 5, "slower"),
+        (add(115.3, host_time_us=190), add(124.6, host_time_us=190), 5, UNCONFIRMED),  # 101 tiny kernels, on one H200
+        (add(115.3, host_time_us=900), add(135, host_time_us=900), 5, "slower"),
+        (add(80, host_time_us=70), add(89, host_time_us=70), 5, "slower"),  # a few kernels, on a slow host
+        (add(80, host_time_us=200), add(89, host_time_us=50), 5, "slower"),
+        (add(80, host_time_us=50), add(89, host_time_us=200), 5, "slower"),
         (add(100, **BRIEF), add(115), 5, UNCONFIRMED),
         (add(100, **BRIEF), add(125), 5, "slower"),
-        (add(44.4, host_time_us=146, **BRIEF), add(54), 5, UNCONFIRMED),
+        (add(44.4, host_time_us=146, **BRIEF), add(54, host_time_us=146), 5, UNCONFIRMED),
         (add(652, expired_holds=3, **BRIEF), add(6311), 5, UNCONFIRMED),  # an SVD from host threads, on one H200
         (add(100), add(700, **BRIEF), 5, UNCONFIRMED),
         (add(100), add(101, 0.2), 5, "too noisy"),
